@@ -26,13 +26,9 @@ std::vector<std::string> unused_settings(const Options& options) {
 }
 
 detail::Outcome run_method(const detail::Model& model, const Options& options, detail::Monitor& monitor) {
-  if (options.method != Method::automatic)
-    return solve_with_network(model, options, *detail::make_device(options), monitor);
-  if (options.device == DeviceKind::cuda)
-    throw InputError(
-        "the method auto runs on the CPU only; on the device cuda choose basis, elm, pielm, rbf, pinn or "
-        "lbpinn");
-  return solve_auto(model, options, monitor);
+  const std::unique_ptr<detail::Device> device = detail::make_device(options);
+  return options.method == Method::automatic ? solve_auto(model, options, *device, monitor)
+                                             : solve_with_network(model, options, *device, monitor);
 }
 
 }  // namespace

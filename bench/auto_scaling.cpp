@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "device/cpu/cpu_device.h"
 #include "io/problem_file.h"
 #include "solve/auto/linearisation.h"
 #include "solve/auto/solve_auto.h"
@@ -32,7 +33,7 @@ Cost march(int span, int repeats) {
   Cost cost;
   for (int repeat = 0; repeat < repeats; ++repeat) {
     Monitor monitor(options);
-    const Outcome outcome = solve_auto(model, options, monitor);
+    const Outcome outcome = solve_auto(model, options, *make_cpu_device(1), monitor);
     cost.seconds = std::min(cost.seconds, monitor.seconds());
     const std::vector<Patch>& patches = outcome.modes[0].field.patches();
     cost.count = static_cast<double>(std::count_if(
@@ -51,7 +52,7 @@ Cost solve_plane(int halvings) {
     domain = { x = [0, 1], y = [0, 1] })toml");
   const Options options{.threads = 1};
   Monitor monitor(options);
-  Context context(model, options, monitor);
+  Context context(model, options, *make_cpu_device(1), monitor);
   const Operators operators(model);
   Mesh mesh = initial_mesh(model, model.domain.bounds(), context.base_degrees);
   for (int i = 0; i < 2 * halvings; ++i) mesh = split(model.domain, mesh, i % 2);

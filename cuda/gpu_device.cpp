@@ -3,6 +3,7 @@
 #include "cuda/gpu_least_squares.h"
 #include "cuda/gpu_objective.h"
 #include "cuda/output_system.h"
+#include "jetspan/errors.h"
 
 namespace jetspan::detail::gpu {
 namespace {
@@ -39,6 +40,9 @@ class GpuDevice final : public Device {
   explicit GpuDevice(std::shared_ptr<Runtime> runtime) : runtime_(std::move(runtime)) {}
   std::unique_ptr<Workspace> open(const Layout& layout) override {
     return std::make_unique<GpuWorkspace>(*runtime_, layout);
+  }
+  std::unique_ptr<PatchSolver> open_patch_solver() override {
+    throw InputError("the method auto runs on the CPU only");
   }
 
  private:

@@ -1,6 +1,6 @@
 #pragma once
 
-// The few coarse operations of the papers' methods. Every argument is plain data. A device that fails throws
+// The few coarse operations of the methods. Every argument is plain data. A device that fails throws
 // ResourceError. The same calls give the same bits.
 
 #include <memory>
@@ -9,6 +9,7 @@
 
 #include "device/block.h"
 #include "device/layout.h"
+#include "device/patch_solver.h"
 #include "nn/objective.h"
 
 namespace jetspan::detail {
@@ -41,8 +42,9 @@ class Device {
  public:
   virtual ~Device() = default;
 
-  /// The device must outlive the workspace.
+  // The device must outlive what it opens.
   virtual std::unique_ptr<Workspace> open(const Layout& layout) = 0;
+  virtual std::unique_ptr<PatchSolver> open_patch_solver() = 0;
 };
 
 }  // namespace jetspan::detail

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "linalg/merge_tree.h"
 #include "linalg/reflectors.h"
 
 namespace jetspan::detail {
@@ -29,6 +30,13 @@ class Leaf {
   Reflectors own_, coupled_;
 };
 
+struct SharedSolution {
+  std::vector<std::vector<double>> own;     ///< By member.
+  std::vector<std::vector<double>> shared;  ///< By group.
+  /// The residual in an orthonormal basis, the same for every right-hand side.
+  std::vector<double> leftover;
+};
+
 /// A factorisation that solves for any right-hand side. Results do not depend on the number of threads.
 class Elimination {
  public:
@@ -37,48 +45,31 @@ class Elimination {
     std::vector<int> groups;  ///< The groups of shared unknowns in the leaf's further columns, each once.
   };
 
-  struct Solution {
-    std::vector<std::vector<double>> own;     ///< By member.
-    std::vector<std::vector<double>> shared;  ///< By group.
-    /// The residual in an orthonormal basis, the same for every right-hand side.
-    std::vector<double> leftover;
-  };
-
   Elimination() = default;
   /// `ridge` keeps shared unknowns that nothing determines finite.
   Elimination(std::vector<Member> members, std::vector<Index> group_sizes, double ridge, int threads,
               std::function<void()> poll = {});
 
   /// `sides[i]` is member i's right-hand side: its own rows, then its coupled rows.
-  Solution solve(std::vector<std::vector<double>> sides, int threads) const;
+  SharedSolution solve(std::vector<std::vector<double>> sides, int threads) const;
 
   double flops() const;  ///< Of the merges, without the leaves.
   Index bytes() const;   ///< With the leaves.
 
  private:
-  /// A member (the first `members_.size()` clusters) or two merged clusters.
-  struct Cluster {
-    int children[2] = {-1, -1};
-    int height = 0;
-    std::vector<int> groups;  ///< Of the columns, those that are eliminated soonest first.
-    Index width = 0;
-    Index closed = 0;            ///< Leading columns that are eliminated here.
-    std::vector<Index> columns;  ///< Where the parent keeps each column that stays open.
-    Matrix solved;               ///< The triangle's first `closed` rows.
+  using Cluster = MergeTree::Cluster;
+  struct Factors {
+    Matrix solved;  ///< The first `closed` rows of the cluster's triangle.
     Reflectors reflectors;
   };
 
-  void plan_merges();
-  void plan_columns();
   void factorise_member(int id, double ridge, Matrix& triangle, int threads);
   void factorise_merge(int id, std::vector<Matrix>& triangles, int threads);
-  std::vector<Index> places(const std::vector<int>& groups, const Cluster& within) const;
 
   std::function<void()> poll_;  ///< As for `Reflectors`.
   std::vector<Member> members_;
-  std::vector<Index> group_sizes_;
-  std::vector<Cluster> clusters_;  ///< Children before parents.
-  std::vector<int> closed_at_;     ///< For each group, the cluster that eliminates it.
+  MergeTree tree_;
+  std::vector<Factors> factors_;  ///< By cluster.
 };
 
 }  // namespace jetspan::detail

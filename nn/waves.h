@@ -16,16 +16,12 @@ class Waves final : public Basis {
   Matrix evaluate(const InputMap& map, ConstMatrixView weights, const Points& points,
                   std::span<const Slot> slots) const override;
 
-  /// Points x `size()`: the value of every function at every point.
-  Matrix table(const InputMap& map, const Points& points) const;
+  /// Writes the `size()` values of the functions at one point, in their own coordinates.
+  void values_at(const double* point, double* values) const;
 
   /// Differentiation is a product with i k. For each pair, this is the real number m for which the derivative
   /// of exp(i k.z) is m exp(i k.z) at an even order, and i m exp(i k.z) at an odd one.
   std::vector<double> multipliers(const InputMap& map, MultiIndex derivative) const;
-
-  /// As `evaluate`, from a `table` of the points.
-  Matrix combine(const InputMap& map, ConstMatrixView weights, ConstMatrixView table,
-                 std::span<const Slot> slots) const;
 
  private:
   Matrix vectors_;

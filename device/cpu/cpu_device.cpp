@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/parallel.h"
+#include "device/cpu/cpu_patch_solver.h"
 #include "device/cpu/normal_matrix.h"
 #include "device/cpu/worker.h"
 #include "linalg/product.h"
@@ -262,6 +263,7 @@ class CpuDevice final : public Device {
   std::unique_ptr<Workspace> open(const Layout& layout) override {
     return std::make_unique<CpuWorkspace>(layout, threads_);
   }
+  std::unique_ptr<PatchSolver> open_patch_solver() override { return make_cpu_patch_solver(threads_); }
 
  private:
   int threads_;

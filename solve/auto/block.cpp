@@ -98,42 +98,29 @@ Matrix row_norms(const Block& block, const Matrix& partials, const LocalScales& 
   return norms;
 }
 
-// With P = sum of partial * (i k)^derivative, a row holds Im(P exp(i k.z)) for the sines and the real part
-// for the cosines.
-void add_rows(const Block& block, const Matrix& partials, const Matrix& weights, const Waves& waves,
-              const InputMap& map, const LocalScales& scales, MatrixView rows) {
+PatchRows::Run linearised_run(const Block& block, const Matrix& partials, const Matrix& weights,
+                              const InputMap& map, const LocalScales& scales) {
   const Tape& tape = block.rule->tape;
-  const Index pairs = waves.vectors().cols(), count = block.points.size();
-  std::vector<std::vector<double>> multipliers;
-  for (const Slot slot : tape.slots()) multipliers.push_back(waves.multipliers(map, slot.derivative));
-  const Matrix table = waves.table(map, block.points);
-  Matrix symbol(2, pairs);
+  const Index count = block.points.size();
+  PatchRows::Run run{.outputs = tape.output_count(),
+                     .points = Matrix(count, block.points.dimension),
+                     .summed = block.kind == Block::Kind::integrands};
+  for (Index i = 0; i < count; ++i)
+    for (int axis = 0; axis < block.points.dimension; ++axis)
+      run.points(i, axis) = (block.points[i][axis] - map.center[axis]) * map.scale[axis];
 
-  const auto slot_of = [&](Index p) {
-    return p < partials.rows() && tape.partials()[p].input < std::ssize(tape.slots())
-               ? &tape.slots()[tape.partials()[p].input]
-               : nullptr;
-  };
-  for (Index first = 0, last = 1; first < partials.rows(); first = last++) {
-    if (slot_of(first) == nullptr) continue;
-    const int output = tape.partials()[first].output, unknown = slot_of(first)->unknown;
-    while (slot_of(last) != nullptr && slot_of(last)->unknown == unknown &&
-           tape.partials()[last].output == output)
-      ++last;
-    for (Index i = 0; i < count; ++i) {
-      std::fill(symbol.values().begin(), symbol.values().end(), 0.0);
-      for (Index p = first; p < last; ++p) {
-        const double factor = partials(p, i) * weights(output, i) * scales.unknowns[unknown];
-        const double* m = multipliers[tape.partials()[p].input].data();
-        double* part = symbol.row(slot_of(p)->derivative.order() % 2);
-        for (Index j = 0; j < pairs; ++j) part[j] += factor * m[j];
-      }
-      const double *re = symbol.row(0), *im = symbol.row(1), *sines = table.row(i), *cosines = sines + pairs;
-      double* row = rows.row(output * count + i) + 2 * pairs * unknown;
-      for (Index j = 0; j < pairs; ++j) row[j] += re[j] * sines[j] + im[j] * cosines[j];
-      for (Index j = 0; j < pairs; ++j) row[pairs + j] += re[j] * cosines[j] - im[j] * sines[j];
-    }
+  std::vector<Index> of_slots;
+  for (Index p = 0; p < partials.rows(); ++p)
+    if (tape.partials()[p].input < std::ssize(tape.slots())) of_slots.push_back(p);
+  run.factors = Matrix(std::ssize(of_slots), count);
+  const LocalScales mapped{scales.unknowns, map.scale};
+  for (const Index p : of_slots) {
+    const auto [output, input] = tape.partials()[p];
+    double* factors = run.factors.row(std::ssize(run.terms));
+    const double size = mapped.of(run.terms.emplace_back(PatchRows::Term{output, tape.slots()[input]}).slot);
+    for (Index i = 0; i < count; ++i) factors[i] = partials(p, i) * weights(output, i) * size;
   }
+  return run;
 }
 
 Matrix linear_part(const Block& block, const Matrix& partials, const Matrix& jets) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nn/waves.h"
+#include "device/patch_rows.h"
 #include "solve/auto/mesh.h"
 #include "solve/auto/operators.h"
 #include "solve/field.h"
@@ -57,10 +57,9 @@ struct LocalScales {
 /// removes units and constant factors, and measures each residual as a relative error in the unknowns.
 Matrix row_norms(const Block& block, const Matrix& partials, const LocalScales& scales);
 
-/// Adds the block's linearised rows, output by output and each times its weight, to `rows`. Each unknown has
-/// `waves.size()` columns, for amplitudes in units of its scale.
-void add_rows(const Block& block, const Matrix& partials, const Matrix& weights, const Waves& waves,
-              const InputMap& map, const LocalScales& scales, MatrixView rows);
+/// The block's linearised rows, each times its weight, for amplitudes in units of their unknown's scale.
+PatchRows::Run linearised_run(const Block& block, const Matrix& partials, const Matrix& weights,
+                              const InputMap& map, const LocalScales& scales);
 
 /// Outputs x points: the linearised residuals applied to `jets`.
 Matrix linear_part(const Block& block, const Matrix& partials, const Matrix& jets);

@@ -28,10 +28,11 @@ int base_degree(const Model& model, double tolerance) {
 
 }  // namespace
 
-Context::Context(const Model& model, const Options& settings, Monitor& clock)
+Context::Context(const Model& model, const Options& settings, Device& device, Monitor& clock)
     : options(settings),
       monitor(clock),
       threads(thread_count(settings.threads)),
+      solver(device.open_patch_solver()),
       memory_budget(settings.max_memory > 0 ? 1e9 * settings.max_memory
                                             : 0.5 * static_cast<double>(sysconf(_SC_PHYS_PAGES)) *
                                                   static_cast<double>(sysconf(_SC_PAGESIZE))),

@@ -2,10 +2,9 @@
 
 #include <atomic>
 #include <cmath>
-#include <unordered_map>
 
 #include "core/monitor.h"
-#include "linalg/elimination.h"
+#include "device/device.h"
 #include "solve/auto/landmarks.h"
 #include "solve/auto/wave_catalog.h"
 
@@ -18,7 +17,7 @@ struct Interrupted {
 
 /// What all the steps of one `auto` solve share.
 struct Context {
-  Context(const Model& model, const Options& settings, Monitor& clock);
+  Context(const Model& model, const Options& settings, Device& device, Monitor& clock);
 
   /// Throws `Interrupted` if the solve should end, unless it has no solution yet to end with.
   void check_time() {
@@ -28,6 +27,7 @@ struct Context {
   const Options& options;
   Monitor& monitor;
   int threads;
+  std::unique_ptr<PatchSolver> solver;
   double memory_budget;  ///< Bytes.
   WaveCatalog waves;
   std::vector<Landmark> landmarks;
@@ -43,10 +43,6 @@ struct Context {
   double work_ceiling = INFINITY;  ///< For a solve that is only a trial.
   bool has_solution = false;
   double held_bytes = 0;  ///< By the slabs that are finished.
-
-  /// The leaves of the last factorisation, by a hash of their rows. A patch whose rows have not changed, or
-  /// equal another's, is not factorised again.
-  std::unordered_map<std::uint64_t, std::shared_ptr<const Leaf>> leaves;
 };
 
 }  // namespace jetspan::detail::automatic

@@ -126,10 +126,9 @@ void Discretisation::check_memory() const {
     largest = std::max(largest, own * rows);
   }
   // While a mesh is factorised, the leaves of the one before are still held.
-  double cached = 0;
-  for (const auto& entry : context.leaves) cached += static_cast<double>(entry.second->bytes());
+  const auto cached = static_cast<double>(context.solver->kept_bytes());
   const double needed = context.held_bytes + sizeof(double) * (doubles + largest);
-  if (needed + cached > context.memory_budget) context.leaves.clear();
+  if (needed + cached > context.memory_budget) context.solver->forget();
   if (needed > context.memory_budget) throw Interrupted{.out_of_memory = true};
 }
 

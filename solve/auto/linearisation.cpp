@@ -1,10 +1,7 @@
 #include "solve/auto/linearisation.h"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
-
-#include "core/parallel.h"
 
 namespace jetspan::detail::automatic {
 namespace {
@@ -19,40 +16,6 @@ bool leads(const Block& seam, Index cell, Index block) {
 
 void add_to(std::span<double> total, std::span<const double> more) {
   for (std::size_t i = 0; i < total.size(); ++i) total[i] += more[i];
-}
-
-/// Makes the mean of each output's rows count many times more than their oscillating parts. Small as they
-/// are, the means are sources and leaks that act on the whole domain; plain least squares lets them add up to
-/// errors a thousand times the misfit.
-void stress_means(const Matrix& averages, MatrixView rows) {
-  constexpr double extra = 30;
-  std::vector<double> mean(rows.cols);
-  for (Index output = 0; output < averages.rows(); ++output) {
-    const MatrixView part = rows.block(output * averages.cols(), 0, averages.cols(), rows.cols);
-    std::fill(mean.begin(), mean.end(), 0.0);
-    for (Index i = 0; i < part.rows; ++i)
-      for (Index j = 0; j < part.cols; ++j) mean[j] += averages(output, i) * part(i, j);
-    for (Index i = 0; i < part.rows; ++i) {
-      const double factor = extra * averages(output, i);
-      for (Index j = 0; j < part.cols; ++j) part(i, j) += factor * mean[j];
-    }
-  }
-}
-
-std::uint64_t hash_of(const Matrix& matrix, std::uint64_t seed) {
-  std::uint64_t lanes[4] = {seed, static_cast<std::uint64_t>(matrix.rows()),
-                            static_cast<std::uint64_t>(matrix.cols()), 1};
-  const auto stir = [](std::uint64_t state, std::uint64_t word) {
-    state = (state ^ word) * 0x9E3779B97F4A7C15ULL;
-    return state ^ (state >> 29);
-  };
-  const std::span<const double> values = matrix.values();
-  std::size_t i = 0;
-  for (; i + 4 <= values.size(); i += 4)
-    for (std::size_t lane = 0; lane < 4; ++lane)
-      lanes[lane] = stir(lanes[lane], std::bit_cast<std::uint64_t>(values[i + lane]));
-  for (; i < values.size(); ++i) lanes[0] = stir(lanes[0], std::bit_cast<std::uint64_t>(values[i]));
-  return std::accumulate(lanes, lanes + 4, seed, stir);
 }
 
 }  // namespace
@@ -73,7 +36,7 @@ Linearisation::Linearisation(const Discretisation& space, const Residuals& at,
     scales_.push_back(
         local_scales(operators_, space.elements[id].cell, at.values[id][0], at.partials[id][0], typical));
   choose_weights(at);
-  choose_averages();
+  choose_stress();
   choose_parameter_scales();
   group_sizes_.push_back(std::ssize(operators_.free_parameters));
   link_cells();
@@ -147,110 +110,87 @@ void Linearisation::lay_out(Index cell) {
     layout.first_columns.push_back(layout.first_columns.back() + group_sizes_[group]);
 }
 
-void Linearisation::assemble(Index cell, Matrix& own, Matrix& coupled) const {
+PatchRows Linearisation::rows_of(Index cell) const {
   const Discretisation::Element& element = space_.elements[cell];
   const Layout& layout = layouts_[cell];
-  const Index columns = Index{element.waves->size()} * operators_.model.unknown_count();
-  own = Matrix(layout.own_rows, columns);
-  coupled = Matrix(layout.rows - layout.own_rows, columns + layout.first_columns.back());
+  PatchRows patch{.waves = element.waves,
+                  .unknowns = operators_.model.unknown_count(),
+                  .own_rows = layout.own_rows,
+                  .rows = layout.rows,
+                  .shared_columns = layout.first_columns.back(),
+                  .groups = layout.groups};
+  // The waves are nearly dependent. The ridge is a share of the norm that the rows would have as values.
+  patch.ridge = 1e-16 * std::sqrt(static_cast<double>(patch.rows * patch.own_columns()));
 
+  const bool has_parameters = std::count(layout.groups.begin(), layout.groups.end(), space_.face_count) > 0;
+  Matrix by_parameters(has_parameters ? layout.rows : 0, std::ssize(parameter_scales_));
   for (Index b = 0; b < std::ssize(element.blocks); ++b) {
     const Block& block = element.blocks[b];
-    const Tape& tape = block.rule->tape;
     Matrix weights = weights_[cell][b];
-    const Index count = block.points.size(), height = weights.rows() * count;
-    const Index first = layout.first_rows[b];
-    Matrix at_points;  // An integrand's rows, before they are added up.
-    MatrixView rows;
-    if (block.kind == Block::Kind::integrands) {
-      rows = at_points = Matrix(height, coupled.cols());
-    } else {
-      rows = first < layout.own_rows
-                 ? own.view().block(first, 0, height, columns)
-                 : coupled.view().block(first - layout.own_rows, 0, height, coupled.cols());
-    }
     const bool alone = block.other_cell == cell;
     if (alone && !leads(block, cell, b))
       for (double& weight : weights.values()) weight = -weight;
-    add_rows(block, partials_[cell][b], weights, *element.waves, element.map, scales_[cell], rows);
-    for (Index p = 0; p < partials_[cell][b].rows(); ++p) {
-      const int place = free_place(tape, tape.partials()[p]), output = tape.partials()[p].output;
-      for (Index i = 0; place >= 0 && i < count; ++i)
-        rows(output * count + i, columns + layout.first_column(space_.face_count) + place) +=
-            partials_[cell][b](p, i) * weights(output, i) * parameter_scales_[place];
-    }
-    if (!alone || !leads(block, cell, b)) stress_means(averages_[cell][b], rows);
-    for (Index i = 0; block.kind == Block::Kind::seam && !alone && i < height; ++i)
-      rows(i, columns + layout.first_column(block.face) + i) = -1;
-    for (Index i = 0; i < at_points.rows(); ++i)
-      for (Index j = 0; j < coupled.cols(); ++j)
-        coupled(first - layout.own_rows + i / count, j) += at_points(i, j);
+    PatchRows::Run& run = patch.runs.emplace_back(
+        linearised_run(block, partials_[cell][b], weights, element.map, scales_[cell]));
+    run.first_row = layout.first_rows[b];
+    run.stress = stress_[cell][b];
+    if (reads_free_parameters(block))
+      add_parameter_columns(block, partials_[cell][b], weights, run, by_parameters);
+    for (Index i = 0; block.kind == Block::Kind::seam && !alone && i < std::ssize(weights.values()); ++i)
+      patch.entries.push_back({run.first_row + i, layout.first_column(block.face) + i, -1});
   }
-  const Index last_rows = std::ssize(mean_weights_) + (cell == 0 ? std::ssize(relation_weights_) : 0);
-  assemble_totals(
-      cell, coupled.view().block(coupled.rows() - last_rows, columns, last_rows, coupled.cols() - columns));
+  add_totals(cell, patch, by_parameters);
+  for (Index i = 0; i < by_parameters.rows(); ++i)
+    for (Index j = 0; j < by_parameters.cols(); ++j)
+      if (by_parameters(i, j) != 0)
+        patch.entries.push_back({i, layout.first_column(space_.face_count) + j, by_parameters(i, j)});
+  return patch;
+}
+
+void Linearisation::add_parameter_columns(const Block& block, const Matrix& partials, const Matrix& weights,
+                                          const PatchRows::Run& run, Matrix& by_parameters) const {
+  const Tape& tape = block.rule->tape;
+  const Index count = block.points.size();
+  Matrix rows(run.outputs * count, by_parameters.cols());
+  for (Index p = 0; p < partials.rows(); ++p) {
+    const int place = free_place(tape, tape.partials()[p]), output = tape.partials()[p].output;
+    for (Index i = 0; place >= 0 && i < count; ++i)
+      rows(output * count + i, place) += partials(p, i) * weights(output, i) * parameter_scales_[place];
+  }
+  apply_stress(run.stress, rows);
+  for (Index i = 0; i < rows.rows(); ++i)
+    for (Index j = 0; j < rows.cols(); ++j)
+      by_parameters(run.first_row + (run.summed ? i / count : i), j) += rows(i, j);
 }
 
 /// The shared columns of the cell's last rows: one for each mean, then the relations.
-void Linearisation::assemble_totals(Index cell, MatrixView rows) const {
+void Linearisation::add_totals(Index cell, PatchRows& patch, Matrix& by_parameters) const {
   const Layout& layout = layouts_[cell];
   const std::vector<int>& free = operators_.free_parameters;
   const Index means = std::ssize(mean_weights_);
+  const Index first = layout.rows - means - (cell == 0 ? std::ssize(relation_weights_) : 0);
   for (Index j = 0; j < means; ++j) {
-    for (const auto& [group, sign] : layout.links) rows(j, layout.first_column(group) + j) = sign;
+    for (const auto& [group, sign] : layout.links)
+      patch.entries.push_back({first + j, layout.first_column(group) + j, sign});
     const Index place = std::find(free.begin(), free.end(), operators_.means[j]) - free.begin();
-    if (cell == 0)
-      rows(j, layout.first_column(space_.face_count) + place) -= mean_weights_[j] * parameter_scales_[place];
+    if (cell == 0) by_parameters(first + j, place) -= mean_weights_[j] * parameter_scales_[place];
   }
   const Tape& tape = operators_.relations.tape;
   for (Index p = 0; cell == 0 && p < relations_.partials.rows(); ++p) {
     const int place = free_place(tape, tape.partials()[p]), output = tape.partials()[p].output;
     if (place >= 0)
-      rows(means + output, layout.first_column(space_.face_count) + place) =
+      by_parameters(first + means + output, place) =
           relations_.partials(p, 0) * relation_weights_[output] * parameter_scales_[place];
   }
 }
 
 void Linearisation::factorise() {
   Context& context = space_.context;
-  const Index count = std::ssize(layouts_);
-  const auto poll = [&context] { context.check_time(); };
-  std::vector<Elimination::Member> members(count);
-  std::vector<std::uint64_t> keys(count);
-  {
-    PhaseTimer timer(context.monitor, "factorise patches");
-    decltype(context.leaves) made;
-    std::mutex mutex;
-    const bool many =
-        count >= 2 * Index{context.threads} && (operators_.model.dimension() > 1 || count >= 32);
-    parallel_for(count, many ? context.threads : 1, [&](Index id) {
-      context.check_time();
-      Matrix own, coupled;
-      assemble(id, own, coupled);
-      keys[id] = hash_of(own, hash_of(coupled, 0));
-      std::shared_ptr<const Leaf> leaf;
-      if (const std::scoped_lock lock(mutex); made.contains(keys[id])) leaf = made[keys[id]];
-      if (const auto old = context.leaves.find(keys[id]); old != context.leaves.end()) leaf = old->second;
-      if (!leaf) {
-        // The waves are nearly dependent. The ridge is a share of the norm that the rows would have as
-        // values.
-        const double ridge = 1e-16 * std::sqrt(static_cast<double>(layouts_[id].rows * own.cols()));
-        leaf = std::make_shared<Leaf>(std::move(own), std::move(coupled), ridge, many ? 1 : context.threads,
-                                      poll);
-      }
-      members[id] = {leaf, layouts_[id].groups};
-      const std::scoped_lock lock(mutex);
-      if (made.emplace(keys[id], leaf).second && !context.leaves.contains(keys[id]))
-        timer.flops += leaf->flops();
-    });
-    context.work += timer.flops;
-    context.leaves = std::move(made);
-  }
-  context.check_time();
-  PhaseTimer timer(context.monitor, "factorise faces");
-  elimination_ = Elimination(std::move(members), group_sizes_, shared_ridge,
-                             operators_.model.dimension() > 1 ? context.threads : 1, poll);
-  context.work += timer.flops = elimination_.flops();
+  PatchSystem system{std::vector<PatchRows>(layouts_.size()), group_sizes_, shared_ridge};
+  space_.for_each_cell("describe rows", [&](Index id) { system.patches[id] = rows_of(id); });
+  factors_ =
+      context.solver->factorise(std::move(system), context.monitor, [&context] { context.check_time(); });
+  context.work += factors_->flops();
 }
 
 Linearisation::Load Linearisation::zero_load() const {
@@ -308,7 +248,7 @@ Linearisation::Response Linearisation::respond(const Load& load) const {
                       (values[i] - load.blocks[block.other_cell][block.other_block].values()[i]);
         sides[id][layouts_[id].first_rows[b] + i] = value * weights[i];
       }
-      stress_means(averages_[id][b], {&sides[id][layouts_[id].first_rows[b]], std::ssize(values), 1, 1});
+      apply_stress(stress_[id][b], {&sides[id][layouts_[id].first_rows[b]], std::ssize(values), 1, 1});
     }
   }
   const std::vector<double> totals = space_.means(load.blocks);
@@ -316,8 +256,7 @@ Linearisation::Response Linearisation::respond(const Load& load) const {
   for (std::size_t j = 0; j < totals.size(); ++j) *last++ = (totals[j] + load.means[j]) * mean_weights_[j];
   for (std::size_t j = 0; j < load.relations.size(); ++j) *last++ = load.relations[j] * relation_weights_[j];
 
-  Elimination::Solution solution =
-      elimination_.solve(std::move(sides), operators_.model.dimension() > 1 ? space_.context.threads : 1);
+  SharedSolution solution = factors_->solve(std::move(sides));
   Response response{.parameters = std::vector<double>(operators_.model.parameters.size()),
                     .leftover = std::move(solution.leftover)};
   for (std::size_t id = 0; id < layouts_.size(); ++id) {

@@ -43,7 +43,7 @@ class Linearisation {
   double size(const Residuals& residuals) const;
 
   /// Of the factors.
-  Index bytes() const { return elimination_.bytes(); }
+  Index bytes() const { return factors_->bytes(); }
   const BlockValues& partials() const { return partials_; }
   const std::vector<LocalScales>& scales() const { return scales_; }
 
@@ -59,12 +59,15 @@ class Linearisation {
   };
 
   void choose_weights(const Residuals& at);
-  void choose_averages();
+  void choose_stress();
   void choose_parameter_scales();
   void link_cells();
   void lay_out(Index cell);
-  void assemble(Index cell, Matrix& own, Matrix& coupled) const;
-  void assemble_totals(Index cell, MatrixView rows) const;
+  PatchRows rows_of(Index cell) const;
+  /// `by_parameters` has the cell's rows, and a column for each free parameter.
+  void add_parameter_columns(const Block& block, const Matrix& partials, const Matrix& weights,
+                             const PatchRows::Run& run, Matrix& by_parameters) const;
+  void add_totals(Index cell, PatchRows& patch, Matrix& by_parameters) const;
   void factorise();
   int free_place(const Tape& tape, const Tape::Partial& partial) const;
   bool reads_free_parameters(const Block& block) const;
@@ -72,15 +75,14 @@ class Linearisation {
   const Discretisation& space_;
   const Operators& operators_;
   BlockValues partials_, weights_;
-  BlockValues
-      averages_;  ///< For each output of a block, the unit vector that takes the mean of its weighted rows.
+  BlockValues stress_;  ///< As in `PatchRows::Run`.
   Tape::Result relations_;
   std::vector<LocalScales> scales_;
   std::vector<double> parameter_scales_;  ///< By free parameter.
   std::vector<double> mean_weights_, relation_weights_;
   std::vector<Layout> layouts_;
   std::vector<Index> group_sizes_;  ///< The faces, the free parameters, then the links.
-  Elimination elimination_;
+  std::unique_ptr<PatchFactors> factors_;
 };
 
 }  // namespace jetspan::detail::automatic

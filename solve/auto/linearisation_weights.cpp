@@ -44,12 +44,16 @@ void Linearisation::choose_weights(const Residuals& at) {
     }
 }
 
-void Linearisation::choose_averages() {
-  averages_ = weights_;
+/// Makes the mean of each output's rows count many times more than their oscillating parts. Small as they
+/// are, the means are sources and leaks that act on the whole domain; plain least squares lets them add up to
+/// errors a thousand times the misfit.
+void Linearisation::choose_stress() {
+  constexpr double extra = 30;
+  stress_ = weights_;
   for (std::size_t id = 0; id < weights_.size(); ++id)
     for (std::size_t b = 0; b < weights_[id].size(); ++b) {
       const Block& block = space_.elements[id].blocks[b];
-      Matrix& averages = averages_[id][b];
+      Matrix& averages = stress_[id][b];
       // Beyond three dimensions the points are too sparse to tell a mean from an oscillation.
       if (block.kind == Block::Kind::integrands || block.points.weights.empty() || block.points.dimension > 3)
         averages = {};
@@ -57,7 +61,7 @@ void Linearisation::choose_averages() {
         double* row = averages.row(output);
         for (Index i = 0; i < averages.cols(); ++i)
           row[i] = row[i] > 0 ? block.points.weights[i] * (weights_[id][b](output, 0) / row[i]) : 0;
-        const double norm = std::sqrt(dot(row, row, averages.cols()));
+        const double norm = std::sqrt(dot(row, row, averages.cols()) / extra);
         for (Index i = 0; i < averages.cols(); ++i) row[i] = norm > 0 ? row[i] / norm : 0;
       }
     }

@@ -49,8 +49,8 @@ Pass dispatch(Context& context, const Model& model, Summary& summary) {
 
 }  // namespace
 
-Outcome solve_auto(const Model& model, const Options& options, Monitor& monitor) {
-  Context context(model, options, monitor);
+Outcome solve_auto(const Model& model, const Options& options, Device& device, Monitor& monitor) {
+  Context context(model, options, device, monitor);
   Summary summary;
   Pass pass;
   try {

@@ -126,10 +126,9 @@ bool Steady::check_posedness(const Stage& stage) {
   if (&stage != &stage_) return true;
   if (!stage.operators->means.empty()) failure_ = balance_.check(*attempt_);
   if (!failure_ && !freedom_checked_ && stage.operators->linear) {
-    auto kept = std::move(context_.leaves);
     failure_ = find_freedom(context_, stage, stage.operators->model.domain.bounds(), attempt_->field,
                             attempt_->typical);
-    context_.leaves = std::move(kept);
+
     freedom_checked_ = true;
   }
   return !failure_;
