@@ -7,9 +7,10 @@
 namespace jetspan::detail {
 namespace {
 
-constexpr Index strip_width = 3 * Index{pack_size};
-constexpr Index depth_block = 192;  // A strip of b this deep stays in the first-level cache,
-constexpr Index row_block = 192;    // and this many rows of a in the second.
+constexpr Index strip_width = 3 * pack_size;
+constexpr Index depth_block =
+    has_masks ? 128 : 192;        // A strip of b this deep stays in the first-level cache,
+constexpr Index row_block = 192;  // and this many rows of a in the second.
 
 /// A matrix or its transpose.
 struct Strided {
@@ -18,15 +19,18 @@ struct Strided {
   Strided from(Index i, Index j) const { return {data + i * row_step + j * col_step, row_step, col_step}; }
 };
 
-/// One tile of c, held in registers. Only the first `c.cols` columns are written.
+/// One tile of c, held in registers. Without masks, the rows of b must be padded to whole packs.
 template <int Rows, int Packs>
 inline void tile(Strided a, const double* b, Index b_stride, Index depth, MatrixView c, bool add) {
+  const Index in_last = c.cols - (Packs - 1) * pack_size;
   Pack sums[Rows][Packs] = {};
   const double* column = a.data;
   for (Index k = 0; k < depth; ++k, b += b_stride, column += a.col_step) {
     Pack row[Packs];
 #pragma GCC unroll 3
-    for (Index p = 0; p < Packs; ++p) row[p] = load_to_register(b + p * pack_size);
+    for (Index p = 0; p < Packs; ++p)
+      row[p] = has_masks && p == Packs - 1 ? load_some(b + p * pack_size, in_last)
+                                           : load_to_register(b + p * pack_size);
 #pragma GCC unroll 8
     for (Index i = 0; i < Rows; ++i) {
       const Pack factor = broadcast(column[i * a.row_step]);
@@ -34,23 +38,14 @@ inline void tile(Strided a, const double* b, Index b_stride, Index depth, Matrix
       for (Index p = 0; p < Packs; ++p) sums[i][p] += factor * row[p];
     }
   }
-  if (c.cols == Index{Packs} * pack_size) {
-#pragma GCC unroll 8
-    for (Index i = 0; i < Rows; ++i)
-#pragma GCC unroll 3
-      for (Index p = 0; p < Packs; ++p) {
-        double* to = c.row(i) + p * pack_size;
-        store(to, add ? load(to) + sums[i][p] : sums[i][p]);
-      }
-    return;
-  }
-  double spilled[Rows][Packs * pack_size];
 #pragma GCC unroll 8
   for (Index i = 0; i < Rows; ++i)
 #pragma GCC unroll 3
-    for (Index p = 0; p < Packs; ++p) store(&spilled[i][p * pack_size], sums[i][p]);
-  for (Index i = 0; i < Rows; ++i)
-    for (Index j = 0; j < c.cols; ++j) c(i, j) = add ? c(i, j) + spilled[i][j] : spilled[i][j];
+    for (Index p = 0; p < Packs; ++p) {
+      double* to = c.row(i) + p * pack_size;
+      const Index count = p == Packs - 1 ? in_last : pack_size;
+      store_some(to, add ? load_some(to, count) + sums[i][p] : sums[i][p], count);
+    }
 }
 
 template <int Rows, int Packs>
@@ -78,23 +73,24 @@ void pack_strip(Strided b, Index depth, Index width, double* to) {
 }
 
 void block_product(Strided a, Strided b, Index depth, MatrixView c, bool add) {
-  alignas(32) double packed[depth_block * strip_width];
+  alignas(Pack) double packed[depth_block * strip_width];
   for (Index j = 0, width = 0; j < c.cols; j += width) {
-    // Sixteen columns go as two strips of eight: a strip of four would wait on its loads.
-    width = c.cols - j == 16 ? 8 : std::min(strip_width, c.cols - j);
+    // Four packs go as two strips of two: a strip of one would wait on its loads.
+    width = c.cols - j > strip_width && c.cols - j <= 4 * pack_size ? 2 * pack_size
+                                                                    : std::min(strip_width, c.cols - j);
     const double* rows = b.from(0, j).data;
     Index stride = b.row_step;
-    const bool fits_cache = b.row_step * depth <= depth_block * 16 || c.rows <= 8;
-    if (b.col_step != 1 || width % pack_size != 0 || !fits_cache) {
+    const bool fits_cache = b.row_step * depth <= depth_block * 4 * pack_size || c.rows <= 8;
+    if (b.col_step != 1 || (!has_masks && width % pack_size != 0) || !fits_cache) {
       pack_strip(b.from(0, j), depth, width, packed);
       rows = packed;
       stride = strip_width;
     }
     const MatrixView part = c.block(0, j, c.rows, width);
-    if (width > 8) {
-      strip<4, 3>(a, rows, stride, depth, part, add);
-    } else if (width > 4) {
-      strip<5, 2>(a, rows, stride, depth, part, add);
+    if (width > 2 * pack_size) {
+      strip<tile_rows, 3>(a, rows, stride, depth, part, add);
+    } else if (width > pack_size) {
+      strip<has_masks ? 8 : 5, 2>(a, rows, stride, depth, part, add);
     } else {
       strip<8, 1>(a, rows, stride, depth, part, add);
     }
@@ -131,13 +127,12 @@ void multiply_nt(ConstMatrixView a, ConstMatrixView b, MatrixView c, Update upda
 double dot(const double* a, const double* b, Index count) {
   Pack sums[4] = {};
   Index i = 0;
-  for (; i + 16 <= count; i += 16)
+  for (; i + 4 * pack_size <= count; i += 4 * pack_size)
 #pragma GCC unroll 4
     for (Index p = 0; p < 4; ++p) sums[p] += load(a + i + p * pack_size) * load(b + i + p * pack_size);
   for (; i + pack_size <= count; i += pack_size) sums[0] += load(a + i) * load(b + i);
-  double total = sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
-  for (; i < count; ++i) total += a[i] * b[i];
-  return total;
+  sums[1] += load_some(a + i, count - i) * load_some(b + i, count - i);
+  return sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
 }  // namespace jetspan::detail

@@ -1,4 +1,4 @@
-// The rows are copied into strips of twelve columns. Each strip in turn takes the block reflectors
+// The rows are copied into narrow strips of columns. Each strip in turn takes the block reflectors
 // I - [I; V] T [I; V]' of all strips before it while it sits in cache, and is then factorised itself.
 
 #include "linalg/reflectors.h"
@@ -15,110 +15,153 @@
 namespace jetspan::detail {
 namespace {
 
-constexpr Index width = 12;
-constexpr Index packs = width / pack_size;
+constexpr Index packs = pack_size == 4 ? 3 : 2;
+constexpr Index width = packs * pack_size;
 constexpr Index most_block_rows = 224;
 
 Index round_up(Index n, Index step) { return (n + step - 1) / step * step; }
 Index strip_count(Index columns) { return (columns + width - 1) / width; }
 /// Doubles in a strip of `rows` rows, padded to whole tiles, and its T.
-Index strip_size(Index rows) { return (round_up(rows, 4) + width) * width; }
+Index strip_size(Index rows) { return (round_up(rows, tile_rows) + width) * width; }
 
 double* aligned(double* storage) {
   void* start = storage;
   std::size_t space = 64;
-  return static_cast<double*>(std::align(32, 8, start, space));
+  return static_cast<double*>(std::align(alignof(Pack), 8, start, space));
 }
 
-/// Four rows of c += or -= a b, where a(i, k) = a[i * RowStep + k * DepthStep] and b and c are strips.
+using Tile = Pack[tile_rows][packs];
+
+/// sums += or -= a b, where a(i, k) = a[i * RowStep + k * DepthStep] and b is a strip.
 template <Index RowStep, Index DepthStep, bool Subtract>
-inline void four_rows(const double* a, const double* b, Index depth, double* c) {
-  Pack sums[4][packs];
-#pragma GCC unroll 12
-  for (Index e = 0; e < 4 * packs; ++e) sums[e / packs][e % packs] = load(c + e * pack_size);
+[[gnu::always_inline]] inline void add_products(const double* a, const double* b, Index depth, Tile& sums) {
 #pragma GCC unroll 4
   for (Index k = 0; k < depth; ++k, a += DepthStep, b += width) {
-    const Pack row[packs] = {load_to_register(b), load_to_register(b + 4), load_to_register(b + 8)};
-#pragma GCC unroll 4
-    for (Index i = 0; i < 4; ++i) {
+    Pack row[packs];
+#pragma GCC unroll 3
+    for (Index p = 0; p < packs; ++p) row[p] = load_to_register(b + p * pack_size);
+#pragma GCC unroll 8
+    for (Index i = 0; i < tile_rows; ++i) {
       const Pack factor = broadcast(a[i * RowStep]);
 #pragma GCC unroll 3
       for (Index p = 0; p < packs; ++p)
         sums[i][p] = Subtract ? sums[i][p] - factor * row[p] : sums[i][p] + factor * row[p];
     }
   }
-#pragma GCC unroll 12
-  for (Index e = 0; e < 4 * packs; ++e) store(c + e * pack_size, sums[e / packs][e % packs]);
+}
+
+[[gnu::always_inline]] inline void store_tile(const Tile& sums, double* to) {
+#pragma GCC unroll 16
+  for (Index e = 0; e < tile_rows * packs; ++e) store(to + e * pack_size, sums[e / packs][e % packs]);
+}
+
+/// How many columns of a block fall in each pack of a strip.
+Index in_pack(Index columns, Index pack) {
+  return std::clamp<Index>(columns - pack * pack_size, 0, pack_size);
 }
 
 /// W = T' (R + V' B);  R -= W;  B -= V W.
 void reflect_strip(const double* v, Index rows, MatrixView r, double* b) {
   const double* t = v + rows * width;
-  alignas(32) double gathered[width * width] = {};
-  alignas(32) double w[width * width] = {};
-  for (Index i = 0; i < width; i += 4) four_rows<1, width, false>(v + i, b, rows, gathered + i * width);
-  const bool whole = r.cols == width;  // A constant length lets the compiler unroll the usual case.
+  alignas(Pack) double gathered[width * width];
+  alignas(Pack) double w[width * width];
+  for (Index i = 0; i < r.rows; ++i)  // Its rows lie far apart, and are not needed until after the products.
+    for (Index j = 0; j < width + 7; j += 8) __builtin_prefetch(r.row(i) + j, 1);
+  for (Index i = 0; i < width; i += tile_rows) {
+    Tile sums = {};
+    add_products<1, width, false>(v + i, b, rows, sums);
+    store_tile(sums, gathered + i * width);
+  }
   for (Index i = 0; i < r.rows; ++i)
-    for (Index j = 0; j < (whole ? width : r.cols); ++j) gathered[i * width + j] += r(i, j);
-  for (Index i = 0; i < width; i += 4) four_rows<1, width, false>(t + i, gathered, i + 4, w + i * width);
+    for (Index p = 0; p < packs; ++p) {
+      double* to = gathered + i * width + p * pack_size;
+      store(to, load(to) + load_some(r.row(i) + p * pack_size, in_pack(r.cols, p)));
+    }
+  for (Index i = 0; i < width; i += tile_rows) {
+    Tile sums = {};
+    add_products<1, width, false>(t + i, gathered, i + tile_rows, sums);
+    store_tile(sums, w + i * width);
+  }
   for (Index i = 0; i < r.rows; ++i)
-    for (Index j = 0; j < (whole ? width : r.cols); ++j) r(i, j) -= w[i * width + j];
-  for (Index i = 0; i < rows; i += 4) four_rows<width, 1, true>(v + i * width, w, width, b + i * width);
+    for (Index p = 0; p < packs; ++p) {
+      double* to = r.row(i) + p * pack_size;
+      const Index count = in_pack(r.cols, p);
+      store_some(to, load_some(to, count) - load(w + i * width + p * pack_size), count);
+    }
+  for (Index i = 0; i < rows; i += tile_rows) {
+    Tile sums;
+#pragma GCC unroll 16
+    for (Index e = 0; e < tile_rows * packs; ++e)
+      sums[e / packs][e % packs] = load(b + i * width + e * pack_size);
+    add_products<width, 1, true>(v + i * width, w, width, sums);
+    store_tile(sums, b + i * width);
+  }
 }
 
-/// The products of column `j` of a strip with each of its columns.
-void column_products(const double* b, Index rows, Index j, double* products) {
-  Pack sums[4][packs] = {};
-  for (Index i = 0; i < rows; i += 4)
+/// Takes column `j` times `take` from a strip, and gives the products of column `next` with every column.
+void sweep(double* b, Index rows, Index j, const double* take, Index next, double* products) {
+  constexpr Index ways = tile_rows / 2;
+  Pack sums[ways][packs] = {}, taken[packs];
+  for (Index p = 0; p < packs; ++p) taken[p] = load(take + p * pack_size);
+  const Pack taken_next = broadcast(take[next]);
+  for (Index i = 0; i < rows; i += ways)
 #pragma GCC unroll 4
-    for (Index k = 0; k < 4; ++k) {
-      const double* row = b + (i + k) * width;
+    for (Index k = 0; k < ways; ++k) {
+      double* row = b + (i + k) * width;
+      const Pack entry = broadcast(row[j]), factor = broadcast(row[next]) - entry * taken_next;
 #pragma GCC unroll 3
-      for (Index p = 0; p < packs; ++p) sums[k][p] += row[j] * load(row + p * pack_size);
+      for (Index p = 0; p < packs; ++p) {
+        const Pack updated = load(row + p * pack_size) - entry * taken[p];
+        store(row + p * pack_size, updated);
+        sums[k][p] += factor * updated;
+      }
     }
-  for (Index p = 0; p < packs; ++p)
-    store(products + p * pack_size, (sums[0][p] + sums[1][p]) + (sums[2][p] + sums[3][p]));
+  for (Index p = 0; p < packs; ++p) {
+    for (Index k = 1; k < ways; ++k) sums[0][p] += sums[k][p];
+    store(products + p * pack_size, sums[0][p]);
+  }
 }
 
 /// Clears the first `r.rows` columns of a strip into the diagonal block `r`, and leaves V and T in their
 /// place.
 void factorise_strip(double* b, Index rows, MatrixView r) {
-  double* t = b + rows * width;
-  std::fill_n(t, width * width, 0.0);
+  alignas(Pack) double products[width], take[width] = {};
+  alignas(Pack) double scales[width];               // v = scale * column, which is done last for all at once.
+  alignas(Pack) double columns[width][width] = {};  // Of T.
+  std::fill_n(scales, width, 1.0);
   for (Index j = 0; j < r.rows; ++j) {
-    alignas(32) double products[width];
-    column_products(b, rows, j, products);
+    sweep(b, rows, std::max<Index>(j - 1, 0), take, j, products);
+    std::fill_n(take, width, 0.0);
     if (products[j] < 1e-290) continue;  // Nothing to clear, and the square root would lose its digits.
     const double alpha = r(j, j);
     const double beta = -std::copysign(std::sqrt(alpha * alpha + products[j]), alpha);
-    const double tau = (beta - alpha) / beta;
-    const double scale = 1 / (alpha - beta);  // v = scale * column
+    const double tau = (beta - alpha) / beta, scale = 1 / (alpha - beta);
     r(j, j) = beta;
-
-    // Each row becomes row * keep - row[j] * take: column j is scaled to v, and later ones are reflected.
-    alignas(32) double keep[width];
-    alignas(32) double take[width] = {};
-    std::fill_n(keep, width, 1.0);
-    keep[j] = scale;
+    scales[j] = scale;
+    double* row = r.row(j);
     for (Index c = j + 1; c < r.cols; ++c) {
-      const double w = tau * (r(j, c) + scale * products[c]);
-      r(j, c) -= w;
+      const double w = tau * (row[c] + scale * products[c]);
+      row[c] -= w;
       take[c] = scale * w;
     }
-    for (double* row = b; row < t; row += width) {
-      const double entry = row[j];
-#pragma GCC unroll 3
-      for (Index c = 0; c < width; c += pack_size)
-        store(row + c, load(row + c) * load(keep + c) - entry * load(take + c));
-    }
 
-    t[j * width + j] = tau;
-    for (Index i = 0; i < j; ++i) {
-      double total = 0;
-      for (Index k = i; k < j; ++k) total += t[i * width + k] * products[k];
-      t[i * width + j] = -tau * scale * total;
-    }
+    Pack column[packs] = {};
+    for (Index k = 0; k < j; ++k)
+      for (Index p = 0; p < packs; ++p)
+        column[p] += scales[k] * products[k] * load(columns[k] + p * pack_size);
+    for (Index p = 0; p < packs; ++p) store(columns[j] + p * pack_size, -tau * scale * column[p]);
+    columns[j][j] = tau;
   }
+
+  double* t = b + rows * width;
+  for (double* row = b; row < t; row += width) {
+    const double entry = row[r.rows - 1];
+#pragma GCC unroll 3
+    for (Index c = 0; c < width; c += pack_size)
+      store(row + c, (load(row + c) - entry * load(take + c)) * load(scales + c));
+  }
+  for (Index i = 0; i < width; ++i)
+    for (Index j = 0; j < width; ++j) t[i * width + j] = columns[j][i];
 }
 
 /// How many whole strips of leading columns, up to `pivots`, hold only zeros.
@@ -135,7 +178,7 @@ Reflectors::Reflectors(MatrixView triangle, MatrixView rows, int threads, const 
     : pivots_(triangle.rows) {
   if (pivots_ == 0 || rows.rows == 0) return;
   const Index block_count = (rows.rows + most_block_rows - 1) / most_block_rows;
-  const Index height = round_up((rows.rows + block_count - 1) / block_count, 4);
+  const Index height = round_up((rows.rows + block_count - 1) / block_count, tile_rows);
   for (Index first = 0; first < rows.rows; first += height) {
     if (poll && first > 0) poll();
     RowBlock& block = blocks_.emplace_back();
@@ -147,7 +190,7 @@ Reflectors::Reflectors(MatrixView triangle, MatrixView rows, int threads, const 
 
 void Reflectors::absorb(RowBlock& block, MatrixView triangle, MatrixView rows, int threads) {
   block.skipped = zero_strips(rows, pivots_);
-  const Index height = round_up(rows.rows, 4);
+  const Index height = round_up(rows.rows, tile_rows);
   const Index size = strip_size(rows.rows);
   const Index panels = strip_count(pivots_);
   block.storage = std::make_unique_for_overwrite<double[]>((panels - block.skipped) * size + 8);
@@ -160,18 +203,15 @@ void Reflectors::absorb(RowBlock& block, MatrixView triangle, MatrixView rows, i
   std::atomic<Index> finished = block.skipped;  // Panels before this one are factorised.
   std::atomic<Index> next = block.skipped;
   const auto work = [&] {
-    alignas(32) double scratch[most_block_rows * width];
+    alignas(Pack) double scratch[most_block_rows * width];
     for (Index s = next++; s < strip_count(rows.cols); s = next++) {
       double* strip = s < panels ? panel(s) : scratch;
       const Index start = s * width, columns = std::min(width, rows.cols - start);
-      for (Index i = 0; i < height; ++i) {
-        if (i < rows.rows && columns == width) {
-          std::memcpy(strip + i * width, rows.row(i) + start, width * sizeof(double));
-        } else {
-          for (Index j = 0; j < width; ++j)
-            strip[i * width + j] = i < rows.rows && j < columns ? rows(i, start + j) : 0.0;
-        }
-      }
+      for (Index i = 0; i < rows.rows; ++i)
+        for (Index p = 0; p < packs; ++p)
+          store(strip + i * width + p * pack_size,
+                load_some(rows.row(i) + start + p * pack_size, in_pack(columns, p)));
+      std::fill(strip + rows.rows * width, strip + height * width, 0.0);
       for (Index p = block.skipped; p < std::min(s, panels); ++p) {
         for (Index seen = finished; seen <= p; seen = finished) finished.wait(seen);
         reflect_strip(panel(p), height, of_triangle(p, s), strip);
@@ -205,7 +245,7 @@ void Reflectors::apply(double* top, double* bottom) const {
     double* column = bottom + block.first;
     const double* v = aligned(block.storage.get());
     for (Index start = block.skipped * width; start < pivots_; start += width, v += strip_size(block.count)) {
-      const double* t = v + round_up(block.count, 4) * width;
+      const double* t = v + round_up(block.count, tile_rows) * width;
       const Index count = std::min(width, pivots_ - start);
       Pack sums[2][packs] = {};
       for (Index i = 0; i < block.count; i += 2) {  // A row of padding holds zeros.
@@ -225,7 +265,9 @@ void Reflectors::apply(double* top, double* bottom) const {
       for (Index k = 0; k < count; ++k) top[start + k] -= w[k / pack_size][k % pack_size];
       for (Index i = 0; i < block.count; ++i) {
         const double* row = v + i * width;
-        column[i] -= sum(load(row) * w[0] + load(row + 4) * w[1] + load(row + 8) * w[2]);
+        Pack total = load(row) * w[0];
+        for (Index p = 1; p < packs; ++p) total += load(row + p * pack_size) * w[p];
+        column[i] -= sum(total);
       }
     }
   }

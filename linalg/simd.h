@@ -1,16 +1,27 @@
 #pragma once
 
-// Four doubles in the compiler's own vector type, which maps to AVX2, NEON or scalar code as the target
-// allows.
+// A few doubles in the compiler's own vector type, which maps to AVX-512, AVX2, NEON or scalar code as the
+// target allows.
 
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 
+#ifdef __AVX512F__
+#include <immintrin.h>
+#endif
+
 namespace jetspan::detail {
 
-using Pack = double __attribute__((vector_size(32)));
-using PackBits = std::int64_t __attribute__((vector_size(32)));
-constexpr int pack_size = 4;
+#ifdef __AVX512F__
+constexpr std::ptrdiff_t pack_size = 8;
+constexpr int tile_rows = 8;  ///< So many rows of three packs fit the registers, beside their factors.
+#else
+constexpr std::ptrdiff_t pack_size = 4;
+constexpr int tile_rows = 4;
+#endif
+using Pack = double __attribute__((vector_size(pack_size * sizeof(double))));
+using PackBits = std::int64_t __attribute__((vector_size(sizeof(Pack))));
 
 inline Pack load(const double* from) {
   Pack pack;
@@ -22,15 +33,44 @@ inline Pack load(const double* from) {
 inline Pack load_to_register(const double* from) {
   Pack pack = load(from);
 #ifdef __AVX__
-  asm("" : "+x"(pack));
+  asm("" : "+v"(pack));
 #endif
   return pack;
 }
 
 inline void store(double* to, Pack pack) { std::memcpy(to, &pack, sizeof pack); }
 
-inline Pack broadcast(double value) { return Pack{value, value, value, value}; }
+inline Pack broadcast(double value) { return value - Pack{}; }
 
-inline double sum(Pack pack) { return (pack[0] + pack[2]) + (pack[1] + pack[3]); }
+// `load_some` and `store_some` touch only the first `count` doubles, from 0 to `pack_size`.
+#ifdef __AVX512F__
+constexpr bool has_masks = true;  ///< They cost no more than whole loads and stores.
+
+inline Pack load_some(const double* from, std::ptrdiff_t count) {
+  return _mm512_maskz_loadu_pd(static_cast<__mmask8>((1U << count) - 1), from);
+}
+
+inline void store_some(double* to, Pack pack, std::ptrdiff_t count) {
+  _mm512_mask_storeu_pd(to, static_cast<__mmask8>((1U << count) - 1), pack);
+}
+
+inline double sum(Pack p) { return ((p[0] + p[4]) + (p[2] + p[6])) + ((p[1] + p[5]) + (p[3] + p[7])); }
+#else
+constexpr bool has_masks = false;
+
+inline Pack load_some(const double* from, std::ptrdiff_t count) {
+  if (count == pack_size) return load(from);
+  return Pack{count > 0 ? from[0] : 0.0, count > 1 ? from[1] : 0.0, count > 2 ? from[2] : 0.0, 0.0};
+}
+
+inline void store_some(double* to, Pack pack, std::ptrdiff_t count) {
+  if (count == pack_size) return store(to, pack);
+  if (count > 0) to[0] = pack[0];
+  if (count > 1) to[1] = pack[1];
+  if (count > 2) to[2] = pack[2];
+}
+
+inline double sum(Pack p) { return (p[0] + p[2]) + (p[1] + p[3]); }
+#endif
 
 }  // namespace jetspan::detail

@@ -81,16 +81,6 @@ inline Pack tanh(Pack x) {
   return from_bits(bits(e / (e + 2.0)) | (bits(x) & sign_bit));
 }
 
-inline Pack load_some(const double* from, Index count) {
-  Pack pack{};
-  for (Index i = 0; i < count; ++i) pack[i] = from[i];
-  return pack;
-}
-
-inline void store_some(double* to, Pack pack, Index count) {
-  for (Index i = 0; i < count; ++i) to[i] = pack[i];
-}
-
 template <Pack (*Function)(Pack)>
 void map(const double* x, double* result, Index count) {
   Index i = 0;
