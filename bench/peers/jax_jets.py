@@ -1,5 +1,7 @@
 """The step in compiled JAX, with hand-written jets: u, u_x, u_t and u_xx go through one product."""
 
+# mypy: allow-untyped-calls
+
 from functools import partial
 from typing import Any
 
