@@ -1,0 +1,58 @@
+"""The points on which every solver is scored, and the true values there. No solver uses them to solve."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from formulas import HELMHOLTZ_BOXES, HOLE_CENTERS, HOLE_RADIUS, front, pigeon_outline, sines
+from peer_run import Array
+from two_holes import two_holes
+
+BURGERS_TABLE = Path(__file__).resolve().parents[2] / "problems" / "reference" / "burgers.csv"
+POINTS = 4000
+# A mesh follows the pigeon's outline only approximately, and has no value at a point that it leaves out.
+PIGEON_REACH = 0.99
+
+
+@dataclass
+class Reference:
+    coordinates: list[str]
+    points: Array
+    values: Array
+
+    def error(self, values: Array) -> float:
+        """Relative L2."""
+        return float(np.linalg.norm(values - self.values) / np.linalg.norm(self.values))
+
+
+def reference(problem: str) -> Reference:
+    def uniform(low: float, high: float, dimensions: int = 2, count: int = POINTS) -> Array:
+        return np.random.default_rng(2718).uniform(low, high, (count, dimensions))
+
+    match problem:
+        case "burgers":
+            table = np.loadtxt(BURGERS_TABLE, delimiter=",", skiprows=1)
+            return Reference(["x", "t"], table[:, :2], table[:, 2])
+        case "reaction-diffusion":
+            points = uniform(0, 1)
+            return Reference(["x", "t"], points, front(*points.T))
+        case "helmholtz-2d" | "helmholtz-2d-large":
+            points = uniform(*HELMHOLTZ_BOXES[problem])
+            return Reference(["x", "y"], points, sines(points, 2 * np.pi))
+        case "poisson-3d":
+            points = uniform(0, 1, 3)
+            return Reference(["x", "y", "z"], points, sines(points, np.pi))
+        case "poisson-5d":
+            points = uniform(0, 1, 5)
+            return Reference([f"x{i + 1}" for i in range(5)], points, np.sin(np.pi / 2 * points).sum(axis=1))
+        case "pigeon":
+            points = uniform(-1.2, 1.2, count=5 * POINTS)
+            outline = pigeon_outline(np.arctan2(points[:, 1], points[:, 0]))
+            points = points[np.hypot(*points.T) < PIGEON_REACH * np.hypot(*outline.T)]
+            return Reference(["x", "y"], points, sines(points, np.pi))
+        case "two-holes":
+            points = uniform(-1, 1)
+            for center in HOLE_CENTERS:
+                points = points[np.hypot(points[:, 0] - center, points[:, 1]) > HOLE_RADIUS]
+            return Reference(["x", "y"], points, two_holes(points))
+    raise ValueError(f"no reference for {problem}")
