@@ -39,6 +39,10 @@ def measure(program: list[str], arguments: list[str]) -> tuple[float, list[float
     return figures["seconds"], figures["losses"]
 
 
+def losses_agree(ours: list[float], theirs: list[float]) -> bool:
+    return all(math.isclose(a, b, rel_tol=LOSS_TOLERANCE) for a, b in zip(ours, theirs, strict=True))
+
+
 def compare(case: Case, given: argparse.Namespace) -> bool:
     points = given.points or case.points
     arguments = [given.device, case.network, str(points), str(given.steps)]
@@ -53,9 +57,7 @@ def compare(case: Case, given: argparse.Namespace) -> bool:
         if given.device == "cuda":
             line += f" (target: at least {target:g})" + ("" if ratio >= target else "  MISSED")
             passed &= ratio >= target
-        if not all(
-            math.isclose(a, b, rel_tol=LOSS_TOLERANCE) for a, b in zip(losses, peer_losses, strict=True)
-        ):
+        if not losses_agree(losses, peer_losses):
             line += f"  LOSSES DIFFER: {losses} and {peer_losses}"
             passed = False
         print(line, flush=True)

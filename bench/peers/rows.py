@@ -1,0 +1,103 @@
+"""The comparisons: what is solved, against which peer with which settings, and how fast jetspan should be."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Setting = dict[str, Any]
+
+
+@dataclass
+class StepRow:
+    network: str
+    points: int
+    steps: int
+    """In each timed round."""
+    speedup: float = 2.5
+
+    @property
+    def name(self) -> str:
+        return f"step-{self.network}-{self.points}"
+
+
+@dataclass
+class SolveRow:
+    peer: str
+    problem: str
+    settings: list[Setting]
+    """Picked by hand. Each is a point of the peer's curve."""
+    speedup: float | None
+    """The target for the peer's time over jetspan's."""
+    error: float | None = None
+    """The error to reach. Without one, the least that the peer reaches."""
+    slow: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.peer.lower()}-{self.problem}"
+
+
+Row = StepRow | SolveRow
+
+SCRIPTS = {
+    "Chebyshev": "chebyshev.py",
+    "DeepXDE": "deepxde_pinn.py",
+    "FastLSQ": "fastlsq_features.py",
+    "NGSolve": "ngsolve_elements.py",
+    "prototype": "prototype_patches.py",
+}
+
+
+def all_rows(deepxde_seconds: float, prototype: Path | None) -> list[Row]:
+    def fastlsq(problem: str, *settings: tuple[int, float, int, int]) -> SolveRow:
+        names = ["features", "scale", "inside", "boundary"]
+        return SolveRow("FastLSQ", problem, [dict(zip(names, one, strict=True)) for one in settings], 5)
+
+    def deepxde(problem: str, speedup: float, **setting: object) -> SolveRow:
+        return SolveRow("DeepXDE", problem, [{"seconds": deepxde_seconds, **setting}], speedup, slow=True)
+
+    def ngsolve(problem: str, orders: list[int], **mesh: float) -> SolveRow:
+        return SolveRow("NGSolve", problem, [{"order": order, **mesh} for order in orders], 1 / 3, 1e-10)
+
+    def chebyshev(problem: str, degrees: list[int], error: float) -> SolveRow:
+        return SolveRow("Chebyshev", problem, [{"degree": degree} for degree in degrees], None, error)
+
+    marches = [{"path": str(prototype), "tolerance": tolerance} for tolerance in [1e-3, 1e-8]]
+    return [
+        StepRow("wide", 400, steps=5),
+        StepRow("narrow", 2_000, steps=25),
+        StepRow("narrow", 10_000, steps=5),
+        # Helmholtz ends near rounding level, and Poisson at FastLSQ's default of 1,500 features.
+        fastlsq(
+            "helmholtz-2d",
+            (200, 4, 300, 120),
+            (300, 5, 600, 150),
+            (500, 6, 600, 200),
+            (600, 6.5, 750, 250),
+            (800, 7, 1600, 400),
+        ),
+        fastlsq(
+            "poisson-3d",
+            (250, 2, 300, 300),
+            (500, 2.5, 600, 500),
+            (1000, 3, 1000, 800),
+            (1500, 3, 1500, 1500),
+        ),
+        fastlsq(
+            "poisson-5d",
+            (250, 0.1, 200, 350),
+            (500, 0.15, 350, 650),
+            (1000, 0.15, 700, 1300),
+            (1500, 0.25, 1000, 1800),
+        ),
+        deepxde("burgers", 200, layers=[20, 20, 20], inside=2540, adam_steps=15_000),
+        deepxde("helmholtz-2d", 1000, layers=[30, 30, 30], inside=400, adam_steps=1_000),
+        ngsolve("pigeon", [3, 5, 7, 8, 10], size=1, sides=90),
+        ngsolve("two-holes", [3, 5, 8, 11, 14], size=0.3),
+        ngsolve("helmholtz-2d-large", [6, 8, 11, 13, 15], cells=9),
+        chebyshev("reaction-diffusion", [4, 6, 8, 10, 12], 1e-13),
+        chebyshev("helmholtz-2d", [12, 16, 20, 24, 28], 1e-10),
+        chebyshev("helmholtz-2d-large", [28, 34, 40, 44, 50], 1e-10),
+        SolveRow("prototype", "burgers", marches, 6, slow=True),
+        SolveRow("basis", "reaction-diffusion", [], 20, 1e-13),
+    ]
