@@ -18,6 +18,7 @@ class ForwardingRuntime : public Runtime {
   void copy_to_host(const void* from, void* to, std::size_t bytes) override {
     inner_->copy_to_host(from, to, bytes);
   }
+  void wait() override { inner_->wait(); }
   void launch(const Kernel& kernel) override { inner_->launch(kernel); }
   void multiply(const Product& product) override { inner_->multiply(product); }
   void add_gram(Index size, Index depth, Columns a, bool transpose, Columns gram) override {

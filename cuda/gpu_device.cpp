@@ -2,8 +2,8 @@
 
 #include "cuda/gpu_least_squares.h"
 #include "cuda/gpu_objective.h"
+#include "cuda/gpu_patch_solver.h"
 #include "cuda/output_system.h"
-#include "jetspan/errors.h"
 
 namespace jetspan::detail::gpu {
 namespace {
@@ -41,9 +41,7 @@ class GpuDevice final : public Device {
   std::unique_ptr<Workspace> open(const Layout& layout) override {
     return std::make_unique<GpuWorkspace>(*runtime_, layout);
   }
-  std::unique_ptr<PatchSolver> open_patch_solver() override {
-    throw InputError("the method auto runs on the CPU only");
-  }
+  std::unique_ptr<PatchSolver> open_patch_solver() override { return make_gpu_patch_solver(*runtime_); }
 
  private:
   std::shared_ptr<Runtime> runtime_;

@@ -46,6 +46,7 @@ class Runtime {
   /// Both wait for the queue.
   virtual void copy_to_device(const void* from, void* to, std::size_t bytes) = 0;
   virtual void copy_to_host(const void* from, void* to, std::size_t bytes) = 0;
+  virtual void wait() = 0;  ///< Until the queue is empty.
 
   virtual void launch(const Kernel& kernel) = 0;
   virtual void multiply(const Product& product) = 0;  ///< gemm

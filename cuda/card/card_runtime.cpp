@@ -111,6 +111,7 @@ class CardRuntime final : public Runtime {
   void copy_to_host(const void* from, void* to, std::size_t bytes) override {
     copy(from, to, bytes, cudaMemcpyDeviceToHost);
   }
+  void wait() override { check(cudaStreamSynchronize(stream()), "queued work"); }
 
   void launch(const Kernel& kernel) override { check(launch_kernel(kernel, stream()), name_of(kernel)); }
 
@@ -212,7 +213,7 @@ class CardRuntime final : public Runtime {
 
   void copy(const void* from, void* to, std::size_t bytes, cudaMemcpyKind kind) {
     check(cudaMemcpyAsync(to, from, bytes, kind, stream()), "a copy, or the work queued before it,");
-    check(cudaStreamSynchronize(stream()), "queued work");
+    wait();
   }
 
   void* host_workspace(std::size_t bytes) {

@@ -22,12 +22,14 @@ struct CardThreads {
   }
 };
 
-/// How many blocks should fit a multiprocessor, which caps their registers. Two kernels would spill at 4.
+template <class Body, class... Others>
+constexpr bool is_among = (std::is_same_v<Body, Others> || ...);
+
+/// How many blocks should fit a multiprocessor, which caps their registers. A few kernels would spill at 4.
 template <class Body>
-constexpr int resident_blocks =
-    threads_of<Body> != block_size                                             ? 1
-    : std::is_same_v<Body, SeedOutputs> || std::is_same_v<Body, ReverseRadial> ? 2
-                                                                               : 4;
+constexpr int resident_blocks = threads_of<Body> != block_size                             ? 1
+                                : is_among<Body, SeedOutputs, ReverseRadial, UpdateStrips> ? 2
+                                                                                           : 4;
 
 // As a grid constant, the argument's arrays are indexed where they lie, not copied for each thread.
 template <class Body>

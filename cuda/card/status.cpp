@@ -73,9 +73,10 @@ cudaDeviceProp usable_card() {
 void throw_out_of_memory(std::size_t bytes) {
   std::size_t available = 0, total = 0;
   check(cudaMemGetInfo(&available, &total), "cudaMemGetInfo");
-  throw ResourceError(fmt::format(
-      "{}: {} MiB more are needed, and {} of its {} MiB are free; use fewer points or a smaller network",
-      no_memory, (bytes + (1 << 20) - 1) >> 20, available >> 20, total >> 20));
+  throw ResourceError(
+      fmt::format("{}: {} MiB more are needed, and {} of its {} MiB are free; ask for a looser tolerance, "
+                  "fewer points or a smaller network",
+                  no_memory, (bytes + (1 << 20) - 1) >> 20, available >> 20, total >> 20));
 }
 
 }  // namespace jetspan::detail::gpu

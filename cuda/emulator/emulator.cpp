@@ -83,6 +83,9 @@ class Emulator final : public Runtime {
     memory_.require_inside(from, bytes);
     do_now([&] { std::memcpy(to, from, bytes); });
   }
+  void wait() override {
+    do_now([] {});
+  }
 
   void launch(const Kernel& kernel) override {
     queue([this, kernel] { std::visit([&](const auto& body) { run_grid(body, options_); }, kernel); });

@@ -2,10 +2,13 @@
 
 #include <variant>
 
+#include "cuda/kernels/front_qr.h"
+#include "cuda/kernels/front_solve.h"
 #include "cuda/kernels/fused.h"
 #include "cuda/kernels/layered.h"
 #include "cuda/kernels/matrices.h"
 #include "cuda/kernels/optimizers.h"
+#include "cuda/kernels/waves.h"
 
 namespace jetspan::detail::gpu {
 
@@ -13,7 +16,9 @@ namespace jetspan::detail::gpu {
 /// one.
 using Kernel = std::variant<FusedResiduals, FusedGradient, InputJets, Activate, OutputLayer, RunTape,
                             SeedOutputs, ReverseOutputLayer, ReverseActivate, WeightRows, ReverseRadial, Fill,
-                            CopyTriangle, SumGroups, ScaleRows, FinishLoss, AdamStep, Dots, Combine>;
+                            CopyTriangle, SumGroups, ScaleRows, FinishLoss, AdamStep, Dots, Combine,
+                            AssembleWaves, PlaceEntries, StartFronts, FactorPanels, UpdateStrips, StartSides,
+                            ReflectSides, SubtractKnown, Substitute, PassDown>;
 
 static_assert(sizeof(Kernel) <= 4096, "the limit on a launch's arguments");
 

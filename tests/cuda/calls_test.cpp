@@ -8,6 +8,7 @@
 #include "jetspan/errors.h"
 #include "tests/cuda/fixture.h"
 #include "tests/cuda/mock_cuda.h"
+#include "tests/cuda/random_systems.h"
 
 namespace jetspan::detail::gpu {
 namespace {
@@ -24,6 +25,12 @@ std::vector<double> use_everything(const Fixture& fixture, const std::shared_ptr
   const Matrix triangle = gpu.workspace->factor_output_layer(gpu.x, 1e-3, residuals);
   result.insert(result.end(), step.begin(), step.end());
   result.insert(result.end(), triangle.values().begin(), triangle.values().end());
+
+  const PatchSystem system = random_grid(2, 1, 1);
+  const std::unique_ptr<PatchSolver> solver = gpu.device->open_patch_solver();
+  const std::vector<double> unknowns =
+      unknowns_of(factorise(*solver, system)->solve(random_sides(system, 1)));
+  result.insert(result.end(), unknowns.begin(), unknowns.end());
   return result;
 }
 
@@ -39,20 +46,28 @@ TEST_CASE("the libraries are called with the arguments that the emulator gets") 
 TEST_CASE("whichever call fails, the failure is thrown and nothing leaks") {
   Fixture fixture({.widths = {2}}, {"x"}, 2);
   fixture.blocks.resize(1);
+  std::vector<double> expected;
   const auto count_calls = [&] {
     const MockMachine machine;
-    use_everything(fixture, make_card_runtime());
+    expected = use_everything(fixture, make_card_runtime());
     return machine.calls;
   };
   const int calls = count_calls();
   CHECK(calls > 100);
+  int survived = 0;
   for (int call = 0; call < calls; ++call) {
     CAPTURE(call);
     MockMachine machine;
     machine.failing_call = call;
-    CHECK_THROWS_AS(use_everything(fixture, make_card_runtime()), ResourceError);
+    try {
+      const std::vector<double> result = use_everything(fixture, make_card_runtime());
+      CHECK(result == expected);
+      ++survived;
+    } catch (const ResourceError&) {
+    }
     CHECK(machine.live.empty());
   }
+  CHECK(survived == 2);  // The patches' two allocations are tried again, without their spare room.
 }
 
 TEST_CASE("a machine that cannot be used is refused with the cause") {

@@ -1,0 +1,129 @@
+#pragma once
+
+// The rows of all patches, from their `PatchRows`.
+
+#include <cstdint>
+
+#include "cuda/kernels/fronts.h"
+#include "cuda/kernels/matrices.h"
+
+namespace jetspan::detail::gpu {
+
+/// Adds every run of a patch to rows that start as zero. A block takes a panel's width of one patch's wave
+/// vectors, and the runs in turn: those that reach the same rows add up in their own order.
+struct AssembleWaves {
+  static constexpr const char* name = "AssembleWaves";
+
+  /// The terms of one output of a run that read one unknown. Its places are among `numbers`, except as said.
+  struct Piece {
+    Index target = 0;  ///< Among `rows`: the output's first row, at the unknown's first column.
+    Index points = 0, factors = 0;
+    Index stress = -1;  ///< Negative for none.
+    double stress_sum = 0;
+    int stride = 0, point_count = 0;
+    int first_term = 0, terms = 0;  ///< Among `derivatives`.
+    bool summed = false;
+  };
+  struct Strip {
+    Index vectors = 0;  ///< Among `numbers`.
+    int axes = 0, pairs = 0, first_pair = 0;
+    int first_piece = 0, last_piece = 0;
+  };
+
+  List<Strip> strips;
+  const Piece* pieces;
+  const std::uint64_t* derivatives;  ///< As `MultiIndex::bits`.
+  const double* numbers;
+  double* rows;
+
+  Grid grid() const { return {strips.size, Index{2} * block_size}; }
+  template <class Threads>
+  JETSPAN_HOST_DEVICE void operator()(const Threads& threads) const {
+    const Strip strip = strips.items[threads.index];
+    double *const sine_sums = threads.shared, *const cosine_sums = sine_sums + block_size;
+    for (int p = strip.first_piece; p < strip.last_piece; ++p) {
+      const Piece& piece = pieces[p];
+      const bool stressed = piece.stress >= 0;
+      const auto stress = [&](int point) { return stressed ? numbers[piece.stress + point] : 0; };
+      const auto add = [&](int row, int pair, Pair value) {
+        double* const to = rows + piece.target + Index{row} * piece.stride + pair;
+        const Pair before{to[0], to[strip.pairs]};
+        to[0] = before.sine + value.sine;
+        to[strip.pairs] = before.cosine + value.cosine;
+      };
+
+      // With the rows X and the stress a, the sums are a'X, or for a summed run all of 1'(X + a a'X).
+      threads.each(block_size, [&](int item) {
+        const int pair = strip.first_pair + item % panel_width;
+        if (pair >= strip.pairs) return;
+        Pair sum;
+        for (int point = item / panel_width; point < piece.point_count; point += warps) {
+          const Pair value = entries(strip, piece, point, pair);
+          const double weight = piece.summed ? 1 + piece.stress_sum * stress(point) : stress(point);
+          sum.sine += weight * value.sine;
+          sum.cosine += weight * value.cosine;
+          if (!piece.summed) add(point, pair, value);
+        }
+        sine_sums[item] = sum.sine;
+        cosine_sums[item] = sum.cosine;
+      });
+      if (!piece.summed && !stressed) continue;
+      threads.each(piece.summed ? panel_width : block_size, [&](int item) {
+        const int lane = item % panel_width, pair = strip.first_pair + lane;
+        if (pair >= strip.pairs) return;
+        const Pair sum{sum_of_warps(sine_sums, lane), sum_of_warps(cosine_sums, lane)};
+        if (piece.summed) return add(0, pair, sum);
+        for (int point = item / panel_width; point < piece.point_count; point += warps)
+          add(point, pair, {stress(point) * sum.sine, stress(point) * sum.cosine});
+      });
+    }
+  }
+
+ private:
+  struct Pair {
+    double sine = 0, cosine = 0;
+  };
+
+  /// With P = sum of factor * (i k)^derivative: the imaginary and the real part of P exp(i k.z).
+  JETSPAN_HOST_DEVICE Pair entries(const Strip& strip, const Piece& piece, int point, int pair) const {
+    const auto k = [&](int axis) { return numbers[strip.vectors + Index{axis} * strip.pairs + pair]; };
+    double phase = 0, sine = 0, cosine = 0, re = 0, im = 0;
+    for (int axis = 0; axis < strip.axes; ++axis)
+      phase += k(axis) * numbers[piece.points + Index{point} * strip.axes + axis];
+    ::sincos(phase, &sine, &cosine);
+    for (int term = 0; term < piece.terms; ++term) {
+      double power = 1;
+      int order = 0, axis = 0;
+      for (std::uint64_t rest = derivatives[piece.first_term + term]; rest != 0; rest >>= 4, ++axis)
+        for (auto n = static_cast<unsigned>(rest & 15U); n > 0; --n, ++order) power *= k(axis);
+      const double factor = numbers[piece.factors + Index{term} * piece.point_count + point];
+      const double signed_power = order % 4 < 2 ? power : -power;
+      if (order % 2 == 0) {
+        re += factor * signed_power;
+      } else {
+        im += factor * signed_power;
+      }
+    }
+    return {re * sine + im * cosine, re * cosine - im * sine};
+  }
+};
+
+/// The entries of the shared columns.
+struct PlaceEntries {
+  static constexpr const char* name = "PlaceEntries";
+  struct Entry {
+    Index place;
+    double value;
+  };
+  const Entry* entries;
+  Index count;
+  double* rows;
+
+  Grid grid() const { return grid_of_entries(count); }
+  template <class Threads>
+  JETSPAN_HOST_DEVICE void operator()(const Threads& threads) const {
+    each_entry(threads, count, [&](Index i) { rows[entries[i].place] = entries[i].value; });
+  }
+};
+
+}  // namespace jetspan::detail::gpu

@@ -1,0 +1,91 @@
+#include "cuda/patch_assembly.h"
+
+#include <map>
+#include <numeric>
+
+namespace jetspan::detail::gpu {
+namespace {
+
+struct Tables {
+  std::vector<AssembleWaves::Strip> strips;
+  std::vector<AssembleWaves::Piece> pieces;
+  std::vector<std::uint64_t> derivatives;
+  std::vector<PlaceEntries::Entry> entries;
+};
+
+void add_run(const Front& front, const PatchRows& patch, const PatchRows::Run& run, Parcel& parcel,
+             Tables& tables) {
+  const Index count = run.points.rows(), terms = std::ssize(run.terms);
+  if (count == 0) return;
+  const Index points = parcel.add(run.points.values()), factors = parcel.add(run.factors.values());
+  const Index stress = parcel.add(run.stress.values());
+  for (Index t = 0; t < terms; ++t) {
+    const int output = run.terms[t].output, unknown = run.terms[t].slot.unknown;
+    if (t == 0 || output != run.terms[t - 1].output || unknown != run.terms[t - 1].slot.unknown) {
+      const RowPlace row = place_of_row(front, patch, run.first_row + output * (run.summed ? 1 : count));
+      AssembleWaves::Piece piece{.target = row.start + Index{unknown} * patch.waves->size(),
+                                 .points = points,
+                                 .factors = factors + t * count,
+                                 .stride = row.stride,
+                                 .point_count = static_cast<int>(count),
+                                 .first_term = static_cast<int>(tables.derivatives.size()),
+                                 .summed = run.summed};
+      if (output < run.stress.rows()) {
+        piece.stress = stress + output * count;
+        piece.stress_sum = std::accumulate(run.stress.row(output), run.stress.row(output) + count, 0.0);
+      }
+      tables.pieces.push_back(piece);
+    }
+    ++tables.pieces.back().terms;
+    tables.derivatives.push_back(run.terms[t].slot.derivative.bits());
+  }
+}
+
+}  // namespace
+
+PatchAssembly::PatchAssembly(const PatchSystem& system, const FrontLayout& layout, Parcel& parcel)
+    : row_doubles_(layout.patch_rows) {
+  Tables tables;
+  std::map<const Waves*, Index> vectors;  // Most patches share theirs with others.
+  for (std::size_t id = 0; id < system.patches.size(); ++id) {
+    const PatchRows& patch = system.patches[id];
+    const Front& front = layout.fronts[id];
+    const auto first_piece = static_cast<int>(tables.pieces.size());
+    for (const PatchRows::Run& run : patch.runs) add_run(front, patch, run, parcel, tables);
+
+    const Matrix& waves = patch.waves->vectors();
+    const auto [place, is_new] = vectors.try_emplace(patch.waves.get());
+    if (is_new) place->second = parcel.add(waves.values());
+    const auto axes = static_cast<int>(waves.rows()), pairs = static_cast<int>(waves.cols());
+    for (int pair = 0; pair < pairs; pair += panel_width)
+      tables.strips.push_back(
+          {place->second, axes, pairs, pair, first_piece, static_cast<int>(tables.pieces.size())});
+
+    // The shared columns go straight into the order in which the tree eliminates them.
+    const std::vector<Index> columns = layout.tree.places(patch.groups, layout.tree.clusters[id]);
+    for (const PatchRows::Entry& entry : patch.entries)
+      tables.entries.push_back(
+          {place_of_row(front, patch, entry.row).start + front.own + columns[entry.column], entry.value});
+  }
+  strips_ = parcel.add(tables.strips);
+  pieces_ = parcel.add(tables.pieces);
+  derivatives_ = parcel.add(tables.derivatives);
+  entries_ = parcel.add(tables.entries);
+  strip_count_ = static_cast<int>(tables.strips.size());
+  entry_count_ = std::ssize(tables.entries);
+}
+
+void PatchAssembly::launch(Runtime& runtime, const double* sent, double* rows) const {
+  if (row_doubles_ == 0) return;
+  runtime.launch(Fill{{rows}, row_doubles_});
+  if (strip_count_ > 0)
+    runtime.launch(AssembleWaves{{Parcel::find<AssembleWaves::Strip>(sent, strips_), strip_count_},
+                                 Parcel::find<AssembleWaves::Piece>(sent, pieces_),
+                                 Parcel::find<std::uint64_t>(sent, derivatives_),
+                                 sent,
+                                 rows});
+  if (entry_count_ > 0)
+    runtime.launch(PlaceEntries{Parcel::find<PlaceEntries::Entry>(sent, entries_), entry_count_, rows});
+}
+
+}  // namespace jetspan::detail::gpu
