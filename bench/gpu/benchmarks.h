@@ -12,6 +12,8 @@ struct Sizes {
   Architecture narrow{.inputs = 2, .widths = {20, 20, 20, 20, 20}};
   Architecture wide{.inputs = 2, .widths = {100, 100, 100, 100, 600}, .activation = Activation::sin};
   Index few_points = 2'000, many_points = 10'000, system_rows = 33'000;
+  int halvings = 5;  ///< Of a square, along each axis, into patches.
+  double tolerance = 1e-10;
   int rounds = 20;
 };
 
@@ -27,5 +29,11 @@ bool time_kernels(const std::shared_ptr<Runtime>& runtime, const Sizes& sizes);
 
 /// Prints assembly and least squares against their library calls alone. False if a target is missed.
 bool time_least_squares(const std::shared_ptr<Runtime>& runtime, const Sizes& sizes);
+
+struct PatchVerdict {
+  bool agrees, fast;
+};
+/// Prints a linear solve of `auto` on the GPU against the same on all threads of the CPU.
+PatchVerdict time_patches(const std::shared_ptr<Runtime>& runtime, const Sizes& sizes);
 
 }  // namespace jetspan::detail::gpu

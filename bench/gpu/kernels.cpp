@@ -5,6 +5,7 @@
 #include <string>
 
 #include "bench/gpu/benchmarks.h"
+#include "bench/gpu/plane.h"
 #include "cuda/forwarding_runtime.h"
 #include "cuda/gpu_device.h"
 #include "nn/lbfgs.h"
@@ -63,6 +64,18 @@ class Stopwatch final : public ForwardingRuntime {
     return std::make_unique<Rerun>(work);
   }
 
+  /// Prints the calls in one round of `work`, after a round that does not count.
+  void report(std::string_view title, int rounds, const std::function<void()>& work) {
+    work();
+    totals.clear();
+    for (int round = 0; round < rounds; ++round) work();
+    fmt::print("\n{:<44}{:>7}{:>11}{:>10}\n", title, "calls", "us in all", "GFLOP/s");
+    for (const auto& [name, total] : totals)
+      fmt::print("  {:<42}{:>7.1f}{:>11.1f}{}\n", name, 1.0 * total.calls / rounds,
+                 1e6 * total.seconds / rounds,
+                 total.flops > 0 ? fmt::format("{:>10.0f}", 1e-9 * total.flops / total.seconds) : "");
+  }
+
  private:
   void time(const char* name, Index flops, const std::function<void()>& work) {
     Total& total = totals[name];
@@ -108,15 +121,7 @@ class Job {
 
  private:
   void report(const char* title, const std::function<void()>& work) {
-    work();
-    watch_.totals.clear();
-    for (int round = 0; round < rounds_; ++round) work();
-    fmt::print("\n{:<44}{:>7}{:>11}{:>10}\n", fmt::format("{}, {} points", title, points_), "calls",
-               "us in all", "GFLOP/s");
-    for (const auto& [name, total] : watch_.totals)
-      fmt::print("  {:<42}{:>7.1f}{:>11.1f}{}\n", name, 1.0 * total.calls / rounds_,
-                 1e6 * total.seconds / rounds_,
-                 total.flops > 0 ? fmt::format("{:>10.0f}", 1e-9 * total.flops / total.seconds) : "");
+    watch_.report(fmt::format("{}, {} points", title, points_), rounds_, work);
   }
 
   Stopwatch& watch_;
@@ -140,6 +145,9 @@ bool time_kernels(const std::shared_ptr<Runtime>& runtime, const Sizes& sizes) {
   Job(watch, radial, sizes.few_points, sizes.rounds).levenberg_marquardt("Levenberg-Marquardt, radial");
   Job(watch, sizes.wide, sizes.many_points, sizes.rounds).adam("Adam, wide");
   Job(watch, sizes.wide, sizes.system_rows, sizes.rounds).output_layer("Output layer, wide");
+  const std::unique_ptr<Device> device = make_gpu_device(watch);
+  Plane plane(*device, sizes.halvings, sizes.tolerance);
+  watch->report(fmt::format("auto, {} patches", plane.patches()), 1, [&] { plane.solve(); });
   fmt::print("\n{} of {} kernels timed\n", watch->kernels_seen.size(), std::variant_size_v<Kernel>);
   return watch->kernels_seen.size() == std::variant_size_v<Kernel>;
 }
