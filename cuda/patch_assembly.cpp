@@ -13,12 +13,23 @@ struct Tables {
   std::vector<PlaceEntries::Entry> entries;
 };
 
+/// The weight of each point in the sum of an output's rows, once they are stressed: 1 + S'S 1.
+std::vector<double> weights_in_sum(const PatchRows::Run& run, int output, Index moments) {
+  std::vector<double> weights(run.points.rows(), 1.0);
+  for (Index k = output * moments; k < (output + 1) * moments; ++k) {
+    const double* const row = run.stress.row(k);
+    const double sum = std::accumulate(row, row + weights.size(), 0.0);
+    for (std::size_t i = 0; i < weights.size(); ++i) weights[i] += sum * row[i];
+  }
+  return weights;
+}
+
 void add_run(const Front& front, const PatchRows& patch, const PatchRows::Run& run, Parcel& parcel,
              Tables& tables) {
   const Index count = run.points.rows(), terms = std::ssize(run.terms);
-  if (count == 0) return;
+  if (count == 0 || terms == 0) return;
   const Index points = parcel.add(run.points.values()), factors = parcel.add(run.factors.values());
-  const Index stress = parcel.add(run.stress.values());
+  const Index stress = parcel.add(run.stress.values()), moments = run.stress.rows() / run.outputs;
   for (Index t = 0; t < terms; ++t) {
     const int output = run.terms[t].output, unknown = run.terms[t].slot.unknown;
     if (t == 0 || output != run.terms[t - 1].output || unknown != run.terms[t - 1].slot.unknown) {
@@ -26,13 +37,15 @@ void add_run(const Front& front, const PatchRows& patch, const PatchRows::Run& r
       AssembleWaves::Piece piece{.target = row.start + Index{unknown} * patch.waves->size(),
                                  .points = points,
                                  .factors = factors + t * count,
+                                 .weights = stress + output * moments * count,
+                                 .moments = static_cast<int>(moments),
                                  .stride = row.stride,
                                  .point_count = static_cast<int>(count),
                                  .first_term = static_cast<int>(tables.derivatives.size()),
                                  .summed = run.summed};
-      if (output < run.stress.rows()) {
-        piece.stress = stress + output * count;
-        piece.stress_sum = std::accumulate(run.stress.row(output), run.stress.row(output) + count, 0.0);
+      if (run.summed) {
+        piece.weights = parcel.add(weights_in_sum(run, output, moments));
+        piece.moments = 1;
       }
       tables.pieces.push_back(piece);
     }

@@ -27,9 +27,9 @@ constexpr bool is_among = (std::is_same_v<Body, Others> || ...);
 
 /// How many blocks should fit a multiprocessor, which caps their registers. A few kernels would spill at 4.
 template <class Body>
-constexpr int resident_blocks = threads_of<Body> != block_size                             ? 1
-                                : is_among<Body, SeedOutputs, ReverseRadial, UpdateStrips> ? 2
-                                                                                           : 4;
+constexpr int resident_blocks = threads_of<Body> != block_size                                            ? 1
+                                : is_among<Body, SeedOutputs, ReverseRadial, AssembleWaves, UpdateStrips> ? 2
+                                                                                                          : 4;
 
 // As a grid constant, the argument's arrays are indexed where they lie, not copied for each thread.
 template <class Body>

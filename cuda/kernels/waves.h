@@ -18,8 +18,9 @@ struct AssembleWaves {
   struct Piece {
     Index target = 0;  ///< Among `rows`: the output's first row, at the unknown's first column.
     Index points = 0, factors = 0;
-    Index stress = -1;  ///< Negative for none.
-    double stress_sum = 0;
+    /// `moments` x points: a matrix S. The rows X become X + S'S X, or if summed the one row S X.
+    Index weights = 0;
+    int moments = 0;
     int stride = 0, point_count = 0;
     int first_term = 0, terms = 0;  ///< Among `derivatives`.
     bool summed = false;
@@ -36,53 +37,71 @@ struct AssembleWaves {
   const double* numbers;
   double* rows;
 
-  Grid grid() const { return {strips.size, Index{2} * block_size}; }
+  Grid grid() const { return {strips.size, Index{2} * together * block_size}; }
   template <class Threads>
   JETSPAN_HOST_DEVICE void operator()(const Threads& threads) const {
     const Strip strip = strips.items[threads.index];
-    double *const sine_sums = threads.shared, *const cosine_sums = sine_sums + block_size;
-    for (int p = strip.first_piece; p < strip.last_piece; ++p) {
-      const Piece& piece = pieces[p];
-      const bool stressed = piece.stress >= 0;
-      const auto stress = [&](int point) { return stressed ? numbers[piece.stress + point] : 0; };
-      const auto add = [&](int row, int pair, Pair value) {
-        double* const to = rows + piece.target + Index{row} * piece.stride + pair;
-        const Pair before{to[0], to[strip.pairs]};
-        to[0] = before.sine + value.sine;
-        to[strip.pairs] = before.cosine + value.cosine;
-      };
-
-      // With the rows X and the stress a, the sums are a'X, or for a summed run all of 1'(X + a a'X).
-      threads.each(block_size, [&](int item) {
-        const int pair = strip.first_pair + item % panel_width;
-        if (pair >= strip.pairs) return;
-        Pair sum;
-        for (int point = item / panel_width; point < piece.point_count; point += warps) {
-          const Pair value = entries(strip, piece, point, pair);
-          const double weight = piece.summed ? 1 + piece.stress_sum * stress(point) : stress(point);
-          sum.sine += weight * value.sine;
-          sum.cosine += weight * value.cosine;
-          if (!piece.summed) add(point, pair, value);
-        }
-        sine_sums[item] = sum.sine;
-        cosine_sums[item] = sum.cosine;
-      });
-      if (!piece.summed && !stressed) continue;
-      threads.each(piece.summed ? panel_width : block_size, [&](int item) {
-        const int lane = item % panel_width, pair = strip.first_pair + lane;
-        if (pair >= strip.pairs) return;
-        const Pair sum{sum_of_warps(sine_sums, lane), sum_of_warps(cosine_sums, lane)};
-        if (piece.summed) return add(0, pair, sum);
-        for (int point = item / panel_width; point < piece.point_count; point += warps)
-          add(point, pair, {stress(point) * sum.sine, stress(point) * sum.cosine});
-      });
-    }
+    for (int p = strip.first_piece; p < strip.last_piece; ++p)
+      for (int first = 0; first == 0 || first < pieces[p].moments; first += together)
+        add_moments(threads, strip, pieces[p], first);
   }
 
  private:
+  static constexpr int together = 4;  ///< Moments that one pass over the points takes.
   struct Pair {
     double sine = 0, cosine = 0;
   };
+
+  /// Adds what the moments from `first` on contribute, and with the first of them X itself. X is worked out
+  /// again in each pass, since the rows may also hold other runs.
+  template <class Threads>
+  JETSPAN_HOST_DEVICE void add_moments(const Threads& threads, const Strip& strip, const Piece& piece,
+                                       int first) const {
+    const int count = at_most(together, piece.moments - first);
+    const auto weight = [&](int k, int point) {
+      return k < count ? numbers[piece.weights + Index{first + k} * piece.point_count + point] : 0;
+    };
+    const auto sines = [&](int k) { return threads.shared + Index{k} * block_size; };
+    const auto cosines = [&](int k) { return sines(together + k); };
+    const auto add = [&](int row, int pair, Pair value) {
+      double* const to = rows + piece.target + Index{row} * piece.stride + pair;
+      const Pair before{to[0], to[strip.pairs]};
+      to[0] = before.sine + value.sine;
+      to[strip.pairs] = before.cosine + value.cosine;
+    };
+
+    threads.each(block_size, [&](int item) {
+      const int pair = strip.first_pair + item % panel_width;
+      if (pair >= strip.pairs) return;
+      Pair sums[together];
+      for (int point = item / panel_width; point < piece.point_count; point += warps) {
+        const Pair value = entries(strip, piece, point, pair);
+        for (int k = 0; k < together; ++k) {
+          sums[k].sine += weight(k, point) * value.sine;
+          sums[k].cosine += weight(k, point) * value.cosine;
+        }
+        if (first == 0 && !piece.summed) add(point, pair, value);
+      }
+      for (int k = 0; k < together; ++k) sines(k)[item] = sums[k].sine, cosines(k)[item] = sums[k].cosine;
+    });
+    if (count == 0) return;
+    threads.each(piece.summed ? panel_width : block_size, [&](int item) {
+      const int lane = item % panel_width, pair = strip.first_pair + lane;
+      if (pair >= strip.pairs) return;
+      Pair sums[together];
+      for (int k = 0; k < together; ++k)
+        sums[k] = {sum_of_warps(sines(k), lane), sum_of_warps(cosines(k), lane)};
+      if (piece.summed) return add(0, pair, sums[0]);
+      for (int point = item / panel_width; point < piece.point_count; point += warps) {
+        Pair value;
+        for (int k = 0; k < together; ++k) {
+          value.sine += weight(k, point) * sums[k].sine;
+          value.cosine += weight(k, point) * sums[k].cosine;
+        }
+        add(point, pair, value);
+      }
+    });
+  }
 
   /// With P = sum of factor * (i k)^derivative: the imaginary and the real part of P exp(i k.z).
   JETSPAN_HOST_DEVICE Pair entries(const Strip& strip, const Piece& piece, int point, int pair) const {

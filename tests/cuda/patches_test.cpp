@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -75,12 +76,13 @@ std::vector<std::size_t> lengths(const std::vector<std::vector<double>>& parts) 
   return result;
 }
 
-/// The two sides' leftovers are in different bases, so only their inner products can agree.
+/// The CPU's leftovers are in another basis, so only their inner products can agree.
 void check_against_cpu(const PatchSystem& system) {
-  const Gpu gpu;
+  const Gpu gpu, backwards(true);
   const std::unique_ptr<Device> cpu = make_cpu_device(1);
   const std::unique_ptr<PatchSolver> cpu_solver = cpu->open_patch_solver();
   const auto tested = factorise(*gpu.solver, system), reference = factorise(*cpu_solver, system);
+  const auto reversed = factorise(*backwards.solver, system);
   std::vector<std::vector<double>> found, expected;
   for (const int seed : {1, 2}) {
     const SharedSolution a = tested->solve(random_sides(system, seed));
@@ -88,6 +90,7 @@ void check_against_cpu(const PatchSystem& system) {
     REQUIRE(lengths(a.own) == lengths(b.own));
     REQUIRE(lengths(a.shared) == lengths(b.shared));
     CHECK(relative_gap(unknowns_of(a), unknowns_of(b)) < 1e-10);
+    CHECK(unknowns_of(reversed->solve(random_sides(system, seed))) == unknowns_of(a));
     found.push_back(a.leftover);
     expected.push_back(b.leftover);
   }
@@ -137,6 +140,33 @@ TEST_CASE("patches with empty parts agree with the CPU") {
   }
   SUBCASE("patches that share nothing") { check_against_cpu(random_system({{}, {.pairs = 5}, {}}, {})); }
   SUBCASE("one patch with shared columns") { check_against_cpu(random_system({{.groups = {1, 0}}}, {2, 3})); }
+}
+
+TEST_CASE("a stress with several rows for each output is the sum of their effects") {
+  for (const int moments : {2, 4, 9}) {
+    CAPTURE(moments);
+    PatchSystem together = random_system({{.unknowns = 2, .own_points = 50}}, {}), apart = together;
+    Random random(3);
+    for (std::size_t r = 0; r < together.patches[0].runs.size(); ++r) {
+      PatchRows::Run& run = together.patches[0].runs[r];
+      if (run.stress.values().empty()) continue;
+      run.stress = Matrix(Index{run.outputs} * moments, run.points.rows());
+      for (double& value : run.stress.values()) value = random.uniform(-0.3, 0.3);
+      // X + S'S X is the sum of X + s s'X over the rows s of S, less the copies of X that are too many.
+      std::vector<PatchRows::Run>& runs = apart.patches[0].runs;
+      for (int k = 0; k < moments; ++k) {
+        PatchRows::Run single = runs[r];
+        for (int output = 0; output < run.outputs; ++output)
+          std::copy_n(run.stress.row(output * moments + k), run.points.rows(), single.stress.row(output));
+        runs.push_back(std::move(single));
+      }
+      runs[r].stress = {};
+      for (double& factor : runs[r].factors.values()) factor *= 1 - moments;
+    }
+    const Gpu gpu;
+    CHECK(relative_gap(unknowns_of(factorise(*gpu.solver, together)->solve(random_sides(together, 1))),
+                       unknowns_of(factorise(*gpu.solver, apart)->solve(random_sides(apart, 1)))) < 1e-10);
+  }
 }
 
 TEST_CASE("an unknown with a zero pivot becomes zero") {
