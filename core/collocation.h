@@ -5,7 +5,7 @@
 // (sum of degree[axis] / counts[axis] below 1) on the part that is asked for, however thin that part is.
 // Points crowd towards edges and touch none, so that none falls on a corner or a jump. With one or two
 // free axes they are Gauss points on each chord or piece of boundary. With more they are a low-discrepancy
-// set of about 2.5 times as many points as there are such functions. Other counts give other points.
+// set, with 1.25 to 2.5 times as many points as there are such functions. Other counts give other points.
 
 #include <span>
 #include <vector>

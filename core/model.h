@@ -49,10 +49,10 @@ struct Condition {
 /// A scalar that is solved for.
 struct Parameter {
   enum class Kind {
-    fitted,      ///< From `[fit]`.
-    eigenvalue,  ///< From `[eigen]`.
-    mean,        ///< The mean of `integrand` over the domain. An integral is the volume times such a mean.
-    blur,        ///< The width, relative to the domain's, over which a `curved_flux_jump` is smoothed.
+    fitted,  ///< From `[fit]`.
+    given,   ///< Set from outside the least-squares problem, as an eigenvalue is.
+    mean,    ///< The mean of `integrand` over the domain. An integral is the volume times such a mean.
+    blur,    ///< The width, relative to the domain's, over which a `curved_flux_jump` is smoothed.
   };
   Kind kind = Kind::fitted;
   std::string name;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "linalg/product.h"
+
 namespace jetspan::detail {
 namespace {
 
@@ -39,19 +41,20 @@ void fill_run(const Waves& waves, const PatchRows::Run& run, MatrixView rows) {
 }  // namespace
 
 void apply_stress(const Matrix& stress, MatrixView rows) {
-  std::vector<double> mean(rows.cols);
-  for (Index output = 0; output < stress.rows(); ++output) {
-    const MatrixView part = rows.block(output * stress.cols(), 0, stress.cols(), rows.cols);
-    std::fill(mean.begin(), mean.end(), 0.0);
-    for (Index i = 0; i < part.rows; ++i) {
-      const double factor = stress(output, i), *row = part.row(i);
-      for (Index j = 0; j < part.cols; ++j) mean[j] += factor * row[j];
+  if (stress.values().empty()) return;
+  const Index count = stress.cols(), outputs = rows.rows / count, each = stress.rows() / outputs;
+  Matrix moments(each, rows.cols);
+  for (Index output = 0; output < outputs; ++output) {
+    const MatrixView part = rows.block(output * count, 0, count, rows.cols);
+    const ConstMatrixView vectors = stress.view().block(output * each, 0, each, count);
+    if (rows.stride > 1) {
+      multiply(vectors, part, moments);
+      multiply_tn(vectors, moments, part, Update::add);
+      continue;
     }
-    for (Index i = 0; i < part.rows; ++i) {
-      const double factor = stress(output, i);
-      double* row = part.row(i);
-      for (Index j = 0; j < part.cols; ++j) row[j] += factor * mean[j];
-    }
+    for (Index k = 0; k < each; ++k) moments(k, 0) = dot(vectors.row(k), part.data, count);
+    for (Index k = 0; k < each; ++k)
+      for (Index i = 0; i < count; ++i) part.data[i] += moments(k, 0) * vectors(k, i);
   }
 }
 

@@ -26,7 +26,8 @@ struct PatchRows {
     Matrix points;            ///< Points x axes, in the waves' own coordinates.
     std::vector<Term> terms;  ///< Sorted by output, then by unknown.
     Matrix factors;           ///< Terms x points: what multiplies each derivative in those coordinates.
-    /// Outputs x points, or empty. An output's rows X become X + a a' X, with its row of this matrix as a.
+    /// Empty, or (outputs times k) x points. An output's rows X become X + S' S X, with its k rows of this as
+    /// S.
     Matrix stress;
     bool summed = false;  ///< Output k has one row, `first_row + k`: the sum over the points.
   };

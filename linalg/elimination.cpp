@@ -32,7 +32,7 @@ Index Leaf::bytes() const {
 
 Elimination::Elimination(std::vector<Member> members, std::vector<Index> group_sizes, double ridge,
                          int threads, std::function<void()> poll)
-    : poll_(std::move(poll)), members_(std::move(members)) {
+    : poll_(std::move(poll)), members_(std::move(members)), ridge_(ridge) {
   std::vector<std::vector<int>> groups;
   for (const Member& member : members_) groups.push_back(member.groups);
   tree_ = MergeTree(groups, std::move(group_sizes));
@@ -44,7 +44,7 @@ Elimination::Elimination(std::vector<Member> members, std::vector<Index> group_s
     parallel_for(std::ssize(level), many ? threads : 1, [&](Index i) {
       const int id = level[i];
       if (id < std::ssize(members_)) {
-        factorise_member(id, ridge, triangles[id], many ? 1 : threads);
+        factorise_member(id, triangles[id], many ? 1 : threads);
       } else {
         factorise_merge(id, triangles, many ? 1 : threads);
       }
@@ -54,7 +54,7 @@ Elimination::Elimination(std::vector<Member> members, std::vector<Index> group_s
   }
 }
 
-void Elimination::factorise_member(int id, double ridge, Matrix& triangle, int threads) {
+void Elimination::factorise_member(int id, Matrix& triangle, int threads) {
   const Cluster& cluster = tree_.clusters[id];
   const Matrix& remainder = members_[id].leaf->remainder_;
   const std::vector<Index> columns = tree_.places(members_[id].groups, cluster);
@@ -62,7 +62,7 @@ void Elimination::factorise_member(int id, double ridge, Matrix& triangle, int t
   for (Index i = 0; i < rows.rows(); ++i)
     for (Index j = 0; j < cluster.width; ++j) rows(i, columns[j]) = remainder(i, j);
   triangle = Matrix(cluster.width, cluster.width);
-  for (Index j = 0; j < cluster.width; ++j) triangle(j, j) = ridge;
+  for (Index j = 0; j < cluster.width; ++j) triangle(j, j) = ridge_;
   factors_[id].reflectors = Reflectors(triangle, rows, threads, poll_);
 }
 

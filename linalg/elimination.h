@@ -43,6 +43,8 @@ class Elimination {
   struct Member {
     std::shared_ptr<const Leaf> leaf;
     std::vector<int> groups;  ///< The groups of shared unknowns in the leaf's further columns, each once.
+
+    bool operator==(const Member&) const = default;
   };
 
   Elimination() = default;
@@ -52,6 +54,10 @@ class Elimination {
 
   /// `sides[i]` is member i's right-hand side: its own rows, then its coupled rows.
   SharedSolution solve(std::vector<std::vector<double>> sides, int threads) const;
+
+  bool is_of(const std::vector<Member>& members, double ridge) const {
+    return ridge == ridge_ && members == members_;
+  }
 
   double flops() const;  ///< Of the merges, without the leaves.
   Index bytes() const;   ///< With the leaves.
@@ -63,11 +69,12 @@ class Elimination {
     Reflectors reflectors;
   };
 
-  void factorise_member(int id, double ridge, Matrix& triangle, int threads);
+  void factorise_member(int id, Matrix& triangle, int threads);
   void factorise_merge(int id, std::vector<Matrix>& triangles, int threads);
 
   std::function<void()> poll_;  ///< As for `Reflectors`.
   std::vector<Member> members_;
+  double ridge_ = 0;
   MergeTree tree_;
   std::vector<Factors> factors_;  ///< By cluster.
 };

@@ -50,12 +50,26 @@ Matrix Waves::evaluate(const InputMap& map, ConstMatrixView weights, const Point
                        std::span<const Slot> slots) const {
   const Matrix sums = differentiated_weights(*this, map, weights, slots);
   Matrix result(std::ssize(slots), points.size());
-  std::vector<double> point(points.dimension), values(size());
-  for (Index i = 0; i < points.size(); ++i) {
+  // A tile of waves at a tile of points stays in the first-level cache.
+  constexpr Index most_pairs = 48, most_points = 24;
+  alignas(64) double sines[most_pairs * most_points], cosines[most_pairs * most_points];
+  const Index pairs = vectors_.cols();
+  Matrix mapped(points.dimension, most_points);
+  for (Index first = 0; first < points.size(); first += most_points) {
+    const Index count = std::min(most_points, points.size() - first);
     for (int axis = 0; axis < points.dimension; ++axis)
-      point[axis] = (points[i][axis] - map.center[axis]) * map.scale[axis];
-    values_at(point.data(), values.data());
-    for (Index s = 0; s < sums.rows(); ++s) result(s, i) = dot(sums.row(s), values.data(), sums.cols());
+      for (Index i = 0; i < count; ++i)
+        mapped(axis, i) = (points[first + i][axis] - map.center[axis]) * map.scale[axis];
+    const MatrixView part = result.view().block(0, first, result.rows(), count);
+    for (Index pair = 0; pair < pairs; pair += most_pairs) {
+      const Index some = std::min(most_pairs, pairs - pair);
+      multiply_tn(vectors_.view().block(0, pair, points.dimension, some),
+                  mapped.view().block(0, 0, points.dimension, count), {sines, some, count, count});
+      sin_cos(sines, sines, cosines, some * count);
+      multiply(sums.view().block(0, pair, sums.rows(), some), {sines, some, count, count}, part, Update::add);
+      multiply(sums.view().block(0, pairs + pair, sums.rows(), some), {cosines, some, count, count}, part,
+               Update::add);
+    }
   }
   return result;
 }

@@ -114,6 +114,19 @@ def edge_layer(random: Random) -> Problem:
 
 
 @family
+def one_way_diffusion(random: Random) -> Problem:
+    """Ripples along y are hardly damped, so faces must match all of them."""
+    operator = f"-@_xx - {power(random, -5, -1)}*@_yy"
+    return manufactured(operator, f"{ripple(random)} + tanh({random.uniform(8, 20)}*(x + y - 1))", SQUARE)
+
+
+@family
+def strong_drift(random: Random) -> Problem:
+    operator = f"@_x + 0.3*@_y - {power(random, -5, -2)}*laplace(@)"
+    return manufactured(operator, f"tanh({random.uniform(8, 20)}*(y - 0.3*x - 0.4)) + x^2", SQUARE)
+
+
+@family
 def narrow_source(random: Random) -> Problem:
     at, w = random.uniform(0.2, 0.8), power(random, -5, -3)
     define: dict[str, str | float] = {
@@ -146,6 +159,23 @@ def plane_wave(random: Random) -> Problem:
     k, angle = random.uniform(15, 40), random.uniform(0, 1.5)
     wave = f"cos({k}*(cos({angle})*x + sin({angle})*y))"
     return Problem([f"laplace(u) + {k}^2*u = 0"], DIRICHLET, {"u": "g"}, SQUARE, {"g": wave})
+
+
+@family
+def waves_from_a_side(random: Random) -> Problem:
+    """The source of the waves is one side, so a patch that is too coarse for them can fit zero."""
+    k = random.uniform(25, 50)
+    along = math.sqrt(k**2 - math.pi**2)
+    conditions = ["u = sin(pi*y) at x = 0", "u = 0 at y = 0", "u = 0 at y = 1", "u_x = 0 at x = 1"]
+    exact = f"sin(pi*y)*cos({along}*(1 - x))/cos({along})"
+    return Problem([f"laplace(u) + {k}^2*u = 0"], conditions, {"u": exact}, SQUARE)
+
+
+@family
+def first_order_waves(random: Random) -> Problem:
+    k = math.pi * (random.randrange(20, 120) + 0.2)
+    exact = {"p": f"cos({k}*(1 - x))/cos({k})", "v": f"sin({k}*(1 - x))/cos({k})"}
+    return Problem([f"p_x = {k}*v", f"v_x = -{k}*p"], ["p = 1 at x = 0", "v = 0 at x = 1"], exact, LINE)
 
 
 @family
@@ -245,6 +275,15 @@ def sudden_heating(random: Random) -> Problem:
         smooth=False,
         focus={"x": 0, "t": 0},
     )
+
+
+@family
+def warm_spot(random: Random) -> Problem:
+    age, at = random.uniform(0.4, 0.8), random.uniform(0, 0.5)
+    exact = f"exp(-((x - {at})^2 + y^2)/(4*(t + {age})))/(t + {age})"
+    conditions = ["u = g on boundary", "u = g at t = 0"]
+    problem = Problem(["u_t = laplace(u)"], conditions, {"u": "g"}, CENTRED | {"t": (0.0, 0.5)}, {"g": exact})
+    return on_shape(problem, "plate", plate=disk(0, 0, 1))
 
 
 @family

@@ -11,9 +11,6 @@
 namespace jetspan::detail {
 namespace {
 
-/// Scattered points for each function of the space.
-constexpr double oversampling = 2.5;
-
 /// How many multi-indices have a sum of degree / resolution below `budget`.
 double space_dimension(std::span<const int> resolution, double budget = 1 - 1e-9) {
   if (resolution.size() == 1) return std::ceil(budget * resolution[0]);
@@ -50,7 +47,7 @@ std::vector<double> shares_of(const std::vector<Prism>& prisms, const Box& box, 
   return shares;
 }
 
-Points prism_points(Prism& prism, std::span<const int> counts, double share) {
+Points prism_points(Prism& prism, std::span<const int> counts, double share, double oversampling) {
   std::vector<int> resolution = prism.resolution(counts);
   if (prism.has_gauss_points()) {
     for (int k = 0; k < prism.base_dimension(); ++k) {
@@ -66,10 +63,13 @@ Points prism_points(Prism& prism, std::span<const int> counts, double share) {
   return points;
 }
 
-Points collocate(std::vector<Prism> prisms, const Box& box, std::span<const int> counts, int allowance) {
+/// Where points are scattered, there are `oversampling` for each function of the space.
+Points collocate(std::vector<Prism> prisms, const Box& box, std::span<const int> counts, int allowance,
+                 double oversampling) {
   const std::vector<double> shares = shares_of(prisms, box, allowance);
   Points points{box.dimension()};
-  for (std::size_t i = 0; i < prisms.size(); ++i) points.append(prism_points(prisms[i], counts, shares[i]));
+  for (std::size_t i = 0; i < prisms.size(); ++i)
+    points.append(prism_points(prisms[i], counts, shares[i], oversampling));
   return points;
 }
 
@@ -77,12 +77,15 @@ Points collocate(std::vector<Prism> prisms, const Box& box, std::span<const int>
 
 Points fill_points(const Domain& domain, const Box& box, std::span<const int> counts) {
   const int allowance = free_axes(box).size() <= 2 ? 8 : 2;
-  return collocate(interior_prisms(domain, box), box, counts, allowance);
+  return collocate(interior_prisms(domain, box), box, counts, allowance, 1.7);
 }
 
 Points locus_points(const Model& model, const Locus& locus, const Box& box, std::span<const int> counts) {
   constexpr int allowance = 24;
-  Points points = collocate(locus_prisms(model.domain, locus, box), box, counts, allowance);
+  std::vector<Prism> prisms = locus_prisms(model.domain, locus, box);
+  // The sides of a box help to determine each other.
+  const double oversampling = prisms.size() > 4 ? 1.25 : 2.5;
+  Points points = collocate(std::move(prisms), box, counts, allowance, oversampling);
   finish_locus(model, locus, points);
   return points;
 }

@@ -24,24 +24,41 @@ bool cross(const Vector2& a, const Vector2& b, const Vector2& c, const Vector2& 
   return side_of(a, b, c) * side_of(a, b, d) < 0 && side_of(c, d, a) * side_of(c, d, b) < 0;
 }
 
+struct Side {
+  Vector2 from, to;
+  double left = 0, right = 0;
+};
+
+// In order of their left ends, so that a sweep meets only those that are near each other.
+std::vector<Side> sorted_sides(const std::vector<Vector2>& corners) {
+  std::vector<Side> sides;
+  for (std::size_t i = 0; i < corners.size(); ++i) {
+    const Vector2 &a = corners[i], &b = corners[(i + 1) % corners.size()];
+    sides.push_back({a, b, std::min(a[0], b[0]), std::max(a[0], b[0])});
+  }
+  std::ranges::stable_sort(sides, {}, &Side::left);
+  return sides;
+}
+
 // A path that crosses itself at a corner, or runs round twice, has no two sides that cross. But then a line
 // meets it twice in a row in the same direction, or first in the wrong one.
-std::optional<Vector2> wrongly_wound_point(const std::vector<Vector2>& corners, bool anticlockwise) {
+std::optional<Vector2> wrongly_wound_point(const std::vector<Side>& sides, bool anticlockwise) {
   std::vector<double> places;
-  places.reserve(corners.size());
-  for (const Vector2& corner : corners) places.push_back(corner[0]);
+  places.reserve(sides.size());
+  for (const Side& side : sides) places.push_back(side.from[0]);
   std::sort(places.begin(), places.end());
   const double tolerance = 1e-9 * (places.back() - places.front());
+  std::vector<Side> met;
+  auto next = sides.begin();
   for (std::size_t place = 1; place < places.size(); ++place) {
     if (places[place] - places[place - 1] <= tolerance) continue;
     const double x = 0.5 * (places[place - 1] + places[place]);
     std::vector<std::pair<double, int>> crossings;
-    for (std::size_t i = 0; i < corners.size(); ++i) {
-      const Vector2 &a = corners[i], &b = corners[i + 1 == corners.size() ? 0 : i + 1];
-      if ((a[0] < x) != (b[0] < x))
-        crossings.emplace_back(std::lerp(a[1], b[1], (x - a[0]) / (b[0] - a[0])),
-                               (a[0] < x) == anticlockwise ? 1 : -1);
-    }
+    for (; next != sides.end() && next->left < x; ++next) met.push_back(*next);
+    std::erase_if(met, [&](const Side& side) { return side.right < x; });
+    for (const auto& [a, b, left, right] : met)
+      crossings.emplace_back(std::lerp(a[1], b[1], (x - a[0]) / (b[0] - a[0])),
+                             (a[0] < x) == anticlockwise ? 1 : -1);
     std::sort(crossings.begin(), crossings.end());
     int winding = 0;
     for (std::size_t i = 0; i + 1 < crossings.size(); ++i) {
@@ -61,19 +78,21 @@ bool runs_anticlockwise(const std::vector<Vector2>& corners, const std::string& 
         fmt::format("the {} crosses itself near ({:.4g}, {:.4g}); it must run once round its region", what,
                     place[0], place[1]));
   };
+  const std::vector<Side> sides = sorted_sides(corners);
+  for (auto side = sides.begin(); side != sides.end(); ++side)
+    for (auto other = side + 1; other != sides.end() && other->left <= side->right; ++other)
+      if (cross(side->from, side->to, other->from, other->to))
+        refuse({0.5 * (side->from[0] + side->to[0]), 0.5 * (side->from[1] + side->to[1])});
   const std::size_t count = corners.size();
   double area = 0, terms = 0;
   for (std::size_t i = 0; i < count; ++i) {
     const Vector2 &a = corners[i], &b = corners[(i + 1) % count];
-    for (std::size_t j = i + 2; j < count; ++j)
-      if (cross(a, b, corners[j], corners[j + 1 == count ? 0 : j + 1]))
-        refuse({0.5 * (a[0] + b[0]), 0.5 * (a[1] + b[1])});
     const double left = (a[0] - corners[0][0]) * (b[1] - corners[0][1]);
     const double right = (a[1] - corners[0][1]) * (b[0] - corners[0][0]);
     area += left - right;
     terms += std::abs(left) + std::abs(right);
   }
-  if (const auto place = wrongly_wound_point(corners, area > 0)) refuse(*place);
+  if (const auto place = wrongly_wound_point(sides, area > 0)) refuse(*place);
   if (std::abs(area) <= 4 * geometric_rounding * terms)
     throw InputError(fmt::format("the {} encloses no area", what));
   return area > 0;

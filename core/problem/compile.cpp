@@ -84,7 +84,7 @@ void add_constants(Draft& draft) {
          fmt::format("count is {}; it must be a whole number from 1 to {}", count, max_eigenvalues));
   const double near = draft.scope.number(eigen.near);
   model.eigen = {0, static_cast<int>(count), near, {eigen.value.place(), eigen.value.value}};
-  model.parameters.push_back({Parameter::Kind::eigenvalue, eigen.value.value, near});
+  model.parameters.push_back({Parameter::Kind::given, eigen.value.value, near});
 }
 
 void build_domain(Draft& draft, std::span<const SyntaxPtr> definitions) {

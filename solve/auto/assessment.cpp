@@ -68,7 +68,7 @@ class Examiner {
 
   Assessment run(const std::vector<double>& typical) {
     const Cell& cell = element_.cell;
-    const std::vector<Block> blocks = cell_blocks(space_.stage, cell, extra_points(cell) + 1);
+    const std::vector<Block> blocks = cell_blocks(space_.stage, cell, Purpose::check);
     result_.balances.resize(operators_.conditions.size() + operators_.model.equations.size());
     // With surplus conditions, a clash can hide in the equations of ever smaller cells, or of a tiny first
     // slab.
@@ -166,19 +166,10 @@ class Examiner {
   }
 
   void weigh_axes(const Block& block, const Matrix& partials) {
-    const Tape& tape = block.rule->tape;
-    const Matrix norms = row_norms(block, partials, scales_);
-    result_.dominance.resize(block.points.dimension);
-    for (Index p = 0; p < partials.rows(); ++p) {
-      const auto [output, input] = tape.partials()[p];
-      if (input >= std::ssize(tape.slots())) continue;
-      double share = 0;
-      for (Index i = 0; i < partials.cols(); ++i)
-        share += norms(output, i) > 0 ? std::abs(partials(p, i)) / norms(output, i) : 0;
-      for (int axis = 0; axis < block.points.dimension; ++axis)
-        if (tape.slots()[input].derivative[axis] > 0)
-          result_.dominance[axis] += share * scales_.of(tape.slots()[input]);
-    }
+    const Matrix shares = axis_shares(block, partials, scales_);
+    result_.dominance.resize(shares.cols());
+    for (Index output = 0; output < shares.rows(); ++output)
+      for (Index axis = 0; axis < shares.cols(); ++axis) result_.dominance[axis] += shares(output, axis);
   }
 
   /// Terms a u_xx + b u with coefficients of one sign have waves of wavenumber sqrt(b / a).
@@ -230,14 +221,24 @@ class Examiner {
       }
   }
 
+  /// One side of a seam, at the face's full set of points, and what it matches there.
+  std::pair<Block, Tape::Result> seam_side(Index cell, Index b) const {
+    const Discretisation::Element& element = space_.elements[cell];
+    Block block = element.blocks[b];
+    Matrix jets = iterate_.jets[cell][b];
+    if (const Points& all = space_.face_checks[block.face]; !all.empty()) {
+      block.points = moved_to(all, block.axis, block.points[0][block.axis]);
+      jets = element.waves->evaluate(element.map, iterate_.amplitudes[cell], block.points, block.rule->slots);
+    }
+    Tape::Result found = run_block(block, jets, iterate_.parameters);
+    return {std::move(block), std::move(found)};
+  }
+
   void examine_seams() {
-    for (std::size_t b = 0; b < element_.blocks.size(); ++b) {
-      const Block& block = element_.blocks[b];
-      if (block.kind != Block::Kind::seam) continue;
-      Tape::Result here = run_block(block, iterate_.jets[cell_][b], iterate_.parameters);
-      const Block& other = space_.elements[block.other_cell].blocks[block.other_block];
-      const Tape::Result there =
-          run_block(other, iterate_.jets[block.other_cell][block.other_block], iterate_.parameters);
+    for (Index b = 0; b < std::ssize(element_.blocks); ++b) {
+      if (element_.blocks[b].kind != Block::Kind::seam) continue;
+      auto [block, here] = seam_side(cell_, b);
+      const auto [other, there] = seam_side(block.other_cell, block.other_block);
       LocalScales finest = scales_;  // As in the fit, the narrower side sets the scale of a derivative.
       for (int axis = 0; axis < element_.cell.box.dimension(); ++axis)
         finest.wavenumbers[axis] *= std::max(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/collocation.h"
 
@@ -23,6 +24,34 @@ std::vector<Points> by_side(Points points) {
   return sides;
 }
 
+/// Every other point of a Gauss grid. Functions of a total degree fill only a corner of the grid's degrees,
+/// and on these points each is mistaken only for one in the opposite corner.
+Points chequered(const Points& grid, const std::vector<int>& counts) {
+  Points half{grid.dimension};
+  for (Index i = 0; i < grid.size(); ++i) {
+    Index parity = 0;
+    for (Index rest = i, axis = std::ssize(counts) - 1; axis >= 0; rest /= counts[axis--])
+      parity += rest % counts[axis];
+    if (parity % 2 == 0) append_point(half, grid, i);
+  }
+  const double factor = std::reduce(grid.weights.begin(), grid.weights.end()) /
+                        std::reduce(half.weights.begin(), half.weights.end());
+  for (double& weight : half.weights) weight *= factor;
+  return half;
+}
+
+Points equation_points(const Domain& domain, const Cell& cell, const std::vector<int>& counts,
+                       Purpose purpose) {
+  const double total = std::accumulate(counts.begin(), counts.end(), 1.0, std::multiplies<>());
+  // On a grid the residual's moments are nearly exact, but in three dimensions only a small patch can afford
+  // one.
+  if (cell.cut || counts.size() == 1 || counts.size() > 3 || (counts.size() == 3 && total > 4000))
+    return fill_points(domain, cell.box, counts);
+  Points grid = quadrature(domain, cell.box, counts);
+  return purpose == Purpose::solve && static_cast<double>(grid.size()) == total ? chequered(grid, counts)
+                                                                                : grid;
+}
+
 }  // namespace
 
 Block start_block(const Stage& stage, const Cell& cell, const Points& points) {
@@ -39,15 +68,14 @@ Block start_block(const Stage& stage, const Cell& cell, const Points& points) {
           .target = run_block(before, jets, stage.parameters).values};
 }
 
-std::vector<Block> cell_blocks(const Stage& stage, const Cell& cell, int extra) {
+std::vector<Block> cell_blocks(const Stage& stage, const Cell& cell, Purpose purpose) {
   const Operators& operators = *stage.operators;
   std::vector<int> counts = cell.degrees;
-  for (int& count : counts) count += extra;
+  const int extra = counts.size() == 1 ? 4 : counts.size() == 2 ? 2 : 1;
+  for (int& count : counts) count += extra + (purpose == Purpose::check ? 1 : 0);
   std::vector<Block> blocks;
-  // In three dimensions a small patch can afford a whole Gauss grid, on which the residual's mean is exact.
-  const bool grid = counts.size() == 3 && !cell.cut && counts[0] * counts[1] * counts[2] <= 1400;
   blocks.push_back({.rule = &operators.equations,
-                    .points = (grid ? quadrature : fill_points)(operators.model.domain, cell.box, counts)});
+                    .points = equation_points(operators.model.domain, cell, counts, purpose)});
   for (const Rule& rule : operators.conditions) {
     for (Points& side : by_side(locus_points(operators.model, rule.condition->locus, cell.box, counts)))
       blocks.push_back({.kind = Block::Kind::condition, .rule = &rule, .points = std::move(side)});
@@ -59,10 +87,6 @@ std::vector<Block> cell_blocks(const Stage& stage, const Cell& cell, int extra) 
     blocks.push_back(start_block(stage, cell, fill_points(operators.model.domain, slice, counts)));
   }
   return blocks;
-}
-
-int extra_points(const Cell& cell) {
-  return cell.box.dimension() == 1 ? 4 : cell.box.dimension() == 2 ? 2 : 1;
 }
 
 Points moved_to(Points points, int axis, double position) {
@@ -96,6 +120,23 @@ Matrix row_norms(const Block& block, const Matrix& partials, const LocalScales& 
     for (Index i = 0; i < norms.cols(); ++i) norms(output, i) += std::abs(partials(p, i)) * size;
   }
   return norms;
+}
+
+Matrix axis_shares(const Block& block, const Matrix& partials, const LocalScales& scales) {
+  const Tape& tape = block.rule->tape;
+  const Matrix norms = row_norms(block, partials, scales);
+  Matrix shares(tape.output_count(), block.points.dimension);
+  for (Index p = 0; p < partials.rows(); ++p) {
+    const auto [output, input] = tape.partials()[p];
+    if (input >= std::ssize(tape.slots())) continue;
+    double share = 0;
+    for (Index i = 0; i < partials.cols(); ++i)
+      share += norms(output, i) > 0 ? std::abs(partials(p, i)) / norms(output, i) : 0;
+    for (int axis = 0; axis < shares.cols(); ++axis)
+      if (tape.slots()[input].derivative[axis] > 0)
+        shares(output, axis) += share * scales.of(tape.slots()[input]);
+  }
+  return shares;
 }
 
 PatchRows::Run linearised_run(const Block& block, const Matrix& partials, const Matrix& weights,

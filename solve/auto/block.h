@@ -26,18 +26,18 @@ struct Block {
   Matrix target;  ///< Outputs x points, or empty for zeros.
   /// A seam's other side, which is in the same cell if that alone spans a periodic axis.
   int face = -1, other_cell = -1, other_block = -1;
+  int axis = -1;  ///< Across a seam.
 };
 
-/// The equations, then the conditions that hold in the cell, then the start of its slab, with `extra` more
-/// points along each axis than the cell's degrees.
-std::vector<Block> cell_blocks(const Stage& stage, const Cell& cell, int extra);
+/// Points to check on lie between those to solve on.
+enum class Purpose { solve, check };
+
+/// The equations, then the conditions that hold in the cell, then the start of its slab.
+std::vector<Block> cell_blocks(const Stage& stage, const Cell& cell, Purpose purpose);
 
 /// The slab's first values are the last of the slab before, carried across any impulse between them.
 /// The points' time does not matter.
 Block start_block(const Stage& stage, const Cell& cell, const Points& points);
-
-/// The `extra` of the points that are solved on. One more gives points between them.
-int extra_points(const Cell& cell);
 
 /// `points` with one coordinate set to a value.
 Points moved_to(Points points, int axis, double position);
@@ -56,6 +56,10 @@ struct LocalScales {
 /// Outputs x points: the size of each linearised residual if its slots have their scales. Dividing by it
 /// removes units and constant factors, and measures each residual as a relative error in the unknowns.
 Matrix row_norms(const Block& block, const Matrix& partials, const LocalScales& scales);
+
+/// Outputs x axes: the share of `row_norms` that is due to derivatives along each axis, added up over the
+/// points.
+Matrix axis_shares(const Block& block, const Matrix& partials, const LocalScales& scales);
 
 /// The block's linearised rows, each times its weight, for amplitudes in units of their unknown's scale.
 PatchRows::Run linearised_run(const Block& block, const Matrix& partials, const Matrix& weights,

@@ -91,9 +91,10 @@ class Ladder {
         strategy_(strategy),
         tolerance_(tolerance),
         first_work_(context.work),
-        target_(std::clamp(0.5 * tolerance, tightest_target, loosest_target)),
+        target_(std::clamp(strategy.first_aim() * tolerance, tightest_target, loosest_target)),
         least_stretch_(context.surplus.empty() || !strategy.resumes() ? cheap_work : cheap_work / 500),
-        work_limit_(context.work + least_stretch_) {}
+        // A march that is cut short is lost, so it is given longer.
+        work_limit_(context.work + (strategy.resumes() ? 1 : 5) * least_stretch_) {}
 
   /// Returns why it stopped, unless the best pass has converged or has failed for good.
   std::optional<Stop> climb() {
@@ -130,6 +131,7 @@ class Ladder {
 
  private:
   std::optional<Stop> plan_next(const Pass& pass, double cost) {
+    if (pass.too_dear) return Stop::too_dear;
     const bool first = last_.modes.empty();
     const double gain = first ? INFINITY : gain_between(last_, pass, tolerance_);
     // An error near 1 cannot show a gain: the digits that refinement adds are those that a sensitive problem

@@ -24,6 +24,10 @@ Diagnosis::Diagnosis(const Cell& cell, const Assessment& assessment) : assessmen
   const Spectrum& limiting =
       assessment.spectra[std::max_element(claims_.begin(), claims_.end()) - claims_.begin()];
   decay_ = limiting.decay();
+  double clean_decay = INFINITY;  // Noise flattens a tail, but not the coefficients above it.
+  for (const Spectrum& spectrum : assessment.spectra)
+    clean_decay = std::min(clean_decay, spectrum.clean_decay(noise));
+  decay_ = std::max(decay_, 0.9 * clean_decay);
   // Least squares smooths over what it cannot fit, so the coefficients may look better than the solution is.
   const bool unmoved = cell.misfit_before > 0 && assessment.misfit > cell.misfit_before / 4 &&
                        assessment.misfit > 1e3 * assessment.rounding;
@@ -42,15 +46,18 @@ bool Diagnosis::too_thin(int axis) const {
   return false;
 }
 
-std::vector<int> Diagnosis::rough_axes(std::optional<int> slab_axis) const {
+double Diagnosis::blame(int axis, std::optional<int> slab_axis) const {
+  if (assessment_.unseen_axes != 0) return assessment_.unseen_axes >> axis & 1U;
   std::vector<double> claims = claims_;
   if (slab_axis && smooth_) claims[*slab_axis] *= 0.7;
   const double strongest = *std::max_element(claims.begin(), claims.end());
+  return claims[axis] < strongest ? claims[axis] / strongest : 1;
+}
+
+std::vector<int> Diagnosis::rough_axes(std::optional<int> slab_axis) const {
   std::vector<int> axes;
-  for (int axis = 0; axis < std::ssize(claims); ++axis)
-    if (assessment_.unseen_axes != 0 ? (assessment_.unseen_axes >> axis & 1U) != 0
-                                     : !(claims[axis] < 0.5 * strongest))
-      axes.push_back(axis);
+  for (int axis = 0; axis < std::ssize(claims_); ++axis)
+    if (blame(axis, slab_axis) >= 0.5) axes.push_back(axis);
   return axes;
 }
 

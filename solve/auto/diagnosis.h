@@ -13,8 +13,10 @@ class Diagnosis {
  public:
   Diagnosis(const Cell& cell, const Assessment& assessment);
 
-  /// The axes that the misfit is due to. Refining in time costs a whole slab, so that axis must deserve it
-  /// more.
+  /// How much of the misfit is due to an axis, from 0 to 1 for the one that most is. Refining in time costs a
+  /// whole slab, so that axis must deserve it more.
+  double blame(int axis, std::optional<int> slab_axis) const;
+  /// The axes with half the blame or more.
   std::vector<int> rough_axes(std::optional<int> slab_axis) const;
 
   /// Whether more waves will help. If not, there is a singularity, a layer or a feature that was missed.

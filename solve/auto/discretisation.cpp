@@ -1,6 +1,7 @@
 #include "solve/auto/discretisation.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/collocation.h"
 #include "core/parallel.h"
@@ -51,7 +52,7 @@ Discretisation::Discretisation(Context& shared, Stage covered, const Mesh& mesh)
   for_each_cell("points", [&](Index id) {
     const Cell& cell = mesh[id];
     elements[id] = {cell, InputMap::onto_unit_box(cell.box), context.waves.get(cell.degrees),
-                    cell_blocks(stage, cell, extra_points(cell))};
+                    cell_blocks(stage, cell, Purpose::solve)};
   });
   add_seams(mesh);
   add_integrands();
@@ -68,10 +69,14 @@ void Discretisation::add_seams(const Mesh& mesh) {
   const auto seam_of = [&](const Face& face) -> const Seam& {
     return stage.operators->seam(face.axis, mesh[face.lower].box.hi[face.axis]);
   };
-  std::vector<Points> points(faces.size());
+  std::vector<Points> points(faces.size()), all_points(faces.size());
   parallel_for(std::ssize(faces), context.threads, [&](Index f) {
-    if (seam_of(faces[f]).lower.tape.output_count() > 0)
-      points[f] = face_points(model.domain, mesh, faces[f]);
+    if (seam_of(faces[f]).lower.tape.output_count() == 0) return;
+    points[f] = face_points(model.domain, mesh, faces[f], 0);
+    if (points[f].empty()) return;
+    if (const std::uint32_t axes = damped_axes(stage, mesh, faces[f], points[f]); axes != 0)
+      if (Points fewer = face_points(model.domain, mesh, faces[f], axes); !fewer.empty())
+        all_points[f] = std::exchange(points[f], std::move(fewer));
   });
   for (std::size_t f = 0; f < faces.size(); ++f) {
     if (points[f].empty()) continue;
@@ -85,14 +90,17 @@ void Discretisation::add_seams(const Mesh& mesh) {
                                       {},
                                       face_count,
                                       upper,
-                                      upper_block});
+                                      upper_block,
+                                      axis});
     elements[upper].blocks.push_back({Block::Kind::seam,
                                       &seam.upper,
                                       moved_to(points[f], axis, mesh[upper].box.lo[axis] + seam.nudge),
                                       {},
                                       face_count,
                                       lower,
-                                      lower_block});
+                                      lower_block,
+                                      axis});
+    face_checks.push_back(std::move(all_points[f]));
     ++face_count;
   }
 }

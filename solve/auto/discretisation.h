@@ -71,6 +71,10 @@ class Discretisation {
   std::vector<Element> elements;
   int face_count = 0;
 
+  /// For each face that is matched at fewer points than its patches could differ at, a full set. Otherwise
+  /// empty.
+  std::vector<Points> face_checks;
+
  private:
   void add_seams(const Mesh& mesh);
   void add_integrands();

@@ -4,6 +4,7 @@
 
 #include "linalg/product.h"
 #include "solve/auto/convergence.h"
+#include "solve/auto/enrichment.h"
 #include "solve/auto/mode_size.h"
 #include "solve/auto/refinement.h"
 #include "solve/auto/subspace.h"
@@ -16,7 +17,7 @@ using Vector = ShiftInvert::Vector;
 
 /// The eigenvalue at which the terms that it multiplies match the derivatives of one wave across the box.
 double eigenvalue_unit(const Stage& stage, int parameter, const Cell& cell) {
-  const Block block = std::move(cell_blocks(stage, cell, 1)[0]);
+  const Block block = std::move(cell_blocks(stage, cell, Purpose::solve)[0]);
   const Matrix zeros(std::ssize(block.rule->slots), block.points.size());
   std::vector<double> parameters = stage.parameters;
   parameters[parameter] = 0;
@@ -238,7 +239,7 @@ Pass solve_eigenproblem(Context& context, const Model& model, const std::vector<
   Model homogeneous = model;  // Integral conditions only set the modes' size.
   std::erase_if(homogeneous.conditions,
                 [](const Condition& condition) { return condition.locus.kind == Locus::Kind::once; });
-  for (Parameter& parameter : homogeneous.parameters) parameter.kind = Parameter::Kind::eigenvalue;
+  for (Parameter& parameter : homogeneous.parameters) parameter.kind = Parameter::Kind::given;
   const Operators operators(homogeneous);
   Eigensolver solver(context, operators, parameters);
   Pass pass = converge(context, homogeneous, solver, context.options.tolerance);

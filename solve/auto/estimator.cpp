@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "solve/auto/refinement.h"
+#include "solve/auto/enrichment.h"
 
 namespace jetspan::detail::automatic {
 namespace {
@@ -134,6 +134,13 @@ double Estimator::estimate() const {
   for (std::size_t k = 0; k < norms.size(); ++k)
     largest = std::max(largest, std::sqrt(error_squares_[k]) / norms[k]);
   return largest;
+}
+
+bool Estimator::outgrown() const {
+  const std::vector<double> norms = variations();
+  for (std::size_t k = 0; k < norms.size(); ++k)
+    if (std::sqrt(error_squares_[k]) > std::max(norms[k], 0.1 * std::sqrt(scale_squares_[k]))) return true;
+  return false;
 }
 
 Pass Estimator::pass() const {

@@ -74,6 +74,34 @@ Points inner_points(const Domain& domain, const Points& points, int axis) {
   return kept;
 }
 
+/// Whether some equation has, at every point, a derivative of that order of the unknown along `axis` which
+/// has the sign of the one along `normal`, and is not small beside all its derivatives along `normal` alone.
+bool damps(const Tape& tape, const Matrix& partials, const Cell& cell, int unknown, int order, int axis,
+           int normal) {
+  const auto wavenumber = [&](int along) { return cell.degrees[along] / cell.box.width(along); };
+  for (int output = 0; output < tape.output_count(); ++output) {
+    const double *along = nullptr, *across = nullptr;
+    std::vector<double> rivals(partials.cols());
+    for (Index p = 0; p < partials.rows(); ++p) {
+      const Tape::Partial partial = tape.partials()[p];
+      if (partial.output != output || partial.input >= std::ssize(tape.slots())) continue;
+      const Slot slot = tape.slots()[partial.input];
+      if (slot == Slot{unknown, MultiIndex().plus(axis, order)}) along = partials.row(p);
+      if (slot == Slot{unknown, MultiIndex().plus(normal, order)}) across = partials.row(p);
+      const int count = slot.derivative[normal];
+      if (slot.unknown != unknown || count != slot.derivative.order()) continue;
+      const double size = std::pow(wavenumber(normal) / 2, count);
+      for (Index i = 0; i < partials.cols(); ++i) rivals[i] += std::abs(partials(p, i)) * size;
+    }
+    const double size = std::pow(wavenumber(axis) / 2, order) / 0.15;
+    bool all = along != nullptr && across != nullptr;
+    for (Index i = 0; i < partials.cols() && all; ++i)
+      all = along[i] * across[i] > 0 && std::abs(along[i]) * size > rivals[i];
+    if (all) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::vector<Face> find_faces(const Model& model, const Mesh& mesh) {
@@ -95,7 +123,27 @@ std::vector<Face> find_faces(const Model& model, const Mesh& mesh) {
   return faces;
 }
 
-Points face_points(const Domain& domain, const Mesh& mesh, const Face& face) {
+std::uint32_t damped_axes(const Stage& stage, const Mesh& mesh, const Face& face, const Points& points) {
+  const Model& model = stage.operators->model;
+  if (!stage.operators->linear || model.dimension() < (model.time_axis ? 3 : 2)) return 0;
+  const Tape& tape = stage.operators->equations.tape;
+  const Matrix partials =
+      tape.run(points, Matrix(std::ssize(tape.slots()), points.size()), stage.parameters).partials;
+  std::uint32_t axes = 0;
+  for (int axis = 0; axis < model.dimension(); ++axis) {
+    bool damped = axis != face.axis && axis != model.time_axis;
+    for (int k = 0; k < model.unknown_count() && damped; ++k) {
+      const int order = model.orders[k][axis];
+      damped = order >= 2 && order % 2 == 0 && model.orders[k][face.axis] == order;
+      for (const int side : {face.lower, face.upper})
+        damped = damped && damps(tape, partials, mesh[side], k, order, axis, face.axis);
+    }
+    if (damped) axes |= 1U << axis;
+  }
+  return axes;
+}
+
+Points face_points(const Domain& domain, const Mesh& mesh, const Face& face, std::uint32_t damped) {
   const Cell &lower = mesh[face.lower], &upper = mesh[face.upper];
   Box slice = lower.box;
   slice.lo[face.axis] = slice.hi[face.axis];
@@ -109,6 +157,8 @@ Points face_points(const Domain& domain, const Mesh& mesh, const Face& face) {
       degrees[axis] =
           std::max(degrees[axis], static_cast<int>(std::ceil(side->degrees[axis] * share - 1e-9)));
     }
+
+    if ((damped >> axis & 1U) != 0) degrees[axis] = static_cast<int>(std::ceil(0.7 * degrees[axis] - 1e-9));
 
     counts[axis] = degrees[axis] + (slice.dimension() > 2 ? 2 : 1);
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "solve/auto/stress.h"
+
 namespace jetspan::detail::automatic {
 namespace {
 
@@ -25,10 +27,11 @@ Index Linearisation::Layout::first_column(int group) const {
 }
 
 Linearisation::Linearisation(const Discretisation& space, const Residuals& at,
-                             const std::vector<double>& typical)
+                             const std::vector<double>& typical, Weighting weighting)
     : space_(space),
       operators_(*space.stage.operators),
       partials_(at.partials),
+      stress_(space.elements.size()),
       relations_(at.relations),
       layouts_(space.elements.size()),
       group_sizes_(space.face_count) {
@@ -36,7 +39,8 @@ Linearisation::Linearisation(const Discretisation& space, const Residuals& at,
     scales_.push_back(
         local_scales(operators_, space.elements[id].cell, at.values[id][0], at.partials[id][0], typical));
   choose_weights(at);
-  choose_stress();
+  for (Index id = 0; id < std::ssize(layouts_) && weighting == Weighting::for_accuracy; ++id)
+    favour_accuracy(id);
   choose_parameter_scales();
   group_sizes_.push_back(std::ssize(operators_.free_parameters));
   link_cells();
@@ -187,7 +191,14 @@ void Linearisation::add_totals(Index cell, PatchRows& patch, Matrix& by_paramete
 void Linearisation::factorise() {
   Context& context = space_.context;
   PatchSystem system{std::vector<PatchRows>(layouts_.size()), group_sizes_, shared_ridge};
-  space_.for_each_cell("describe rows", [&](Index id) { system.patches[id] = rows_of(id); });
+  space_.for_each_cell("describe rows", [&](Index id) {
+    const std::vector<Block>& blocks = space_.elements[id].blocks;
+    for (std::size_t b = 0; b < blocks.size(); ++b)
+      stress_[id].push_back(blocks[b].kind == Block::Kind::integrands
+                                ? Matrix()
+                                : stress_low_moments(blocks[b].points, weights_[id][b]));
+    system.patches[id] = rows_of(id);
+  });
   factors_ =
       context.solver->factorise(std::move(system), context.monitor, [&context] { context.check_time(); });
   context.work += factors_->flops();

@@ -4,6 +4,10 @@
 
 namespace jetspan::detail::automatic {
 
+/// Rows are scaled to one norm. For accuracy, those that do less harm then count for less; a test of what the
+/// rows leave free needs them even.
+enum class Weighting { even, for_accuracy };
+
 /// The factorised least-squares problem of a discretisation, linearised at one iterate.
 ///
 /// Neighbours share unknowns on their face, which both must match. A mean is a sum over all cells, which
@@ -25,7 +29,8 @@ class Linearisation {
   };
 
   /// The discretisation must outlive this.
-  Linearisation(const Discretisation& space, const Residuals& at, const std::vector<double>& typical);
+  Linearisation(const Discretisation& space, const Residuals& at, const std::vector<double>& typical,
+                Weighting weighting = Weighting::for_accuracy);
 
   /// The load that cancels residuals to first order.
   Load load_against(const Residuals& residuals, const std::vector<double>& parameters) const;
@@ -59,7 +64,8 @@ class Linearisation {
   };
 
   void choose_weights(const Residuals& at);
-  void choose_stress();
+
+  void favour_accuracy(Index cell);
   void choose_parameter_scales();
   void link_cells();
   void lay_out(Index cell);

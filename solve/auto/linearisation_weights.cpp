@@ -12,6 +12,34 @@ double root_mean_square(double squares, Index count) {
   return std::sqrt(squares / static_cast<double>(std::max<Index>(count, 1)));
 }
 
+/// For each axis, its share relative to that of the axis with the largest, in the equation where that is
+/// most.
+std::vector<double> relative_shares(const Matrix& shares) {
+  std::vector<double> result(shares.cols());
+  for (Index output = 0; output < shares.rows(); ++output) {
+    const double largest = *std::max_element(shares.row(output), shares.row(output) + shares.cols());
+    for (Index axis = 0; axis < shares.cols() && largest > 0; ++axis)
+      result[axis] = std::max(result[axis], shares(output, axis) / largest);
+  }
+  return result;
+}
+
+/// The weight of a condition at one point. It acts through the derivatives across its side, so it counts for
+/// little where they do. At full weight, a clash at the end of a thin patch would spoil its whole length.
+double side_weight(const Model& model, const Block& block, Index point, const std::vector<double>& shares) {
+  const Locus& locus = block.rule->condition->locus;
+  double share = 0;
+  if (locus.kind == Locus::Kind::slice && locus.fixed.size() == 1 && locus.fixed[0].axis != model.time_axis) {
+    share = shares[locus.fixed[0].axis];
+  } else if (locus.fixed.empty() && !block.points.normals.empty()) {
+    for (int axis = 0; axis < block.points.dimension; ++axis)
+      share += std::pow(block.points.normals[point * block.points.dimension + axis], 2) * shares[axis];
+  } else {
+    return 1;
+  }
+  return std::clamp(std::sqrt(share), 1e-3, 1.0);
+}
+
 }  // namespace
 
 void Linearisation::choose_weights(const Residuals& at) {
@@ -44,27 +72,17 @@ void Linearisation::choose_weights(const Residuals& at) {
     }
 }
 
-/// Makes the mean of each output's rows count many times more than their oscillating parts. Small as they
-/// are, the means are sources and leaks that act on the whole domain; plain least squares lets them add up to
-/// errors a thousand times the misfit.
-void Linearisation::choose_stress() {
-  constexpr double extra = 30;
-  stress_ = weights_;
-  for (std::size_t id = 0; id < weights_.size(); ++id)
-    for (std::size_t b = 0; b < weights_[id].size(); ++b) {
-      const Block& block = space_.elements[id].blocks[b];
-      Matrix& averages = stress_[id][b];
-      // Beyond three dimensions the points are too sparse to tell a mean from an oscillation.
-      if (block.kind == Block::Kind::integrands || block.points.weights.empty() || block.points.dimension > 3)
-        averages = {};
-      for (Index output = 0; output < averages.rows(); ++output) {
-        double* row = averages.row(output);
-        for (Index i = 0; i < averages.cols(); ++i)
-          row[i] = row[i] > 0 ? block.points.weights[i] * (weights_[id][b](output, 0) / row[i]) : 0;
-        const double norm = std::sqrt(dot(row, row, averages.cols()) / extra);
-        for (Index i = 0; i < averages.cols(); ++i) row[i] = norm > 0 ? row[i] / norm : 0;
-      }
-    }
+void Linearisation::favour_accuracy(Index cell) {
+  const Model& model = operators_.model;
+  if (model.dimension() == 1) return;
+  const std::vector<Block>& blocks = space_.elements[cell].blocks;
+  // A steady problem smooths what its equations leave far more than what its conditions and seams do.
+  for (double& weight : weights_[cell][0].values()) weight *= model.time_axis ? 1 : 0.25;
+  const std::vector<double> shares =
+      relative_shares(axis_shares(blocks[0], partials_[cell][0], scales_[cell]));
+  for (std::size_t b = 0; b < blocks.size(); ++b)
+    for (Index i = 0; blocks[b].kind == Block::Kind::condition && i < blocks[b].points.size(); ++i)
+      weights_[cell][b](0, i) *= side_weight(model, blocks[b], i, shares);
 }
 
 /// A parameter's scale is the change in it that moves some scaled residual by 1.

@@ -27,6 +27,29 @@ double bytes_of(const Field& field) {
   return bytes;
 }
 
+/// A time plus such a length is nearly always exact, so that slabs of one length are alike to the last bit.
+double with_few_digits(double length) {
+  int exponent = 0;
+  const double fraction = std::frexp(length, &exponent);
+  return std::ldexp(std::round(fraction * 1024), exponent - 10);
+}
+
+/// One solve of a slab.
+struct Round {
+  double work = 0, misfit = 0;
+};
+
+/// Whether a slab is already costly and, going by its last rounds, would at the target cost more than a whole
+/// march may. A rough solution of three space dimensions does that; a whole one of two or three digits is
+/// then the best to be had.
+bool out_of_reach(const std::vector<Round>& rounds, double target) {
+  if (rounds.size() < 4 || rounds.back().work < 1.5e10) return false;
+  const Round &now = rounds.back(), &before = rounds[rounds.size() - 4];
+  const double power =
+      std::log(std::max(1.0, now.work / before.work)) / std::log(std::max(1.5, before.misfit / now.misfit));
+  return now.misfit > 1e-3 && now.work * std::pow(now.misfit / target, power) > 1e12;
+}
+
 }  // namespace
 
 bool can_march(const Operators& operators) {
@@ -61,7 +84,7 @@ void Marching::restart(double target, double work_limit) {
   first_work_ = context_.work;
   time_ = first_;
   length_ = std::abs(last_ - first_);
-  exhausted_ = false;
+  exhausted_ = too_dear_ = false;
   stage_.past = nullptr;
   scaler_ = Scaler(model_);
   scaler_.least_variation = least_variation_for(target);
@@ -103,6 +126,7 @@ Pass Marching::run(double target, double work_limit) {
   Pass pass = salvage();
   pass.failure = failure;
   pass.exhausted = exhausted_;
+  pass.too_dear = too_dear_;
   return pass;
 }
 
@@ -120,10 +144,15 @@ void Marching::advance(Attempt& attempt) {
   scaler_.fallback = attempt.typical;
 
   Refinement next = relax(*attempt.space, attempt.assessments, target_, axis_);
+  // The same slab again needs no factorisation, which is worth more than a slightly longer one.
+  if (stage_.operators->autonomous && stage_.past != nullptr && attempt.misfit() <= target_ &&
+      next.slab_factor * static_cast<double>(mesh_.size()) < 1.3 * static_cast<double>(next.mesh.size()))
+    next = {.mesh = mesh_};
   mesh_ = std::move(next.mesh);
   time_ = slab_end();
   // A slab that a break cut short says nothing against the length that was planned.
   length_ = std::max(length * next.slab_factor, length < 0.5 * length_ ? length_ : 0);
+  length_ = with_few_digits(length_);
   past_ = std::move(attempt.field);
   stage_.past = &past_;
   context_.held_bytes += 3 * bytes_of(past_);
@@ -138,7 +167,7 @@ std::optional<Failure> Marching::runaway(double slab_length) {
   } else if (slab_length < 1e-8 * elapsed && time_ != last_) {
     if (std::optional<Failure> failure = breakdown(true)) return failure;
   }
-  if (!(estimator_->estimate() > 1 && context_.work - first_work_ > 3e10 && progress() < 0.5))
+  if (!(estimator_->outgrown() && context_.work - first_work_ > 3e10 && progress() < 0.5))
     return std::nullopt;
   return Failure{Status::not_converged,
                  fmt::format("errors have outgrown the solution by {} = {:.6g}: the problem is chaotic or "
@@ -176,6 +205,7 @@ double Marching::slab_end() const {
 std::optional<Attempt> Marching::solve_slab() {
   const double shortest = least_width(model_.domain, axis_);
   Field trusted;
+  std::vector<Round> history;
   double least = INFINITY;
   for (int idle_rounds = 0, rounds = 0;; ++rounds) {
     const double end = slab_end();
@@ -187,6 +217,7 @@ std::optional<Attempt> Marching::solve_slab() {
       guess = !trusted.patches().empty() ? guess_from(trusted)
               : stage_.past != nullptr   ? frozen_past(stage_, axis_)
                                          : starting_guess(context_, stage_, mesh_, axis_);
+    const double work_before = context_.work;
     Attempt attempt(context_, stage_, mesh_, guess, scaler_, target_);
     if (attempt.newton.end == NewtonResult::End::not_finite && first_attempt_.modes.empty())
       refuse_start(model_);
@@ -208,6 +239,12 @@ std::optional<Attempt> Marching::solve_slab() {
     idle_rounds = misfit < 0.6 * least ? 0 : idle_rounds + 1;
     least = std::min(least, misfit);
     if (misfit <= 2 * target_ || rounds > 150 || (idle_rounds >= 2 && is_noise(attempt))) return attempt;
+    history.push_back({context_.work - work_before, misfit});
+    if (mesh_.size() > 1 && out_of_reach(history, target_)) {
+      target_ = misfit;
+      too_dear_ = true;
+      return attempt;
+    }
     // A rough look at the times ahead tells how large the solution will be, and so how little a start from
     // rest needs. A later run does without, in case small early errors are what grew.
     for (int k = 0; k < model_.unknown_count() && runs_ == 1 && model_.dimension() > 1 &&

@@ -16,6 +16,9 @@ class Marching final : public Strategy {
   Pass run(double target, double work_limit) override;
   Pass salvage() override;
   bool resumes() const override { return false; }
+  /// At the low degrees of a plane or a solid, errors are several times the misfits, and a second march is
+  /// dear.
+  double first_aim() const override { return model_.dimension() > 2 ? 0.1 : 0.5; }
 
  private:
   /// A missing condition shows best on the longest slab, where every part of the boundary has had time to
@@ -56,7 +59,7 @@ class Marching final : public Strategy {
   std::vector<double> early_magnitudes_;  ///< Those reached by the end of the last slab that was not tiny.
   LongestSlab longest_;
   Pass first_attempt_;  ///< To show if no slab is finished.
-  bool exhausted_ = false;
+  bool exhausted_ = false, too_dear_ = false;
 };
 
 }  // namespace jetspan::detail::automatic

@@ -29,6 +29,13 @@ double least_width(const Domain& domain, int axis);
 /// The halves of each cell along an axis. A corner of the domain near the middle attracts the cut.
 Mesh split(const Domain& domain, const Mesh& cells, int axis);
 
+Mesh split_along(const Domain& domain, Mesh cells, const std::vector<int>& axes);
+
+/// Those of `axes` that a cell can afford to be split along. Faces cost more than patches with five
+/// coordinates, and in a march with four, unless they cut the slab into a mere chain.
+std::vector<int> affordable_axes(const Domain& domain, const Cell& cell, std::vector<int> axes,
+                                 std::optional<int> slab_axis);
+
 /// The part of the line through a point, along an axis, that is in both the cell and the domain.
 Interval extent(const Domain& domain, const Cell& cell, std::span<const double> point, int axis);
 

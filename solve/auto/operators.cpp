@@ -18,6 +18,13 @@ void mark_driven(Graph& graph, NodeId residual, std::vector<bool>& driven) {
   if (!graph.is_zero(graph.substitute(residual, zeros))) driven[slots.front().unknown] = true;
 }
 
+bool coefficients_vary(Graph& graph, NodeId residual, int axis) {
+  return std::ranges::any_of(graph.slots({&residual, 1}), [&](Slot slot) {
+    const NodeId coefficient = graph.partial(residual, graph.field(slot));
+    return (graph.uses(coefficient).axes >> axis & 1U) != 0;
+  });
+}
+
 Seam declared_seam(Graph& graph, const Break& plane, double rounding) {
   std::vector<NodeId> lower, upper;
   for (const Matching& matching : plane.matchings) {
@@ -81,6 +88,11 @@ Operators::Operators(const Model& problem, bool solve_fitted)
   }
   integrands = Rule(graph, outputs);
   linear = model.linear && free_parameters.size() == means.size();
+  if (const std::optional<int> time = model.time_axis; time && linear) {
+    const auto varies = [&](const auto& item) { return coefficients_vary(graph, item.residual, *time); };
+    autonomous =
+        std::ranges::none_of(model.equations, varies) && std::ranges::none_of(model.conditions, varies);
+  }
 
   for (int axis = 0; axis < model.dimension(); ++axis) {
     outputs.clear();

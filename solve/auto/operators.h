@@ -35,8 +35,9 @@ class Operators {
   const Seam& seam(int axis, double position) const;
 
   const Model& model;
-  bool linear = false;  ///< In the unknowns and the free parameters together.
-  Rule equations;       ///< Its slots end with the value of each unknown.
+  bool linear = false;      ///< In the unknowns and the free parameters together.
+  bool autonomous = false;  ///< Linear, and no coefficient changes with time.
+  Rule equations;           ///< Its slots end with the value of each unknown.
   std::vector<Rule> conditions;
   Rule integrands;  ///< One output for each of `means`.
   Rule relations;   ///< The conditions that hold once.

@@ -28,6 +28,7 @@ struct Pass {
   std::optional<Failure> failure;
   bool at_limit = false;   ///< Refinement ended at the limit on work, not at the target.
   bool exhausted = false;  ///< Refinement cannot lower the misfit: doubles have no more digits.
+  bool too_dear = false;   ///< The target was given up, since it would take far too long.
 
   Mode richer;                  ///< The solution that the errors were estimated with.
   std::vector<Field> tangents;  ///< Its derivatives with respect to the fitted constants, if asked for.
@@ -52,6 +53,9 @@ class Strategy {
 
   /// Whether a run builds on the one before, so that its cost is that of both.
   virtual bool resumes() const = 0;
+
+  /// The first target, as a share of the tolerance.
+  virtual double first_aim() const { return 0.5; }
 };
 
 }  // namespace jetspan::detail::automatic

@@ -104,6 +104,7 @@ std::optional<Failure> find_freedom(Context& context, const Stage& stage, const 
   WaveCatalog waves(1, 1e-13);
   Discretisation space(context, stage,
                        test_mesh(model, bounds, stage.past != nullptr || bounds != model.domain.bounds()));
+
   const Index from_end = stage.operators->means.empty() ? 0 : 1;
   for (Discretisation::Element& element : space.elements) {
     element.waves = waves.get(element.cell.degrees);
@@ -113,7 +114,7 @@ std::optional<Failure> find_freedom(Context& context, const Stage& stage, const 
   const Residuals residuals =
       space.residuals(stage.operators->linear ? space.zero() : space.sample(guess_from(solution)));
   if (!residuals.finite) return std::nullopt;
-  const Linearisation linearisation(space, residuals, typical);
+  const Linearisation linearisation(space, residuals, typical, Weighting::even);
 
   if (const auto names = entangled_constants(*stage.operators, linearisation, residuals); !names.empty())
     return Failure{

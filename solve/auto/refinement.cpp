@@ -14,11 +14,6 @@ void limit_anisotropy(Degrees& degrees) {
     degree = std::max(degree, static_cast<int>(highest * (degrees.size() > 2 ? 0.35 : 0.45)));
 }
 
-Mesh split_along(const Domain& domain, Mesh cells, const std::vector<int>& axes) {
-  for (const int axis : axes) cells = split(domain, cells, axis);
-  return cells;
-}
-
 /// A wave cannot enter a cell that is too coarse for it. That cell then fits zero perfectly, and the misfit
 /// shows where the wave is made to die away; refining there would only hide it.
 Refinement admit_waves(const Discretisation& space, const std::vector<Assessment>& assessments) {
@@ -47,6 +42,7 @@ class Improver {
         gain_(3 * assessment.weighted / target),
         slab_axis_(slab_axis),
         has_past_(space.stage.past != nullptr),
+        untried_(cell_.misfit_before == 0),
         alone_(space.elements.size() == 1 &&
                (domain_.dimension() > 3 || volume_share(domain_, cell_.box) > 0.9)),
         cell_count_(slab_axis && !alone_ ? INFINITY : static_cast<double>(space.elements.size())) {
@@ -62,7 +58,7 @@ class Improver {
     }
     std::vector<int> axes = diagnosis_.rough_axes(slab_axis_);
     const bool seen = assessment_.unseen_axes == 0;
-    const bool unsplittable = seen && domain_.dimension() > 4;  // Faces would cost more than the patch.
+    const bool unsplittable = seen && !splittable();
     // Past the first slab, what is rough in space is mostly a fixed singular point, which no shorter slab
     // helps.
     const bool fixed_point = seen && !diagnosis_.smooth() && has_past_;
@@ -72,12 +68,21 @@ class Improver {
       if (axes.empty() || !(unsplittable || fixed_point))
         result.slab_factor = std::min(result.slab_factor, slab_factor(*slab_axis_, axes));
     }
-    const Mesh parts = axes.empty() || unsplittable ? Mesh{cell_} : split_cell(axes);
+    if (seen) axes = affordable_axes(domain_, cell_, axes, slab_axis_);
+    const Mesh parts = axes.empty() ? Mesh{cell_} : split_cell(axes);
     result.changed = result.changed || parts.size() != 1 || parts[0].box != cell_.box;
     result.mesh.insert(result.mesh.end(), parts.begin(), parts.end());
   }
 
  private:
+  /// Whether the axes in space that are rough, if any are, include one that the cell can be split along.
+  bool splittable() const {
+    std::vector<int> axes = diagnosis_.rough_axes(slab_axis_);
+    if (slab_axis_) std::erase(axes, *slab_axis_);
+    return domain_.dimension() < 5 &&
+           (axes.empty() || !affordable_axes(domain_, cell_, axes, slab_axis_).empty());
+  }
+
   /// The largest basis for each of so many cells. While they are few, a larger one is cheaper than more
   /// faces.
   Index most_functions(double cells) const {
@@ -86,23 +91,43 @@ class Improver {
         static_cast<Index>(static_cast<double>(context_.most_functions_alone) / std::pow(cells, 0.7)));
   }
 
+  bool more_waves_may_help() const {
+    if (!splittable()) return true;
+    // One patch is far cheaper than a few. In three dimensions it starts too small to show whether it is
+    // smooth.
+    const int dimension = domain_.dimension();
+    if (alone_ && (diagnosis_.improving() || (dimension > 2 && untried_ && assessment_.unseen_axes == 0)))
+      return true;
+    // At such low degrees a singular point can look smooth, too. Its misfit gives it away.
+    return diagnosis_.smooth() &&
+           (dimension < 3 || alone_ || assessment_.misfit < 1e-3 || diagnosis_.improving());
+  }
+
   /// The degrees that should reach the target, if more waves will help and a patch of that size is allowed.
   std::optional<Degrees> raised_degrees() const {
+    if (!more_waves_may_help()) return std::nullopt;
     const int dimension = domain_.dimension();
-    // At the low degrees of three dimensions and more, a singular point can look smooth. Its misfit gives it
-    // away.
-    const bool smooth = diagnosis_.smooth() && (dimension < 3 || alone_ || assessment_.misfit < 1e-3);
-    if (!smooth && dimension < 5 && !(alone_ && diagnosis_.improving())) return std::nullopt;
+    const double decay = std::max(0.5, diagnosis_.decay());
+    Index most = most_functions(cell_count_);
+    if (!splittable()) most = std::max<Index>(most, 800);
+    if (!slab_axis_ && dimension == 2 && decay > 1.6) most = std::max(most, context_.most_functions * 5 / 4);
+    // A large patch gets no margin, since each degree doubles its cost.
+    const double needed = std::log(alone_ && dimension > 2 ? gain_ / 3 : gain_) / decay;
+
     // Decay often quickens with the degree, so a part of the predicted step is worth a try. In many
     // dimensions faces cost so much that any step is.
     for (const double share : {1.0, alone_ ? 0.5 : 0.75, dimension < 4 ? 0.75 : 0.0}) {
+      const double steps = std::clamp(share * needed, dimension < 3 ? 2.0 : 1.0, 100.0);
       Degrees degrees = cell_.degrees;
-      const double steps = share * std::log(gain_) / std::max(0.5, diagnosis_.decay());
-      const int step = static_cast<int>(std::ceil(std::clamp(steps, dimension < 3 ? 2.0 : 1.0, 100.0)));
-      for (const int axis : diagnosis_.rough_axes(alone_ ? std::nullopt : slab_axis_))
+      for (int axis = 0; axis < dimension; ++axis) {
+        // Mixed terms need the other axes too, each as far as it is to blame.
+        const double blame = diagnosis_.blame(axis, alone_ ? std::nullopt : slab_axis_);
+        if (!alone_ && axis == slab_axis_ && blame < 0.5) continue;
+        const int step = static_cast<int>(blame < 0.5 ? std::round(2 * blame * steps) : std::ceil(steps));
         degrees[axis] += alone_ ? std::min(step, std::max(2, cell_.degrees[axis] * 2 / 3)) : step;
+      }
       limit_anisotropy(degrees);
-      if (function_count(degrees) <= most_functions(cell_count_)) return degrees;
+      if (function_count(degrees) <= most) return degrees;
     }
     return std::nullopt;
   }
@@ -127,6 +152,10 @@ class Improver {
       cell.degrees[axis] =
           std::min(cell.degrees[axis], std::max(context_.base_degrees[axis], static_cast<int>(needed)));
     }
+    if (!smooth)
+      for (int axis = 0; axis < domain_.dimension(); ++axis)
+        cell.degrees[axis] = std::min(cell.degrees[axis], context_.base_degrees[axis]);
+
     const Index most = most_functions(
         slab_axis_ || !smooth ? INFINITY : std::ldexp(cell_count_, static_cast<int>(axes.size())));
     while (function_count(cell.degrees) > most) --*std::max_element(cell.degrees.begin(), cell.degrees.end());
@@ -148,9 +177,10 @@ class Improver {
   Cell cell_;
   const Assessment& assessment_;
   Diagnosis diagnosis_;
+
   double target_, gain_;  ///< The misfit is to be divided by `gain_`.
   std::optional<int> slab_axis_;
-  bool has_past_, alone_;
+  bool has_past_, untried_, alone_;
   double cell_count_;  ///< Infinite in a march, where many more will follow.
 };
 
@@ -178,30 +208,6 @@ Refinement refine(const Discretisation& space, const std::vector<Assessment>& as
     } else {
       result.mesh.push_back(cell);
       if (assessment.weighted <= target) result.mesh.back().misfit_before = 0;
-    }
-  }
-  return result;
-}
-
-RicherMesh enrich(const Discretisation& space, const std::vector<Assessment>& assessments,
-                  std::optional<int> slab_axis) {
-  const Domain& domain = space.stage.operators->model.domain;
-  const double worst = worst_of(assessments).weighted;
-  RicherMesh result;
-  for (Index id = 0; id < std::ssize(assessments); ++id) {
-    Cell cell = space.elements[id].cell;
-    const Assessment& assessment = assessments[id];
-    const Diagnosis diagnosis(cell, assessment);
-    std::vector<int> axes = diagnosis.rough_axes(slab_axis);
-    const bool rough = !diagnosis.smooth() && assessment.weighted > worst / 10 &&
-                       assessment.misfit > 100 * assessment.rounding;
-    result.has_rough_cells = result.has_rough_cells || rough;
-    if (slab_axis) std::erase(axes, *slab_axis);
-    for (int& degree : cell.degrees)
-      degree += domain.dimension() > 2 ? 1 + degree / 10 : std::max(2, degree / 8);
-    for (Cell& part : rough&& domain.dimension() < 5 ? split_along(domain, {cell}, axes) : Mesh{cell}) {
-      result.mesh.push_back(std::move(part));
-      result.origins.push_back(id);
     }
   }
   return result;

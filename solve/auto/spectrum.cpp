@@ -80,6 +80,11 @@ double Spectrum::degree_at(double level) const {
   return degree_ - 1;
 }
 
+double Spectrum::clean_decay(double noise) const {
+  const double halfway = std::sqrt(std::max(envelope_[1], 10 * noise) * noise);
+  return std::log(halfway / noise) / std::max(1.0, degree_at(noise) - degree_at(halfway));
+}
+
 double Spectrum::clean_tail(double noise) const {
   const double start = std::max(envelope_[1], 10 * noise);
   return start * std::pow(noise / start, (degree_ - 1) / degree_at(noise));

@@ -42,6 +42,8 @@ class Spectrum {
   double order() const;
   /// What the tail would be if the coefficients above `noise` went on falling as they do.
   double clean_tail(double noise) const;
+  /// As `decay`, for the last half of the digits above `noise`.
+  double clean_decay(double noise) const;
 
  private:
   int middle() const;

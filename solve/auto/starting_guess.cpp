@@ -97,7 +97,7 @@ Model homotopy(const Model& model, const std::vector<double>& levels) {
   Model result = model;
   Graph& graph = result.graph;
   const NodeId share = graph.parameter(static_cast<int>(model.parameters.size()));
-  result.parameters.push_back({.kind = Parameter::Kind::eigenvalue});  // A kind that is never solved for.
+  result.parameters.push_back({.kind = Parameter::Kind::given});
   const auto weaken = [&](NodeId& residual) {
     std::unordered_map<NodeId, NodeId> base;
     const std::vector<Slot> slots = graph.slots({&residual, 1});

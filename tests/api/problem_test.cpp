@@ -127,7 +127,7 @@ TEST_CASE("a setting that the method does not read is reported") {
           .summary()
           .notes.at(0),
       "tolerance");
-  check_contains(refusal([&] { solve(problem, {.device = DeviceKind::cuda}); }), "basis");
+
   check_contains(refusal([&] { solve(problem, {.tolerance = NAN}); }), "tolerance");
 }
 

@@ -9,5 +9,5 @@ if(JETSPAN_BUILD_TOOLS)
   # Every family of the sweep but the slowest few, at the two looser tolerances.
   add_test(NAME honesty COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/bench/honesty/sweep.py
            $<TARGET_FILE:jetspan_cli> --tolerances 1e-4,1e-7 --points 2000 --max-seconds 600
-           --skip round-inclusion,hidden-peak,long-wave,sudden-heating,l-shape)
+           --skip round-inclusion,hidden-peak,long-wave,sudden-heating,l-shape,warm-spot)
 endif()

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <string>
 
+#include "device/cpu/cpu_device.h"
 #include "io/problem_file.h"
 #include "solve/auto/solve_auto.h"
 
@@ -15,7 +16,7 @@ struct AutoRun : Outcome {
   explicit AutoRun(const Model& model, Options options = {}) {
     options.threads = std::max(1, options.threads);
     Monitor monitor(options);
-    Outcome::operator=(solve_auto(model, options, monitor));
+    Outcome::operator=(solve_auto(model, options, *make_cpu_device(options.threads), monitor));
   }
   explicit AutoRun(const std::string& text, double tolerance = 1e-6)
       : AutoRun(model_from_text(text), {.tolerance = tolerance}) {}

@@ -87,7 +87,6 @@ class CommandTest(unittest.TestCase):
             (["solve", "absent.toml"], "absent.toml"),
             (["solve", "sine.toml", "--method", "pin"], "pinn"),
             (["solve", "sine.toml", "--tolerance", "-1"], "between 0 and 1"),
-            (["solve", "sine.toml", "--device", "cuda"], "basis"),
             (["solve", "sine.toml", "--set", "k"], "NAME=VALUE"),
             (["solve", "sine.toml", "--plot", "u.png"], ".svg"),
             (["solve", "sine.toml", "-o", "./sine.toml"], "overwrite"),

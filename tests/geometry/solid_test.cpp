@@ -46,7 +46,7 @@ TEST_CASE("Solids have the right volume, points and normals") {
           tolerance);
     const std::array counts{7, 8, 9};
     const Points inner = fill_points(domain, domain.bounds(), counts);
-    CHECK(inner.size() >= 300);
+    CHECK(inner.size() >= 200);
     CHECK(inner.size() <= 1000);
     CHECK(count_outside(domain, inner) == 0);
     CHECK(total_weight(inner) / exact == doctest::Approx(1).epsilon(0.1));
@@ -73,7 +73,7 @@ TEST_CASE("Every point of a solid lies in the overlap of any box that holds it")
       for (int axis = 0; axis < 3; ++axis)
         CHECK((shared->box.lo[axis] - 1e-13 <= points[i][axis] &&
                points[i][axis] <= shared->box.hi[axis] + 1e-13));
-      CHECK(fill_points(model.domain, shared->box, std::array{4, 4, 4}).size() >= 50);
+      CHECK(fill_points(model.domain, shared->box, std::array{4, 4, 4}).size() >= 34);
       CHECK(locus_points(model, boundary(), shared->box, std::array{4, 4, 4}).size() >= 12);
     }
   }

@@ -8,9 +8,9 @@ using namespace jetspan::detail;
 
 TEST_CASE("products agree with plain loops on awkward sizes and padded strides") {
   Random random(1);
-  const Index sizes[] = {0, 1, 2, 3, 4, 5, 7, 8, 12, 13, 16, 20, 37, 193};
+  const Index sizes[] = {0, 1, 2, 3, 4, 5, 7, 8, 12, 13, 16, 20, 24, 29, 37, 193};
   for (int trial = 0; trial < 300; ++trial) {
-    const Index m = sizes[random.below(14)], n = sizes[random.below(14)], k = sizes[random.below(14)];
+    const Index m = sizes[random.below(16)], n = sizes[random.below(16)], k = sizes[random.below(16)];
     CAPTURE(m);
     CAPTURE(n);
     CAPTURE(k);

@@ -62,13 +62,13 @@ TEST_CASE("a face belongs to its upper patch, and only rounding is forgiven outs
 
 TEST_CASE("waves have the derivatives of the dense sine layer that they stand for") {
   Random random(2);
-  constexpr int pairs = 7;
+  constexpr int pairs = 53;  // More than one tile of waves, and of points.
   Matrix vectors(3, pairs), weights(2, Index{2} * pairs);
   for (Matrix* matrix : {&vectors, &weights})
     for (double& entry : matrix->values()) entry = random.uniform(-2, 2);
   const InputMap map{{0.3, -1, 2}, {2, 0.5, 1.5}};
   Points points{.dimension = 3};
-  for (int i = 0; i < 3 * 11; ++i) points.coordinates.push_back(random.uniform(-1, 1));
+  for (int i = 0; i < 3 * 27; ++i) points.coordinates.push_back(random.uniform(-1, 1));
   std::vector<Slot> slots = {{1, {}}};
   for (const int axis : {0, 2, 2, 1}) slots.push_back({axis % 2, slots.back().derivative.plus(axis)});
 
@@ -86,6 +86,7 @@ TEST_CASE("waves have the derivatives of the dense sine layer that they stand fo
         }
         expected += factor * std::sin(phase);
       }
-      CHECK(std::abs(actual(s, i) - expected) < 1e-12);  // Fourteen terms of up to 70, at phases of up to 20.
+      CHECK(std::abs(actual(s, i) - expected) <
+            5e-12);  // A hundred terms of up to 70, at phases of up to 20.
     }
 }
