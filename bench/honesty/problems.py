@@ -258,6 +258,26 @@ def late_growth(random: Random) -> Problem:
 
 
 @family
+def late_bloom(random: Random) -> Problem:
+    """As `late_growth`, all along a line."""
+    problem = late_growth(random)
+    problem.equations = ["u_t = 0.1*u_xx + u*(1 - u)"]
+    problem.conditions.append("u_n = 0 on boundary")
+    problem.bounds = LINE | problem.bounds
+    return problem
+
+
+@family
+def hidden_instability(random: Random) -> Problem:
+    """A mode that is too small to see at the start ends as large as the other began."""
+    rate = random.uniform(6, 20)
+    exact = f"sin(2*pi*x)*exp(({rate} - 3*pi^2)*t) + sin(pi*x)*exp({rate}*(t - 1))"
+    conditions = ["u = 0 on boundary", "u = g at t = 0"]
+    equation = f"u_t = u_xx + ({rate} + pi^2)*u"
+    return Problem([equation], conditions, {"u": "g"}, LINE | {"t": UNIT}, {"g": exact})
+
+
+@family
 def stiff_decay(random: Random) -> Problem:
     rate = power(random, 3, 7)
     equation, exact = f"u_t = -{rate}*(u - cos(t)) - sin(t)", f"cos(t) + exp(-{rate}*t)"

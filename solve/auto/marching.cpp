@@ -4,12 +4,17 @@
 
 #include <algorithm>
 
+#include "solve/auto/growth.h"
 #include "solve/auto/posedness.h"
 #include "solve/auto/relaxation.h"
 #include "solve/auto/starting_guess.h"
 
 namespace jetspan::detail::automatic {
 namespace {
+
+/// The logarithm of the most that a disturbance may grow within a slab. Least squares would rather miss a
+/// small start than follow its steep growth, and the shadow would agree.
+constexpr double most_growth = 5;
 
 /// The times that conditions are fixed at.
 std::vector<double> condition_times(const Model& model) {
@@ -152,7 +157,7 @@ void Marching::advance(Attempt& attempt) {
   time_ = slab_end();
   // A slab that a break cut short says nothing against the length that was planned.
   length_ = std::max(length * next.slab_factor, length < 0.5 * length_ ? length_ : 0);
-  length_ = with_few_digits(length_);
+  length_ = with_few_digits(std::min(length_, std::max(length, longest_stable_)));
   past_ = std::move(attempt.field);
   stage_.past = &past_;
   context_.held_bytes += 3 * bytes_of(past_);
@@ -232,6 +237,12 @@ std::optional<Attempt> Marching::solve_slab() {
       if (length < 2 * shortest) return std::nullopt;
       length_ = std::max(shortest, length / 4);
       trusted = {};
+      continue;
+    }
+
+    longest_stable_ = most_growth / growth_rate(attempt, axis_);
+    if (length > 1.3 * longest_stable_ && length >= 2 * shortest) {
+      length_ = std::max({shortest, longest_stable_, length / 4});
       continue;
     }
 

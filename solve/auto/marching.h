@@ -52,6 +52,7 @@ class Marching final : public Strategy {
   // The state of one run.
   double target_ = 0, work_limit_ = 0, first_work_ = 0;
   double time_ = 0, length_ = 0;
+  double longest_stable_ = INFINITY;  ///< The length that the last slab's growth allows.
   Mesh mesh_;
   Field past_;
   Scaler scaler_;
