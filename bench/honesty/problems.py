@@ -114,6 +114,14 @@ def edge_layer(random: Random) -> Problem:
 
 
 @family
+def outflow_layer(random: Random) -> Problem:
+    eps = power(random, -5, -2)
+    exact = f"(x - exp((x - 1)/{eps}))*cos(2*y)"
+    equation = f"u_x - {eps}*laplace(u) = cos(2*y) + 4*{eps}*g"
+    return Problem([equation], DIRICHLET, {"u": "g"}, SQUARE, {"g": exact}, focus={"x": 1})
+
+
+@family
 def one_way_diffusion(random: Random) -> Problem:
     """Ripples along y are hardly damped, so faces must match all of them."""
     operator = f"-@_xx - {power(random, -5, -1)}*@_yy"

@@ -4,40 +4,13 @@
 
 #include "linalg/product.h"
 #include "solve/auto/linearisation.h"
+#include "solve/auto/side_weights.h"
 
 namespace jetspan::detail::automatic {
 namespace {
 
 double root_mean_square(double squares, Index count) {
   return std::sqrt(squares / static_cast<double>(std::max<Index>(count, 1)));
-}
-
-/// For each axis, its share relative to that of the axis with the largest, in the equation where that is
-/// most.
-std::vector<double> relative_shares(const Matrix& shares) {
-  std::vector<double> result(shares.cols());
-  for (Index output = 0; output < shares.rows(); ++output) {
-    const double largest = *std::max_element(shares.row(output), shares.row(output) + shares.cols());
-    for (Index axis = 0; axis < shares.cols() && largest > 0; ++axis)
-      result[axis] = std::max(result[axis], shares(output, axis) / largest);
-  }
-  return result;
-}
-
-/// The weight of a condition at one point. It acts through the derivatives across its side, so it counts for
-/// little where they do. At full weight, a clash at the end of a thin patch would spoil its whole length.
-double side_weight(const Model& model, const Block& block, Index point, const std::vector<double>& shares) {
-  const Locus& locus = block.rule->condition->locus;
-  double share = 0;
-  if (locus.kind == Locus::Kind::slice && locus.fixed.size() == 1 && locus.fixed[0].axis != model.time_axis) {
-    share = shares[locus.fixed[0].axis];
-  } else if (locus.fixed.empty() && !block.points.normals.empty()) {
-    for (int axis = 0; axis < block.points.dimension; ++axis)
-      share += std::pow(block.points.normals[point * block.points.dimension + axis], 2) * shares[axis];
-  } else {
-    return 1;
-  }
-  return std::clamp(std::sqrt(share), 1e-3, 1.0);
 }
 
 }  // namespace
@@ -74,15 +47,16 @@ void Linearisation::choose_weights(const Residuals& at) {
 
 void Linearisation::favour_accuracy(Index cell) {
   const Model& model = operators_.model;
-  if (model.dimension() == 1) return;
   const std::vector<Block>& blocks = space_.elements[cell].blocks;
   // A steady problem smooths what its equations leave far more than what its conditions and seams do.
-  for (double& weight : weights_[cell][0].values()) weight *= model.time_axis ? 1 : 0.25;
-  const std::vector<double> shares =
-      relative_shares(axis_shares(blocks[0], partials_[cell][0], scales_[cell]));
-  for (std::size_t b = 0; b < blocks.size(); ++b)
-    for (Index i = 0; blocks[b].kind == Block::Kind::condition && i < blocks[b].points.size(); ++i)
-      weights_[cell][b](0, i) *= side_weight(model, blocks[b], i, shares);
+  if (model.dimension() > 1 && !model.time_axis)
+    for (double& weight : weights_[cell][0].values()) weight *= 0.25;
+  std::optional<SideWeights> sides;
+  for (std::size_t b = 0; b < blocks.size(); ++b) {
+    if (blocks[b].kind != Block::Kind::condition) continue;
+    if (!sides) sides.emplace(model, blocks[0], partials_[cell][0], scales_[cell]);
+    for (Index i = 0; i < blocks[b].points.size(); ++i) weights_[cell][b](0, i) *= sides->at(blocks[b], i);
+  }
 }
 
 /// A parameter's scale is the change in it that moves some scaled residual by 1.

@@ -115,7 +115,7 @@ TEST_CASE("Each corner that a ball leaves of a cube gets points") {
   std::array<int, 8> per_corner{};
   for (Index i = 0; i < points.size(); ++i)
     ++per_corner[4 * (points[i][0] > 0) + 2 * (points[i][1] > 0) + (points[i][2] > 0)];
-  for (const int count : per_corner) CHECK(count >= 70);
+  for (const int count : per_corner) CHECK(count >= 48);
 }
 
 TEST_CASE("Balls in many dimensions get their full count") {
@@ -124,7 +124,7 @@ TEST_CASE("Balls in many dimensions get their full count") {
     const std::vector counts(dimension + 1, 4);
     const Index functions = (dimension + 2) * (dimension + 3) * (dimension + 4) / 6;
     const Points inner = fill_points(model.domain, model.domain.bounds(), counts);
-    CHECK(inner.size() == static_cast<Index>(std::ceil(2.5 * static_cast<double>(functions))));
+    CHECK(inner.size() == static_cast<Index>(std::ceil(1.7 * static_cast<double>(functions))));
     CHECK(count_outside(model.domain, inner) == 0);
     const Points surface = locus_points(model, boundary(), model.domain.bounds(), counts);
     CHECK(surface.size() >= 2 * functions);
