@@ -19,8 +19,12 @@ Diagnosis::Diagnosis(const Cell& cell, const Assessment& assessment) : assessmen
   claims_ = assessment.claims;
   for (int axis = 0; axis < std::ssize(claims_); ++axis)
     if (too_thin(axis)) claims_[axis] = 0;
+  // In a solid, ripples that the equations hardly see can stand far above the misfit, along an axis that
+  // needs nothing.
+  const double ripples = cell.box.dimension() > 2 && assessment.misfit < 1e-4 ? 30 * assessment.misfit : 0;
   for (std::size_t axis = 0; axis < claims_.size() && assessment.misfit < 1e-3; ++axis)
-    claims_[axis] *= std::pow(rates_[axis], 2);
+    claims_[axis] *=
+        std::pow(assessment.spectra[axis].clean_tail(std::max(noise, ripples)), 2 / mean_degree_);
   const Spectrum& limiting =
       assessment.spectra[std::max_element(claims_.begin(), claims_.end()) - claims_.begin()];
   decay_ = limiting.decay();

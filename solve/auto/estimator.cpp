@@ -139,7 +139,9 @@ double Estimator::estimate() const {
 bool Estimator::outgrown() const {
   const std::vector<double> norms = variations();
   for (std::size_t k = 0; k < norms.size(); ++k)
-    if (std::sqrt(error_squares_[k]) > std::max(norms[k], 0.1 * std::sqrt(scale_squares_[k]))) return true;
+    if (error_squares_[k] > std::max({norms[k] * norms[k], 0.01 * scale_squares_[k],
+                                      0.01 * moments_[k].weight * moments_[k].mean * moments_[k].mean}))
+      return true;
   return false;
 }
 

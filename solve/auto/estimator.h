@@ -18,7 +18,7 @@ class Estimator {
 
   /// The estimate so far.
   double estimate() const;
-  /// Whether the error of some unknown is as large as its variation, and not small beside its scale either.
+  /// Whether the error of some unknown is as large as its variation, and not small beside its size either.
   /// Just
   /// after a start from rest the variation alone is no measure.
   bool outgrown() const;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "solve/auto/growth.h"
 #include "solve/auto/posedness.h"
@@ -211,11 +212,12 @@ std::optional<Attempt> Marching::solve_slab() {
   const double shortest = least_width(model_.domain, axis_);
   Field trusted;
   std::vector<Round> history;
+  bool giving_up = false;
   double least = INFINITY;
   for (int idle_rounds = 0, rounds = 0;; ++rounds) {
     const double end = slab_end();
     // A slab that reaches the end loses nothing by going on: each round gives a whole solution.
-    if (context_.work > work_limit_ && progress() < 0.25 && end != last_) return std::nullopt;
+    if (context_.work > work_limit_ && progress() < 0.25 && end != last_ && !too_dear_) return std::nullopt;
     for (Cell& cell : mesh_) std::tie(cell.box.lo[axis_], cell.box.hi[axis_]) = std::minmax({time_, end});
     Guess guess;
     if (!stage_.operators->linear)
@@ -251,15 +253,22 @@ std::optional<Attempt> Marching::solve_slab() {
     least = std::min(least, misfit);
     if (misfit <= 2 * target_ || rounds > 150 || (idle_rounds >= 2 && is_noise(attempt))) return attempt;
     history.push_back({context_.work - work_before, misfit});
-    if (mesh_.size() > 1 && out_of_reach(history, target_)) {
-      target_ = misfit;
+    if (giving_up || (mesh_.size() > 1 && out_of_reach(history, target_))) {
       too_dear_ = true;
+      // Most of the error of a rough start is in the first slab, and a shorter one costs no more.
+      const double brief = 1e-3 * std::abs(last_ - first_);
+      if (!std::exchange(giving_up, true) && stage_.past == nullptr && length > 2 * brief) {
+        length_ = brief;
+        continue;
+      }
+      target_ = misfit;
       return attempt;
     }
     // A rough look at the times ahead tells how large the solution will be, and so how little a start from
-    // rest needs. A later run does without, in case small early errors are what grew.
-    for (int k = 0; k < model_.unknown_count() && runs_ == 1 && model_.dimension() > 1 &&
-                    misfit < (stage_.operators->linear ? 0.6 : 0.25);
+    // rest needs. On a line a later run can afford to do without, in case small early errors are what grew.
+    for (int k = 0;
+         k < model_.unknown_count() && (model_.dimension() > 2 || (runs_ == 1 && model_.dimension() == 2)) &&
+         misfit < (stage_.operators->linear ? 0.6 : 0.25);
          ++k)
       scaler_.floor[k] = std::max(scaler_.floor[k], attempt.typical[k] / 2);
     if (misfit < 0.1) trusted = attempt.field;

@@ -28,6 +28,20 @@ Refinement admit_waves(const Discretisation& space, const std::vector<Assessment
   return result;
 }
 
+/// Along an axis that no cell of a chain divides, a coarse cell would spoil its neighbours.
+void share_degrees(Mesh& mesh) {
+  for (int axis = 0; axis < mesh[0].box.dimension(); ++axis) {
+    int highest = 0;
+    bool whole = true;
+    for (const Cell& cell : mesh) {
+      highest = std::max(highest, cell.degrees[axis]);
+      whole = whole && cell.box.width(axis) == mesh[0].box.width(axis) &&
+              cell.box.lo[axis] == mesh[0].box.lo[axis];
+    }
+    for (Cell& cell : mesh) cell.degrees[axis] = whole ? highest : cell.degrees[axis];
+  }
+}
+
 /// Improves one cell of a mesh.
 class Improver {
  public:
@@ -86,9 +100,10 @@ class Improver {
   /// The largest basis for each of so many cells. While they are few, a larger one is cheaper than more
   /// faces.
   Index most_functions(double cells) const {
+    const double power = domain_.dimension() == 3 ? 0.4 : 0.7;  // Faces between solids are dear.
     return std::max(
         context_.most_functions,
-        static_cast<Index>(static_cast<double>(context_.most_functions_alone) / std::pow(cells, 0.7)));
+        static_cast<Index>(static_cast<double>(context_.most_functions_alone) / std::pow(cells, power)));
   }
 
   bool more_waves_may_help() const {
@@ -122,7 +137,7 @@ class Improver {
       for (int axis = 0; axis < dimension; ++axis) {
         // Mixed terms need the other axes too, each as far as it is to blame.
         const double blame = diagnosis_.blame(axis, alone_ ? std::nullopt : slab_axis_);
-        if (!alone_ && axis == slab_axis_ && blame < 0.5) continue;
+        if (!alone_ && axis == slab_axis_ && (blame < 0.5 || !diagnosis_.smooth())) continue;
         const int step = static_cast<int>(blame < 0.5 ? std::round(2 * blame * steps) : std::ceil(steps));
         degrees[axis] += alone_ ? std::min(step, std::max(2, cell_.degrees[axis] * 2 / 3)) : step;
       }
@@ -210,6 +225,7 @@ Refinement refine(const Discretisation& space, const std::vector<Assessment>& as
       if (assessment.weighted <= target) result.mesh.back().misfit_before = 0;
     }
   }
+  if (slab_axis && result.mesh[0].box.dimension() > 3) share_degrees(result.mesh);
   return result;
 }
 
