@@ -46,12 +46,6 @@ Intervals tidy(const Intervals& a, double tolerance) {
   return joined;
 }
 
-double total_length(const Intervals& a) {
-  double length = 0;
-  for (const Interval& interval : a) length += interval.width();
-  return length;
-}
-
 std::optional<Box> intersect(const Box& a, const Box& b) {
   Box shared = a;
   for (int axis = 0; axis < a.dimension(); ++axis) {

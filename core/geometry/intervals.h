@@ -20,7 +20,6 @@ Intervals intersect(const Intervals& a, const Intervals& b);
 Intervals complement(const Intervals& a);
 /// Closes the gaps, then drops the intervals, that are no longer than `tolerance`.
 Intervals tidy(const Intervals& a, double tolerance);
-double total_length(const Intervals& a);
 
 /// What the boxes share; nothing if they do not even touch.
 std::optional<Box> intersect(const Box& a, const Box& b);

@@ -253,7 +253,7 @@ std::optional<Attempt> Marching::solve_slab() {
     least = std::min(least, misfit);
     if (misfit <= 2 * target_ || rounds > 150 || (idle_rounds >= 2 && is_noise(attempt))) return attempt;
     history.push_back({context_.work - work_before, misfit});
-    if (giving_up || (mesh_.size() > 1 && out_of_reach(history, target_))) {
+    if (giving_up || (model_.dimension() > 3 && mesh_.size() > 1 && out_of_reach(history, target_))) {
       too_dear_ = true;
       // Most of the error of a rough start is in the first slab, and a shorter one costs no more.
       const double brief = 1e-3 * std::abs(last_ - first_);
