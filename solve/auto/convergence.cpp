@@ -32,8 +32,21 @@ double gain_between(const Pass& before, const Pass& after, double tolerance) {
   double gain = conditions_met(before, tolerance) ? 0 : before.imbalance / after.imbalance;
   for (std::size_t k = 0; k < std::min(before.errors.size(), after.errors.size()); ++k)
     if (before.errors[k] > tolerance) gain = std::max(gain, before.errors[k] / after.errors[k]);
-  if (before.estimate() <= tolerance || before.at_limit) gain = std::max(gain, before.misfit / after.misfit);
+  // A pass that was cut short may not show its gain yet, unless its patches already fitted well.
+  if (before.estimate() <= tolerance || (before.at_limit && before.misfit > 1e-6))
+    gain = std::max(gain, before.misfit / after.misfit);
   return gain;
+}
+
+/// Whether a later pass is no better overall, and much worse in some unknown. The largest error may be that
+/// of an unknown which never converges, such as a singular pressure, and must not hide what happens to the
+/// others.
+bool is_worse(const Pass& later, const Pass& best, double tolerance) {
+  if (best.estimate() < later.estimate() / 2) return true;
+  if (later.estimate() < best.estimate() / 2) return false;
+  for (std::size_t k = 0; k < std::min(later.errors.size(), best.errors.size()); ++k)
+    if (later.errors[k] > std::max(tolerance, 2 * best.errors[k])) return true;
+  return false;
 }
 
 enum class Stop { rounding, no_gain, too_dear, time, memory, clash };
@@ -121,7 +134,7 @@ class Ladder {
       seconds_per_work_ = (context_.monitor.seconds() - time_before) / (context_.work - work_before);
       const std::optional<Stop> stop = plan_next(pass, cost);
       last_cost_ = cost;
-      if (!(best.estimate() < pass.estimate() / 2)) best = pass;
+      if (!is_worse(pass, best, tolerance_)) best = pass;
       last_ = std::move(pass);
       if (stop) return stop;
     }
