@@ -88,8 +88,10 @@ int Field::locate(std::span<const double> point) const {
   if (branches_.empty()) return -1;
   // Most points are clear of every upper face, and one descent finds their patch.
   const Branch* guess = branches_.data();
-  while (guess->lower >= 0)
-    guess = &branches_[point[guess->axis] < guess->middle ? guess->lower : guess->upper];
+  while (guess->lower >= 0) {  // Arithmetic, because the processor cannot predict which half it is.
+    const int upper = point[guess->axis] < guess->middle ? 0 : 1;
+    guess = &branches_[guess->lower + upper * (guess->upper - guess->lower)];
+  }
   if (is_below_top(guess->bounds, point) && guess->bounds.contains(point)) return order_[guess->begin];
 
   // The nearest patch wins; among equals, the one with the point on the fewest upper faces.
@@ -120,15 +122,16 @@ int Field::locate(std::span<const double> point) const {
 Matrix Field::evaluate(const Points& points, std::span<const Slot> slots, int threads) const {
   Matrix result(std::ssize(slots), points.size());
   // Each patch is set up once a chunk, so a chunk holds a good many points for each.
-  const Index chunk = std::max<Index>(16384, 64 * std::ssize(patches_));
+  const Index chunk = std::max<Index>(16384, 192 * std::ssize(patches_));
   parallel_for((points.size() + chunk - 1) / chunk, threads, [&](Index part) {
     const Index start = part * chunk;
     std::vector<int> owners(std::min(chunk, points.size() - start));
     for (Index i = 0; i < std::ssize(owners); ++i) owners[i] = locate(points[start + i]);
     const std::vector<Index> order = sorted_by_owner(owners, patches_.size());
+    Points own{.dimension = points.dimension};
     for (auto first = order.begin(), last = first; first != order.end(); first = last) {
       const int owner = owners[*first];
-      Points own{.dimension = points.dimension};
+      own.coordinates.clear();
       for (; last != order.end() && owners[*last] == owner; ++last) own.push_back(points[start + *last]);
       Matrix values;
       if (owner >= 0) {
