@@ -171,7 +171,9 @@ domain = { x = [0, 1] }
   const auto peak = [](double theta) { return doctest::Approx(2 * std::log(std::cosh(theta / 4))); };
   CHECK(run(bratu, "basis", small_basis).value("u", {0.5}) == peak(low).epsilon(1e-11));
   CHECK(run(guessed, "basis", small_basis).value("u", {0.5}) == peak(high).epsilon(1e-9));
-  CHECK(run(guessed, "pinn", small_network + ", lbfgs_steps = 100, lm_steps = 60").value("u", {0.5}) ==
+  // Training carries about one in fifty networks of 8 x 8 over to the other branch, as rounding decides.
+  const std::string larger = "hidden = [20, 20, 20], points = 150, boundary_points = 30, adam_steps = 50";
+  CHECK(run(guessed, "pinn", larger + ", lbfgs_steps = 100, lm_steps = 60").value("u", {0.5}) ==
         peak(high).epsilon(1e-4));
 }
 
