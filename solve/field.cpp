@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "core/parallel.h"
 
@@ -86,13 +87,37 @@ int Field::grow(int begin, int end) {
 
 int Field::locate(std::span<const double> point) const {
   if (branches_.empty()) return -1;
-  // Most points are clear of every upper face, and one descent finds their patch.
-  const Branch* guess = branches_.data();
-  while (guess->lower >= 0) {  // Arithmetic, because the processor cannot predict which half it is.
-    const int upper = point[guess->axis] < guess->middle ? 0 : 1;
-    guess = &branches_[guess->lower + upper * (guess->upper - guess->lower)];
+  int guess = 0;
+  while (branches_[guess].lower >= 0) guess = descend(guess, point);
+  return settle(guess, point);
+}
+
+std::vector<int> Field::locate_all(const Points& points, Index first, Index count) const {
+  std::vector<int> owners(count, branches_.empty() ? -1 : 0);
+  // A step down waits for memory, so a few points take theirs side by side.
+  for (Index begin = 0; begin < count && !branches_.empty(); begin += 16) {
+    const Index end = std::min(count, begin + 16);
+    for (bool moved = true; std::exchange(moved, false);)
+      for (Index i = begin; i < end; ++i) {
+        if (branches_[owners[i]].lower < 0) continue;
+        owners[i] = descend(owners[i], points[first + i]);
+        moved = true;
+      }
+    for (Index i = begin; i < end; ++i) owners[i] = settle(owners[i], points[first + i]);
   }
-  if (is_below_top(guess->bounds, point) && guess->bounds.contains(point)) return order_[guess->begin];
+  return owners;
+}
+
+int Field::descend(int from, std::span<const double> point) const {
+  const Branch& branch = branches_[from];
+  // Arithmetic, because the processor cannot predict which half it is.
+  return branch.lower + (point[branch.axis] < branch.middle ? 0 : 1) * (branch.upper - branch.lower);
+}
+
+int Field::settle(int leaf, std::span<const double> point) const {
+  // Most points are clear of every upper face, and in the patch that the descent found.
+  const Branch& guess = branches_[leaf];
+  if (is_below_top(guess.bounds, point) && guess.bounds.contains(point)) return order_[guess.begin];
 
   // The nearest patch wins; among equals, the one with the point on the fewest upper faces.
   int found = -1;
@@ -125,8 +150,7 @@ Matrix Field::evaluate(const Points& points, std::span<const Slot> slots, int th
   const Index chunk = std::max<Index>(16384, 192 * std::ssize(patches_));
   parallel_for((points.size() + chunk - 1) / chunk, threads, [&](Index part) {
     const Index start = part * chunk;
-    std::vector<int> owners(std::min(chunk, points.size() - start));
-    for (Index i = 0; i < std::ssize(owners); ++i) owners[i] = locate(points[start + i]);
+    const std::vector<int> owners = locate_all(points, start, std::min(chunk, points.size() - start));
     const std::vector<Index> order = sorted_by_owner(owners, patches_.size());
     Points own{.dimension = points.dimension};
     for (auto first = order.begin(), last = first; first != order.end(); first = last) {

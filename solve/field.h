@@ -42,6 +42,11 @@ class Field {
     double middle = 0;  ///< Along `axis`: where the upper half begins, or most of it.
   };
   int grow(int begin, int end);
+  std::vector<int> locate_all(const Points& points, Index first, Index count) const;
+  /// The half of a branch that the point is most likely in.
+  int descend(int from, std::span<const double> point) const;
+  /// As `locate`, given the leaf that a descent ended at.
+  int settle(int leaf, std::span<const double> point) const;
 
   std::vector<Patch> patches_;
   std::vector<int> order_;
