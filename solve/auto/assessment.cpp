@@ -87,7 +87,7 @@ class Examiner {
       if (block.kind == Block::Kind::equations) {
         result_.equation_misfit = misfit.size;
         weigh_axes(block, found.partials);
-        find_short_waves(block.rule->tape, found.partials);
+        find_short_waves(*block.rule, found.partials);
       }
 
       if (block.kind == Block::Kind::condition || (block.kind == Block::Kind::equations && may_clash))
@@ -173,19 +173,16 @@ class Examiner {
   }
 
   /// Terms a u_xx + b u with coefficients of one sign have waves of wavenumber sqrt(b / a).
-  void find_short_waves(const Tape& tape, const Matrix& partials) {
+  void find_short_waves(const Rule& rule, const Matrix& partials) {
     const Cell& cell = element_.cell;
-    const auto slot_of = [&](Index p) {
-      const int input = tape.partials()[p].input;
-      return input < std::ssize(tape.slots()) ? tape.slots()[input] : Slot{-1};
-    };
+    const Tape& tape = rule.tape;
     for (int axis = 0; axis < cell.box.dimension(); ++axis) {
       double wavenumber = 0;
       for (Index b = 0; b < partials.rows(); ++b)
         for (Index a = b + 1; a < partials.rows() && tape.partials()[a].output == tape.partials()[b].output;
              ++a) {
-          if (slot_of(b).derivative.order() > 0 ||
-              slot_of(a) != Slot{slot_of(b).unknown, MultiIndex().plus(axis, 2)})
+          if (rule.slot_of(b).derivative.order() > 0 ||
+              rule.slot_of(a) != Slot{rule.slot_of(b).unknown, MultiIndex().plus(axis, 2)})
             continue;
           double total = 0;
           for (Index i = 0; i < partials.cols(); ++i)

@@ -152,14 +152,15 @@ PatchRows::Run linearised_run(const Block& block, const Matrix& partials, const 
 
   std::vector<Index> of_slots;
   for (Index p = 0; p < partials.rows(); ++p)
-    if (tape.partials()[p].input < std::ssize(tape.slots())) of_slots.push_back(p);
+    if (block.rule->slot_of(p).unknown >= 0) of_slots.push_back(p);
   run.factors = Matrix(std::ssize(of_slots), count);
   const LocalScales mapped{scales.unknowns, map.scale};
   for (const Index p : of_slots) {
-    const auto [output, input] = tape.partials()[p];
+    const PatchRows::Term term{tape.partials()[p].output, block.rule->slot_of(p)};
     double* factors = run.factors.row(std::ssize(run.terms));
-    const double size = mapped.of(run.terms.emplace_back(PatchRows::Term{output, tape.slots()[input]}).slot);
-    for (Index i = 0; i < count; ++i) factors[i] = partials(p, i) * weights(output, i) * size;
+    const double size = mapped.of(term.slot);
+    for (Index i = 0; i < count; ++i) factors[i] = partials(p, i) * weights(term.output, i) * size;
+    run.terms.push_back(term);
   }
   return run;
 }

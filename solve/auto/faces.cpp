@@ -76,16 +76,15 @@ Points inner_points(const Domain& domain, const Points& points, int axis) {
 
 /// Whether some equation has, at every point, a derivative of that order of the unknown along `axis` which
 /// has the sign of the one along `normal`, and is not small beside all its derivatives along `normal` alone.
-bool damps(const Tape& tape, const Matrix& partials, const Cell& cell, int unknown, int order, int axis,
+bool damps(const Rule& rule, const Matrix& partials, const Cell& cell, int unknown, int order, int axis,
            int normal) {
   const auto wavenumber = [&](int along) { return cell.degrees[along] / cell.box.width(along); };
-  for (int output = 0; output < tape.output_count(); ++output) {
+  for (int output = 0; output < rule.tape.output_count(); ++output) {
     const double *along = nullptr, *across = nullptr;
     std::vector<double> rivals(partials.cols());
     for (Index p = 0; p < partials.rows(); ++p) {
-      const Tape::Partial partial = tape.partials()[p];
-      if (partial.output != output || partial.input >= std::ssize(tape.slots())) continue;
-      const Slot slot = tape.slots()[partial.input];
+      if (rule.tape.partials()[p].output != output) continue;
+      const Slot slot = rule.slot_of(p);
       if (slot == Slot{unknown, MultiIndex().plus(axis, order)}) along = partials.row(p);
       if (slot == Slot{unknown, MultiIndex().plus(normal, order)}) across = partials.row(p);
       const int count = slot.derivative[normal];
@@ -136,7 +135,7 @@ std::uint32_t damped_axes(const Stage& stage, const Mesh& mesh, const Face& face
       const int order = model.orders[k][axis];
       damped = order >= 2 && order % 2 == 0 && model.orders[k][face.axis] == order;
       for (const int side : {face.lower, face.upper})
-        damped = damped && damps(tape, partials, mesh[side], k, order, axis, face.axis);
+        damped = damped && damps(stage.operators->equations, partials, mesh[side], k, order, axis, face.axis);
     }
     if (damped) axes |= 1U << axis;
   }

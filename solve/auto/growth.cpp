@@ -23,19 +23,16 @@ double mean_ratio(const Attempt& attempt, Index b, Index a) {
 
 double growth_rate(const Attempt& attempt, int time_axis) {
   const Stage& stage = attempt.space->stage;
-  const Tape& tape = stage.operators->equations.tape;
-  const auto slot_of = [&](Index p) {
-    const int input = tape.partials()[p].input;
-    return input < std::ssize(tape.slots()) ? tape.slots()[input] : Slot{-1};
-  };
+  const Rule& rule = stage.operators->equations;
+  const Tape& tape = rule.tape;
   double rate = 0;
   for (Index a = 0; a < std::ssize(tape.partials()); ++a) {
-    const int unknown = slot_of(a).unknown;
-    if (slot_of(a).derivative != MultiIndex().plus(time_axis) ||
+    const int unknown = rule.slot_of(a).unknown;
+    if (rule.slot_of(a).derivative != MultiIndex().plus(time_axis) ||
         stage.operators->model.orders[unknown][time_axis] != 1)
       continue;
     for (Index b = 0; b < std::ssize(tape.partials()); ++b)
-      if (tape.partials()[b].output == tape.partials()[a].output && slot_of(b) == Slot{unknown})
+      if (tape.partials()[b].output == tape.partials()[a].output && rule.slot_of(b) == Slot{unknown})
         rate = std::max(rate, (stage.backward ? 1 : -1) * mean_ratio(attempt, b, a));
   }
   return rate;

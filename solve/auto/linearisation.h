@@ -64,7 +64,6 @@ class Linearisation {
   };
 
   void choose_weights(const Residuals& at);
-
   void favour_accuracy(Index cell);
   void choose_parameter_scales();
   void link_cells();

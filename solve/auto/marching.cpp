@@ -266,11 +266,10 @@ std::optional<Attempt> Marching::solve_slab() {
     }
     // A rough look at the times ahead tells how large the solution will be, and so how little a start from
     // rest needs. On a line a later run can afford to do without, in case small early errors are what grew.
-    for (int k = 0;
-         k < model_.unknown_count() && (model_.dimension() > 2 || (runs_ == 1 && model_.dimension() == 2)) &&
-         misfit < (stage_.operators->linear ? 0.6 : 0.25);
-         ++k)
-      scaler_.floor[k] = std::max(scaler_.floor[k], attempt.typical[k] / 2);
+    const bool looks_ahead = model_.dimension() > 2 || (runs_ == 1 && model_.dimension() == 2);
+    if (looks_ahead && misfit < (stage_.operators->linear ? 0.6 : 0.25))
+      for (int k = 0; k < model_.unknown_count(); ++k)
+        scaler_.floor[k] = std::max(scaler_.floor[k], attempt.typical[k] / 2);
     if (misfit < 0.1) trusted = attempt.field;
 
     Refinement refinement = refine(*attempt.space, attempt.assessments, target_, axis_);

@@ -55,6 +55,11 @@ Rule::Rule(const Graph& graph, const std::vector<NodeId>& outputs, int value_cou
   for (const Slot slot : value_slots(value_count)) slots.push_back(slot);
 }
 
+Slot Rule::slot_of(Index partial) const {
+  const int input = tape.partials()[partial].input;
+  return input < std::ssize(tape.slots()) ? tape.slots()[input] : Slot{-1};
+}
+
 Operators::Operators(const Model& problem, bool solve_fitted)
     : model(problem), driven(problem.unknown_count()) {
   Graph graph = model.graph;

@@ -192,7 +192,6 @@ class Improver {
   Cell cell_;
   const Assessment& assessment_;
   Diagnosis diagnosis_;
-
   double target_, gain_;  ///< The misfit is to be divided by `gain_`.
   std::optional<int> slab_axis_;
   bool has_past_, untried_, alone_;

@@ -67,11 +67,10 @@ double SideWeights::diffusion_share(int unknown, std::span<const double> point,
     wavenumber += std::abs(normal[axis]) * scales_.wavenumbers[axis];
     if (near < 0) near = nearest(equations_.points, point, scales_.wavenumbers);
     for (Index p = 0; p < partials_.rows(); ++p) {
-      const auto [output, input] = tape.partials()[p];
-      if (input >= std::ssize(tape.slots())) continue;
-      if (tape.slots()[input] == Slot{unknown, MultiIndex().plus(axis)})
-        drift[output] += normal[axis] * partials_(p, near);
-      if (tape.slots()[input] == Slot{unknown, MultiIndex().plus(axis, 2)})
+      const int output = tape.partials()[p].output;
+      const Slot slot = equations_.rule->slot_of(p);
+      if (slot == Slot{unknown, MultiIndex().plus(axis)}) drift[output] += normal[axis] * partials_(p, near);
+      if (slot == Slot{unknown, MultiIndex().plus(axis, 2)})
         diffusion[output] -= normal[axis] * normal[axis] * partials_(p, near);
     }
   }

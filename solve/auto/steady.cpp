@@ -128,7 +128,6 @@ bool Steady::check_posedness(const Stage& stage) {
   if (!failure_ && !freedom_checked_ && stage.operators->linear) {
     failure_ = find_freedom(context_, stage, stage.operators->model.domain.bounds(), attempt_->field,
                             attempt_->typical);
-
     freedom_checked_ = true;
   }
   return !failure_;
