@@ -146,7 +146,9 @@ def helmholtz(dice: Dice) -> Problem:
         spectrum[j + 1] - spectrum[j]
     )
     gap = min(abs(value - square) for value in spectrum) / square
-    p.loss /= max(gap, 1e-16)
+    if gap < 1e-7:  # Closer than was meant, as beside a double eigenvalue.
+        return helmholtz(dice)
+    p.loss /= gap
     p.traits += [f"k={math.sqrt(square):.3g}", f"gap={gap:.1g}"]
     if dice.chance(0.6):
         p.unknown("U", free_wave(p, square, "cos(@)"))
