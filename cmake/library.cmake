@@ -51,7 +51,8 @@ file(GLOB sources core/language/*.cpp core/problem/*.cpp io/problem_*.cpp api/ex
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 # GCC 12 sees an uninitialised value in its own AVX-512 intrinsics, as Eigen calls them.
-set_source_files_properties(linalg/small_decompositions.cpp linalg/dense_factors.cpp PROPERTIES
+set_source_files_properties(linalg/small_decompositions.cpp linalg/dense_factors.cpp linalg/polynomial_roots.cpp
+                            PROPERTIES
                             COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 add_library(jetspan_engine INTERFACE)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <numbers>
+#include <optional>
+#include <utility>
 
 namespace jetspan::detail {
 namespace {
@@ -100,6 +102,70 @@ Interval range_of(Op op, Interval a, Interval b, Interval c) {
   }
 }
 
+Interval range_of(const Node& step, std::span<const double> lo, std::span<const double> hi,
+                  const std::vector<Interval>& ranges) {
+  const auto [a, b, c] = step.operands;
+  if (step.op == Op::constant) return {step.value, step.value};
+  if (step.op == Op::coordinate) return {lo[step.index], hi[step.index]};
+  if (operand_count(step.op) == 0) return step.op == Op::normal ? Interval{-1, 1} : whole_line;
+  if (step.op == Op::multiply && a == b) return product(size_of(ranges[a]), size_of(ranges[a]));
+  return enclose(step.op, ranges[a], ranges[b], ranges[c]);
+}
+
+/// middle + sum of slopes[axis] * e[axis] + slack * e, with every e in [-1, 1]. The box is e[axis] in [-1,
+/// 1].
+struct Affine {
+  double middle = 0, slack = 0;
+  int dimension = 0;
+  std::array<double, max_dimensions> slopes;
+
+  Affine(Interval range, int count)
+      : middle(0.5 * (range.lo + range.hi)), slack(range.width() / 2), dimension(count) {
+    std::fill_n(slopes.begin(), dimension, 0.0);
+  }
+
+  double radius() const {
+    double sum = slack;
+    for (int axis = 0; axis < dimension; ++axis) sum += std::abs(slopes[axis]);
+    return sum;
+  }
+  void add(double factor, const Affine& other) {
+    middle += factor * other.middle;
+    slack += std::abs(factor) * other.slack;
+    for (int axis = 0; axis < dimension; ++axis) slopes[axis] += factor * other.slopes[axis];
+  }
+  Affine times(const Affine& other) const {
+    Affine result({}, dimension);
+    result.add(middle, other);
+    result.add(other.middle, *this);
+    result.middle = middle * other.middle;
+    result.slack += radius() * other.radius();
+    return result;
+  }
+};
+
+/// Nothing unless the step is a sum, a product or a low power of its operands.
+std::optional<Affine> affine_form(const Node& step, const std::vector<Affine>& forms) {
+  if (operand_count(step.op) == 0) return std::nullopt;
+  const Affine &a = forms[step.operands[0]], &b = forms[step.operands[operand_count(step.op) > 1 ? 1 : 0]];
+  Affine result = step.op == Op::add || step.op == Op::subtract ? a : Affine({}, a.dimension);
+  switch (step.op) {
+    case Op::add: result.add(1, b); return result;
+    case Op::negate:
+    case Op::subtract: result.add(-1, b); return result;
+    case Op::multiply: return a.times(b);
+    case Op::divide:
+      result.add(1 / b.middle, a);
+      return b.radius() == 0 ? std::optional(result) : std::nullopt;
+    case Op::power:
+      if (b.radius() != 0 || !(b.middle == 2 || b.middle == 3 || b.middle == 4)) return std::nullopt;
+      result = a;
+      for (int n = 1; n < b.middle; ++n) result = result.times(a);
+      return result;
+    default: return std::nullopt;
+  }
+}
+
 }  // namespace
 
 Interval enclose(Op op, Interval a, Interval b, Interval c) {
@@ -110,19 +176,28 @@ Interval enclose(Op op, Interval a, Interval b, Interval c) {
 void enclose(const Formula& formula, std::span<const double> lo, std::span<const double> hi,
              std::vector<Interval>& ranges) {
   ranges.resize(formula.steps().size());
+  for (std::size_t k = 0; k < ranges.size(); ++k) ranges[k] = range_of(formula.steps()[k], lo, hi, ranges);
+}
+
+void enclose_closely(const Formula& formula, const Box& box, std::span<const double> parameters,
+                     std::vector<Interval>& ranges) {
+  ranges.resize(formula.steps().size());
+  thread_local std::vector<Affine> forms;
+  forms.clear();
   for (std::size_t k = 0; k < ranges.size(); ++k) {
     const Node& step = formula.steps()[k];
-    const auto [a, b, c] = step.operands;
-    if (step.op == Op::constant)
-      ranges[k] = {step.value, step.value};
-    else if (step.op == Op::coordinate)
-      ranges[k] = {lo[step.index], hi[step.index]};
-    else if (operand_count(step.op) == 0)
-      ranges[k] = step.op == Op::normal ? Interval{-1, 1} : whole_line;
-    else if (step.op == Op::multiply && a == b)
-      ranges[k] = product(size_of(ranges[a]), size_of(ranges[a]));
-    else
-      ranges[k] = enclose(step.op, ranges[a], ranges[b], ranges[c]);
+    Interval& range = ranges[k] = step.op == Op::parameter
+                                      ? Interval{parameters[step.index], parameters[step.index]}
+                                      : range_of(step, box.lo, box.hi, ranges);
+    const std::optional<Affine> form = affine_form(step, forms);
+    if (form && std::isfinite(form->middle + form->radius())) {
+      range = within({form->middle - form->radius(), form->middle + form->radius()}, range.lo,
+                     std::max(range.lo, range.hi));
+      forms.push_back(*form);
+    } else {
+      Affine& plain = forms.emplace_back(range, box.dimension());
+      if (step.op == Op::coordinate) plain.slopes[step.index] = std::exchange(plain.slack, 0);
+    }
   }
 }
 

@@ -21,4 +21,9 @@ Interval enclose(Op op, Interval a, Interval b = {}, Interval c = {});
 void enclose(const Formula& formula, std::span<const double> lo, std::span<const double> hi,
              std::vector<Interval>& ranges);
 
+/// As `enclose`, with the parameters at their values. Sums and products also keep their linear part in the
+/// coordinates (affine arithmetic), so that the range of x^2 - 2*x + 1 near 1 is almost that of (x - 1)^2.
+void enclose_closely(const Formula& formula, const Box& box, std::span<const double> parameters,
+                     std::vector<Interval>& ranges);
+
 }  // namespace jetspan::detail

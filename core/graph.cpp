@@ -100,6 +100,10 @@ NodeId Graph::simplify(Op op, NodeId a, NodeId b, NodeId c) {
   switch (op) {
     case Op::negate: return nodes_[a].op == Op::negate ? nodes_[a].operands[0] : no_node;
     case Op::abs: return nodes_[a].op == Op::abs ? a : no_node;
+    case Op::sqrt:
+      return nodes_[a].op == Op::multiply && nodes_[a].operands[0] == nodes_[a].operands[1]
+                 ? make(Op::abs, nodes_[a].operands[0])
+                 : no_node;
     case Op::add: return is_zero(a) ? b : is_zero(b) ? a : no_node;
     case Op::subtract:
       if (a == b) return constant(0);

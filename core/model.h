@@ -82,6 +82,18 @@ struct Observations {
   Points points;
   std::vector<double> values;
   std::vector<double> sigmas;  ///< Empty when the rows have equal weight.
+  MultiIndex derivative;
+};
+
+struct Model;
+
+/// How to find fitted constants that move a jump or a kink.
+struct MovingSwitches {
+  /// The data or, without any, as many conditions at a point as there are constants. Empty if there are too
+  /// few.
+  std::vector<Observations> readings;
+  /// The problem without those, and with these values of the fitted constants written in. Throws InputError.
+  std::function<Model(std::span<const double>)> with_constants;
 };
 
 struct EigenRequest {
@@ -129,6 +141,7 @@ struct Model {
   std::vector<std::vector<int>> orders;
   /// Equations, conditions and integrands are all affine in the unknowns and the `mean` parameters.
   bool linear = false;
+  std::optional<MovingSwitches> moving_switches;
   /// What the user should know about how the problem was read.
   std::vector<std::string> notes;
 

@@ -194,12 +194,18 @@ Compiled restore_problem(Stored& stored) {
 Solved restore(Stored stored) {
   Solved solved{
       std::make_shared<const Compiled>(restore_problem(stored)), {{}, stored.summary}, stored.method, false};
-  const Model& model = solved.problem->model;
   const Description& description = solved.problem->description;
-  Restorer restorer(std::move(stored.bases), model);
-  for (StoredMode& mode : stored.modes) {
+  for (const StoredMode& mode : stored.modes)
     require(mode.parameters.size() >= description.fitted.size() + (description.eigen ? 1 : 0),
             "a fitted value or an eigenvalue is missing");
+  // The parts of weak patches are those of the fitted values.
+  const Model& stated = solved.problem->model;
+  const bool has_moved =
+      stated.moving_switches && !stored.modes.empty() &&
+      std::ranges::any_of(stored.bases, [](const StoredBasis& basis) { return !basis.pieces.empty(); });
+  const Model model = has_moved ? stated.moving_switches->with_constants(stored.modes[0].parameters) : stated;
+  Restorer restorer(std::move(stored.bases), model);
+  for (StoredMode& mode : stored.modes) {
     std::vector<Patch> patches;
     for (const StoredPatch& patch : mode.patches) patches.push_back(restorer.patch(patch));
     solved.outcome.modes.push_back({Field(std::move(patches)), std::move(mode.parameters)});

@@ -1,5 +1,6 @@
 #include "core/language/algebra.h"
 
+#include <bit>
 #include <cmath>
 
 #include "jetspan/errors.h"
@@ -11,6 +12,28 @@ namespace {
   throw InputError("this needs real values; take re(...), im(...) or abs(...) of a complex one");
 }
 
+/// What an expression is divided by, if that is a formula of one coordinate. The cosine divides a tangent.
+NodeId planar_divisor(Graph& graph, NodeId id) {
+  const Node node = graph[id];
+  const auto [a, b, c] = node.operands;
+  if (node.op == Op::negate || ((node.op == Op::multiply || node.op == Op::divide) && graph.is_constant(b)))
+    return planar_divisor(graph, a);
+  if (node.op == Op::multiply && graph.is_constant(a)) return planar_divisor(graph, b);
+  const NodeId divisor = node.op == Op::tan ? graph.make(Op::cos, a) : node.op == Op::divide ? b : no_node;
+  return divisor != no_node && graph.uses(id).is_formula() && std::popcount(graph.uses(id).axes) == 1
+             ? divisor
+             : no_node;
+}
+
+/// The arctangent jumps where its argument has a pole. Since it is odd, it can show that as a test.
+NodeId arctangent(Graph& graph, NodeId argument) {
+  const NodeId divisor = planar_divisor(graph, argument);
+  if (divisor == no_node) return graph.make(Op::atan, argument);
+  const NodeId side = graph.make(Op::select, graph.make(Op::less, divisor, graph.constant(0)),
+                                 graph.constant(-1), graph.constant(1));
+  return graph.make(Op::multiply, side, graph.make(Op::atan, graph.make(Op::multiply, side, argument)));
+}
+
 }  // namespace
 
 bool Algebra::is_complex_constant_case(Op op, Value z) const {
@@ -20,6 +43,7 @@ bool Algebra::is_complex_constant_case(Op op, Value z) const {
 
 Value Algebra::unary(Op op, Value z) {
   if (op == Op::negate) return {graph_.make(op, z.re), graph_.make(op, z.im)};
+  if (op == Op::atan && is_real(z)) return real(arctangent(graph_, z.re));
   if (is_real(z) && !is_complex_constant_case(op, z)) return real(graph_.make(op, z.re));
   return complex_function(op, z);
 }

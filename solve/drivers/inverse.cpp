@@ -16,7 +16,7 @@ namespace {
 std::vector<double> at_observations(const Model& model, const Field& field, bool subtract) {
   std::vector<double> result;
   for (const Observations& observations : model.observations) {
-    const Slot slot{observations.unknown};
+    const Slot slot{observations.unknown, observations.derivative};
     const Matrix values = field.evaluate(observations.points, {&slot, 1});
     for (Index i = 0; i < values.cols(); ++i)
       result.push_back((values(0, i) - (subtract ? observations.values[i] : 0)) /

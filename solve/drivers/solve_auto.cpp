@@ -5,14 +5,20 @@
 #include <algorithm>
 
 #include "jetspan/errors.h"
+#include "solve/basis/piecewise.h"
 #include "solve/drivers/least_squares/curved_jump.h"
 #include "solve/drivers/least_squares/eigenproblem.h"
 #include "solve/drivers/least_squares/forward.h"
+#include "solve/drivers/moving_switch.h"
+#include "solve/drivers/rescaling.h"
 #include "solve/drivers/weak/eigenproblem.h"
 #include "solve/drivers/weak/steady.h"
 #include "solve/forms/policy.h"
 #include "solve/solution/describe.h"
 #include "solve/solution/mode_size.h"
+#include "solve/time/slabs.h"
+#include "solve/verify/boundary_count.h"
+#include "solve/verify/corners.h"
 
 namespace jetspan::detail {
 namespace {
@@ -21,7 +27,6 @@ namespace {
 struct Attempt {
   Result result;
   std::vector<FittedConstant> fitted;  ///< To data.
-  const char *basis = "", *coupling = "";
 };
 
 bool is_fitted(const Parameter& parameter) { return parameter.kind == Parameter::Kind::fitted; }
@@ -35,7 +40,7 @@ std::vector<double> starts_of(const Model& model) {
 /// Nothing if the problem does not suit them. `refusal` then says why, and whether that makes it ill-posed.
 std::optional<Attempt> on_weak_patches(Budget& budget, const Model& model,
                                        std::optional<Failure>& refusal) try {
-  Attempt attempt{.basis = "polynomials", .coupling = "weak"};
+  Attempt attempt;
   const std::vector<double> parameters = starts_of(model);
   attempt.result =
       model.eigen ? weak::solve_eigenproblem(budget, model, parameters)
@@ -44,10 +49,14 @@ std::optional<Attempt> on_weak_patches(Budget& budget, const Model& model,
           : fit_to_data(budget, model, weak::forward_solves(budget, model), parameters, attempt.fitted);
   return attempt;
 } catch (const weak::Underdetermined& lack) {
-  if (model.dimension() > 1 && model.observations.empty())
-    refusal = {Status::ill_posed,
-               fmt::format("the solution is not unique: the boundary lacks a condition near {}",
-                           describe_point(model, lack.point))};
+  if (model.dimension() > 1 && model.observations.empty()) refusal = lack_of_condition(model, lack.point);
+  return std::nullopt;
+} catch (const weak::Singular&) {
+  if (model.observations.empty())
+    refusal = {
+        Status::ill_posed,
+        "the problem has no unique solution: a constant is at a resonance (an eigenvalue), so that a free "
+        "wave changes no equation and no condition"};
   return std::nullopt;
 } catch (const weak::Unsuitable& why) {
   refusal = {Status::not_converged, why.reason};
@@ -61,7 +70,7 @@ Attempt by_least_squares(Budget& budget, const Model& model, Device& device) {
         quoted(*model.curved_flux_jump) +
         " has a material that jumps on a curved, slanted or moving surface. With [eigen] or [[data]] "
         "that needs weak patches, which cannot solve this problem; smooth the jump with tanh");
-  Attempt attempt{.basis = "sine layer", .coupling = "least squares"};
+  Attempt attempt;
   Context context(model, budget, device);
   const std::vector<double> parameters = starts_of(model);
   if (!model.observations.empty()) {
@@ -108,25 +117,75 @@ Attempt best_attempt(Budget& budget, const Model& model, Device& device, Couplin
         !(lost || result.estimate() < policy.weak.rounding_error))
       return std::move(*first);
   }
-  Budget fresh(budget.options, budget.monitor);
-  fresh.has_solution = first.has_value();
+  const auto is_ill_posed = [](const std::optional<Failure>& failure) {
+    return failure && failure->status == Status::ill_posed;
+  };
+  if (!first && !is_ill_posed(refusal) && model.linear)
+    if (std::optional<Failure> lack = test_boundary_count(model, nullptr)) refusal = std::move(lack);
+  // What is known to be ill-posed needs only some solution to show.
+  Options options = budget.options;
+  if (is_ill_posed(refusal)) options.tolerance = std::max(options.tolerance, policy.controller.lost_error);
+  Budget fresh(options, budget.monitor);
+  fresh.has_solution = budget.has_solution && (first || !refusal);
+  fresh.work_ceiling = is_ill_posed(refusal) ? policy.plain_trial.work : budget.work_ceiling - budget.work;
   try {
-    Attempt second = by_least_squares(fresh, model, device);
+    Attempt second = by_least_squares(fresh, least_squares::with_march_axis(model), device);
+    budget.work += fresh.work;
     std::optional<Failure>& failure = second.result.failure;
-    if (refusal && refusal->status == Status::ill_posed && !(failure && failure->status == Status::ill_posed))
+    if (!first && !model.linear && !is_ill_posed(refusal) &&
+        second.result.estimate() < policy.controller.lost_error)
+      if (std::optional<Failure> lack = test_boundary_count(model, second.result.modes.data()))
+        refusal = std::move(lack);
+    if (is_ill_posed(refusal))
       failure = refusal;
     else if (refusal && failure && failure->status == Status::not_converged)
       failure->message +=
           fmt::format(" (Least squares was used because on weak patches {}.)", refusal->message);
-    const bool better =
-        !first || !failure ||
-        (failure->status == Status::ill_posed ? first->result.estimate() > policy.weak.unresolved
-                                              : second.result.estimate() < first->result.estimate());
+    const bool better = !first || !failure ||
+                        (is_ill_posed(failure) ? first->result.estimate() > policy.weak.unresolved
+                                               : second.result.estimate() < first->result.estimate());
     if (better) return second;
   } catch (const Interrupted&) {
     if (!first) throw;
   }
   return std::move(*first);
+}
+
+Attempt fit_moving_switches(Budget& budget, Model model, const MovingSwitches& moving, Device& device,
+                            Couplings allowed) {
+  model.observations = moving.readings;
+  Attempt attempt;
+  const auto solve = [&](const std::vector<double>& values, double tolerance) {
+    Options options = budget.options;
+    options.tolerance = tolerance;
+    Budget own(options, budget.monitor);
+    own.work_ceiling = budget.work_ceiling - budget.work;
+    own.has_solution = budget.has_solution;
+    Attempt solved = best_attempt(own, moving.with_constants(values), device, allowed);
+    budget.work += own.work;
+    budget.has_solution = true;
+    return std::move(solved.result);
+  };
+  attempt.result = fit_to_data(budget, model, forward_solves_by_differences(model, solve), starts_of(model),
+                               attempt.fitted);
+  return attempt;
+}
+
+/// Solves again in other units if an unknown turns out to be of an extreme size.
+Attempt checked_attempt(Budget& budget, const Model& model, Device& device, Couplings allowed) {
+  const std::optional<MovingSwitches>& moving = model.moving_switches;
+  Attempt attempt = moving && !moving->readings.empty()
+                        ? fit_moving_switches(budget, model, *moving, device, allowed)
+                        : best_attempt(budget, model, device, allowed);
+  Result& result = attempt.result;
+  const std::vector<double> units = extreme_units(model, result.modes[0].field);
+  if (std::ranges::count(units, 1.0) < std::ssize(units) && !model.eigen && !moving) {
+    attempt = best_attempt(budget, in_units(model, units), device, allowed);
+    restore_units(units, result.modes[0]);
+  }
+  for (std::size_t k = 0; k < result.modes.size() && !result.failure; ++k)
+    result.failure = test_corners(model, result.modes[k], budget.options.tolerance);
+  return attempt;
 }
 
 void finish_modes(const Model& model, int eigenvalue, Outcome& outcome) {
@@ -148,8 +207,8 @@ Outcome solve_auto(const Model& model, const Options& options, Device& device, M
   Budget budget(options, monitor);
   Attempt attempt;
   try {
-    attempt = best_attempt(budget, model, device,
-                           options.device == DeviceKind::cpu ? allowed : Couplings::least_squares);
+    attempt = checked_attempt(budget, model, device,
+                              options.device == DeviceKind::cpu ? allowed : Couplings::least_squares);
   } catch (const Interrupted& interrupted) {
     if (interrupted.out_of_memory)
       throw ResourceError(
@@ -160,6 +219,8 @@ Outcome solve_auto(const Model& model, const Options& options, Device& device, M
                     monitor.was_cancelled() ? "the solve was interrupted" : "the time limit was reached"));
   }
   const Result& result = attempt.result;
+  const bool is_weak =
+      dynamic_cast<const PiecewisePolynomials*>(result.modes[0].field.patches()[0].basis.get()) != nullptr;
   Summary summary{.status = result.failure ? result.failure->status : Status::converged,
                   .message = result.failure ? result.failure->message : "",
                   .error_estimate = result.estimate(),
@@ -167,10 +228,11 @@ Outcome solve_auto(const Model& model, const Options& options, Device& device, M
                   .fitted = std::move(attempt.fitted),
                   .patches = static_cast<int>(result.modes[0].field.patches().size()),
                   .cut_short = result.failure && monitor.should_stop(),
-                  .basis = attempt.basis,
-                  .coupling = attempt.coupling};
+                  .basis = is_weak ? "polynomials" : "sine layer",
+                  .coupling = is_weak ? "weak" : "least squares"};
   // A constant that conditions fix has no statistical error, only that of the solve.
-  for (std::size_t p = 0; p < model.parameters.size() && model.observations.empty(); ++p) {
+  const bool has_statistics = !summary.fitted.empty();
+  for (std::size_t p = 0; p < model.parameters.size() && !has_statistics; ++p) {
     if (!is_fitted(model.parameters[p])) continue;
     const double value = result.modes[0].parameters[p];
     summary.fitted.push_back(

@@ -7,6 +7,40 @@ namespace jetspan::detail {
 
 /// The constants that steer `auto`, each with its reason. Constants of a formula stay with the formula.
 struct Policy : LeastSquaresPolicy {
+  /// The search for features of the given formulas that no point sees.
+  struct Data {
+    /// The boxes that a search may divide for one formula, enough to close in on a point to 1e-10 in three
+    /// dimensions, and for all of them.
+    int turns = 120, all_turns = 400;
+    /// Values that differ by less than this share of their size, and positions by less than that, are one.
+    double rounding = 1e-13, position_rounding = 1e-14;
+    /// No box is divided below so many roundings of its coordinates, and no smaller excess is believed.
+    double thinnest = 16;
+  } data;
+
+  /// The free solutions of the operator with frozen coefficients.
+  struct Dispersion {
+    /// The determinant's cost doubles with each unknown, so a larger system is read in blocks of this size.
+    int most_unknowns = 8;
+    /// A coefficient below this share of its terms is zero.
+    double cancelled = 1e-12;
+    /// A real part below this share of the imaginary one is the error of a multiple root.
+    double neutral = 1e-4;
+    /// A wave whose real part is above this share dies away within a wavelength or two.
+    double travelling = 0.3;
+    /// Wavenumbers are scanned in steps of this ratio up to a million waves, and a peak is found to 0.1%.
+    double scan_ratio = 2;
+    int scan_steps = 22, peak_halvings = 9;
+    /// A wave that outgrows the longest one by this exponent could lift an unseen start above the tolerance.
+    double excess_growth = 2;
+    /// Growth that still rises by this factor in the last step has no bound.
+    double rising = 1.2;
+    /// With so many radians over the domain and the span, terms of lower order do not change the count of
+    /// conditions. A layer that is so many times thinner again may be the rounding of a coefficient that
+    /// vanishes.
+    double short_waves = 1e4;
+  } dispersion;
+
   /// The adaptive loop.
   struct Loop {
     /// The loop ends this far above its target: the last few cells are not worth a round of their own.
@@ -63,6 +97,8 @@ struct Policy : LeastSquaresPolicy {
     double unmet_step = 30;
     /// Of the time limit. The rest is for the estimate and for errors of prediction.
     double time_share = 0.9;
+    /// The first run plans for this share of it, so that there is an estimate however soon the time ends.
+    double first_time_share = 0.3;
     /// A costly run is at most so many times the last, so that the prediction of cost is checked on the way.
     double most_growth = 8;
   } controller;
@@ -80,6 +116,19 @@ struct Policy : LeastSquaresPolicy {
     /// A condition that stays off by more is named as the cause.
     double named_imbalance = 0.01;
   } verdict;
+
+  /// The test for a wrong limit at a corner.
+  struct Corners {
+    /// A quantity is read at the domain's size over each power of two up to this.
+    int halvings = 24;
+    /// Its change from one to the next grows by a factor between these if it goes as r^-a, with a from 0.15
+    /// to 1.9,
+    double least_ratio = 1.1, most_ratio = 3.7;
+    /// and must do that so many times in a row, which noise seldom does.
+    int run = 2;
+    /// A change counts if it times the distance is this share of the tolerance, relative to the variation.
+    double least_share = 0.1;
+  } corners;
 
   /// The fit of constants to data. Steps are measured by the relative change of the solution.
   struct Fit {
@@ -101,6 +150,8 @@ struct Policy : LeastSquaresPolicy {
     double near_step = 1e-5;
     /// Singular values below the solves' error, kept within these, are directions that the data do not see.
     double least_cutoff = 1e-9, most_cutoff = 1e-4;
+    /// The step of a central difference: far above the solves' errors, while its square is as small as they.
+    double difference = 1e-3;
   } fit;
 
   /// Damped Gauss-Newton.
@@ -121,6 +172,12 @@ struct Policy : LeastSquaresPolicy {
     double slow_contraction = 0.3;
   } newton;
 
+  /// Turning on the nonlinear terms.
+  struct Homotopy {
+    /// Of their strength. Steps below this share of what is reached mean that the solutions end.
+    double first_step = 0.25, least_step = 1e-3;
+  } homotopy;
+
   /// The error estimate.
   struct Estimate {
     /// A variation below this share of an unknown's size is rounding.
@@ -139,6 +196,8 @@ struct Policy : LeastSquaresPolicy {
     double non_smooth_safety = 2;
     /// A mode is measured against its norm, which for a lowest mode is about twice its variation.
     double mode_safety = 2, non_smooth_mode_safety = 3;
+    /// The squares of the errors of an unknown beyond so many decades from 1 may leave the range of doubles.
+    double extreme_decades = 100;
   } estimate;
 
   /// A first try of the sine layer on smooth data and a plain shape.

@@ -44,7 +44,7 @@ int highest_order(const Model& model) {
 }
 
 ResidualForm::ResidualForm(const Graph& graph, const std::vector<NodeId>& outputs, int value_count)
-    : tape(graph, outputs), slots(tape.slots()), weights(outputs.size(), 1.0) {
+    : tape(graph, outputs), slots(tape.slots()), weights(outputs.size(), 1.0), given(graph, outputs) {
   for (const Slot slot : value_slots(value_count)) slots.push_back(slot);
 }
 
@@ -57,6 +57,11 @@ Operators::Operators(const Model& problem, bool solve_fitted)
     mark_driven(graph, equation.residual, driven);
   }
   equations = ResidualForm(graph, outputs, model.unknown_count());
+  std::vector<NodeId> coefficients;
+  for (const NodeId residual : outputs)
+    for (const Slot slot : graph.slots({&residual, 1}))
+      if (slot.derivative.order() > 1) coefficients.push_back(graph.partial(residual, graph.field(slot)));
+  has_steep_coefficients = !GivenFormulas(graph, coefficients).empty();
 
   outputs.clear();
   for (const Condition& condition : model.conditions) {
@@ -64,6 +69,8 @@ Operators::Operators(const Model& problem, bool solve_fitted)
       outputs.push_back(condition.residual);
     } else {
       conditions.emplace_back(graph, std::vector{condition.residual}).condition = &condition;
+      if (condition.locus.where != no_node)
+        conditions.back().where = GivenFormulas(graph, {&condition.locus.where, 1});
       mark_driven(graph, condition.residual, driven);
     }
   }

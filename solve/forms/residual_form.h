@@ -4,6 +4,7 @@
 
 #include "autodiff/tape.h"
 #include "core/model.h"
+#include "solve/forms/given_formulas.h"
 
 namespace jetspan::detail::least_squares {
 
@@ -17,6 +18,7 @@ struct ResidualForm {
   std::vector<Slot> slots;      ///< The tape's, and perhaps more after them.
   std::vector<double> weights;  ///< For each output, after its rows are scaled to a common norm.
   const Condition* condition = nullptr;
+  GivenFormulas given, where;  ///< In the outputs, and in the condition's test.
 };
 
 /// Two neighbours agree when the outputs of `lower` on one side equal those of `upper` on the other.
@@ -35,9 +37,10 @@ class Operators {
   const InterfaceCondition& interface(int axis, double position) const;
 
   const Model& model;
-  bool linear = false;      ///< In the unknowns and the free parameters together.
-  bool autonomous = false;  ///< Linear, and no coefficient changes with time.
-  ResidualForm equations;   ///< Its slots end with the value of each unknown.
+  bool linear = false;                  ///< In the unknowns and the free parameters together.
+  bool autonomous = false;              ///< Linear, and no coefficient changes with time.
+  bool has_steep_coefficients = false;  ///< Some may change much within a tiny cell.
+  ResidualForm equations;               ///< Its slots end with the value of each unknown.
   std::vector<ResidualForm> conditions;
   ResidualForm integrands;  ///< One output for each of `means`.
   ResidualForm relations;   ///< The conditions that hold once.

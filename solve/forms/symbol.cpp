@@ -74,16 +74,10 @@ Matrix Symbol::axis_shares(const LocalScales& scales) const {
   return shares;
 }
 
-double Symbol::free_wavenumber(int axis) const {
-  double largest = 0;
-  for (const Term& term : terms_) {
-    if (term.slot.derivative.order() > 0) continue;
-    const double *a = find(term.output, term.slot.unknown, axis, 2), *b = term.coefficients;
-    double total = 0;
-    for (Index i = 0; i < points_ && a != nullptr; ++i) total += a[i] * b[i] > 0 ? std::sqrt(b[i] / a[i]) : 0;
-    largest = std::max(largest, total / static_cast<double>(points_));
-  }
-  return largest;
+FrozenOperator Symbol::frozen(Index point) const {
+  FrozenOperator result;
+  for (const Term& term : terms_) result.terms.push_back({term.output, term.slot, term.coefficients[point]});
+  return result;
 }
 
 bool Symbol::is_elliptic(int unknown, int order, int axis, int normal, std::span<const double> wavenumbers,
@@ -122,18 +116,6 @@ double Symbol::diffusion_share(int unknown, Index point, std::span<const double>
     if (diffusion != 0) share = std::max(share, 1 / (1 + std::max(0.0, drift / diffusion / wavenumber)));
   }
   return share > 0 ? share : 1;
-}
-
-std::vector<double> Symbol::growth_integrals(int time_axis, std::span<const double> weights) const {
-  std::vector<double> totals(terms_.size());
-  for (std::size_t j = 0; j < terms_.size(); ++j) {
-    const Term& term = terms_[j];
-    if (term.slot.derivative != MultiIndex().plus(time_axis)) continue;
-    const double *a = term.coefficients, *b = find(term.output, term.slot.unknown, time_axis, 0);
-    for (Index i = 0; i < points_ && b != nullptr; ++i)
-      if (a[i] != 0) totals[j] -= weights[i] * b[i] / a[i];
-  }
-  return totals;
 }
 
 }  // namespace jetspan::detail

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "autodiff/tape.h"
+#include "solve/forms/dispersion.h"
 
 namespace jetspan::detail {
 
@@ -51,9 +52,8 @@ class Symbol {
   /// Outputs x axes: the share of `sizes` that is due to derivatives along each axis, summed over the points.
   Matrix axis_shares(const LocalScales& scales) const;
 
-  /// Terms a v_xx + b v with coefficients of one sign have free waves of wavenumber sqrt(b / a). This is the
-  /// largest mean of that over the points, or zero.
-  double free_wavenumber(int axis) const;
+  /// At one of the points.
+  FrozenOperator frozen(Index point) const;
 
   /// Whether some output is elliptic in the unknown, in the plane of two axes: at every point the derivatives
   /// of that order along both have one sign, and at the given wavenumbers the one along `axis` is more than
@@ -64,11 +64,6 @@ class Symbol {
   /// At one point of a side: 1 / (1 + Pe), with Pe the Peclet number, at the given wavenumber, of the drift
   /// that carries the unknown out through it. It is the largest over the outputs, and 1 without diffusion.
   double diffusion_share(int unknown, Index point, std::span<const double> normal, double wavenumber) const;
-
-  /// For each term a v_t, the integral of -b / a, where b v is in the same output: the rate at which the
-  /// terms without derivatives make v grow. It has an entry for each of `terms`, which is zero for all
-  /// others.
-  std::vector<double> growth_integrals(int time_axis, std::span<const double> weights) const;
 
  private:
   std::vector<Term> terms_;

@@ -1,5 +1,7 @@
 #include "solve/nonlinear/homotopy.h"
 
+#include "solve/forms/policy.h"
+
 #include <unordered_map>
 
 namespace jetspan::detail {
@@ -31,6 +33,22 @@ Model homotopy(const Model& model, const std::vector<double>& levels) {
     for (std::vector<NodeId>& flux : result.flux_form->fluxes) std::ranges::for_each(flux, weaken);
   }
   return result;
+}
+
+double continue_to_full(const std::function<bool(double strength)>& solve) {
+  if (!solve(0)) return 0;
+  double reached = 0;
+  for (double step = policy.homotopy.first_step;
+       reached < 1 && step > policy.homotopy.least_step * std::max(reached, policy.homotopy.least_step);) {
+    const double strength = std::min(1.0, reached + step);
+    if (solve(strength)) {
+      reached = strength;
+      step *= 2;
+    } else {
+      step = (strength - reached) / 4;
+    }
+  }
+  return reached;
 }
 
 }  // namespace jetspan::detail

@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "solve/adapt/least_squares/coarsening.h"
 #include "solve/adapt/loop.h"
 #include "solve/forms/policy.h"
 #include "solve/nonlinear/least_squares/starting_guess.h"
-#include "solve/time/growth.h"
+#include "solve/solution/describe.h"
 #include "solve/verify/least_squares/posedness.h"
 
 namespace jetspan::detail::least_squares {
@@ -36,6 +37,18 @@ double with_few_digits(double length) {
   int exponent = 0;
   const double fraction = std::frexp(length, &exponent);
   return std::ldexp(std::round(fraction * 1024), exponent - 10);
+}
+
+/// The mean over a slab, and at least zero.
+double growth_rate(const LevelSolution& level) {
+  double total = 0, volume = 0;
+  for (std::size_t id = 0; id < level.assessments.size(); ++id) {
+    const double share =
+        volume_share(level.space->subproblem.operators->model.domain, level.space->elements[id].cell.box);
+    total += share * std::max(0.0, level.assessments[id].waves.growth);
+    volume += share;
+  }
+  return total / volume;
 }
 
 /// One solve of a slab.
@@ -69,6 +82,21 @@ bool can_march(const Operators& operators) {
          (all_at(model.domain.bounds().lo[axis]) || all_at(model.domain.bounds().hi[axis]));
 }
 
+Model with_march_axis(Model model) {
+  if (model.dimension() > 1 || model.time_axis || model.eigen || !model.periodic_axes.empty()) return model;
+  const auto is_at = [&](double end) {
+    return std::ranges::all_of(model.conditions, [&](const Condition& condition) {
+      return condition.locus.fixed.size() == 1 && condition.locus.fixed[0].value == end;
+    });
+  };
+  const bool is_determined = std::ssize(model.conditions) ==
+                             std::transform_reduce(model.orders.begin(), model.orders.end(), 0, std::plus<>(),
+                                                   [](const std::vector<int>& orders) { return orders[0]; });
+  if (is_determined && (is_at(model.domain.bounds().lo[0]) || is_at(model.domain.bounds().hi[0])))
+    model.time_axis = 0;
+  return model;
+}
+
 Marching::Marching(Context& context, Subproblem subproblem, std::vector<int> tangent_parameters)
     : context_(context),
       model_(subproblem.operators->model),
@@ -78,6 +106,7 @@ Marching::Marching(Context& context, Subproblem subproblem, std::vector<int> tan
       first_(model_.domain.bounds().lo[axis_]),
       last_(model_.domain.bounds().hi[axis_]),
       scaler_(model_) {
+  subproblem_.marches = true;
   subproblem_.backward = condition_times(model_)[0] == last_;
   if (subproblem_.backward) std::swap(first_, last_);
 }
@@ -91,7 +120,12 @@ void Marching::restart(double target, double work_limit) {
   length_ = std::abs(last_ - first_);
   exhausted_ = too_dear_ = false;
   subproblem_.past = nullptr;
-  scaler_ = Scaler(model_);
+  // The last run tells how large the solution will be. Early errors count by what they then grow to.
+  const std::vector<Moments> last_sizes = std::exchange(scaler_, Scaler(model_)).history;
+  if (model_.dimension() > 1 && estimator_ && estimator_->estimate().largest() < policy.slabs.nonlinear_look)
+    for (int k = 0; k < model_.unknown_count(); ++k)
+      scaler_.floor[k] = last_sizes[k].spread() * std::exp(-growth_) / 4;
+  growth_ = 0;
   scaler_.least_variation = least_variation_for(target);
   estimator_.emplace(*subproblem_.operators, tangent_parameters_, context_.budget.options.tolerance);
   early_magnitudes_.clear();
@@ -107,7 +141,7 @@ class Marching::Slab final : public AdaptiveProblem {
       : march_(march),
         model_(march.model_),
         budget_(march.context_.budget),
-        shortest_(least_width(model_.domain, march.axis_)) {}
+        shortest_(march.shortest_length()) {}
 
   double target() const override { return march_.target_; }
 
@@ -127,14 +161,24 @@ class Marching::Slab final : public AdaptiveProblem {
         trusted_ = {};
         continue;
       }
-      march_.longest_stable_ = policy.slabs.most_growth / growth_rate(*level, march_.axis_);
+      // Newton's method may take a poor fit for a solution, and a short slab's indicator counts for little.
+      if (march_.is_steep_start() && worst_of(level->assessments).indicator > policy.continuation.trusted &&
+          length >= 2 * shortest_) {
+        march_.length_ = std::max(shortest_, length / 4);
+        continue;
+      }
+      march_.longest_stable_ = policy.slabs.most_growth / growth_rate(*level);
       if (length <= policy.slabs.growth_slack * march_.longest_stable_ || length < 2 * shortest_)
         return level->indicator();
       march_.length_ = std::max({shortest_, march_.longest_stable_, length / 4});
     }
   }
 
-  bool at_rounding() override { return march_.is_noise(*level); }
+  /// No refinement lowers what is inherited from the past, which has met a slightly looser target.
+  bool at_rounding() override {
+    return march_.is_noise(*level) ||
+           (march_.subproblem_.past != nullptr && level->indicator() < policy.slabs.inherited * target());
+  }
 
   bool refine() override {
     const double indicator = level->indicator();
@@ -231,9 +275,9 @@ Result Marching::run(double target, double work_limit) {
         adapt(slab, context_.budget,
               {.slack = policy.slabs.slack, .most_rounds = policy.slabs.most_rounds}) != LoopEnd::failed;
     if (!solved && context_.budget.work > work_limit_) return {.at_limit = true};
-    shortest_slabs = length_ > 4 * least_width(model_.domain, axis_) ? 0 : shortest_slabs + 1;
+    shortest_slabs = length_ > 4 * shortest_length() ? 0 : shortest_slabs + 1;
     if (!solved || shortest_slabs > policy.slabs.most_shortest) {
-      failure = breakdown(false);
+      failure = breakdown();
       break;
     }
     const double length = slab_bounds().width(axis_);
@@ -250,7 +294,8 @@ Result Marching::run(double target, double work_limit) {
   if (!null_space_tested_ && !failure) {
     Subproblem subproblem = subproblem_;
     subproblem.past = longest_.past.patches().empty() ? nullptr : &longest_.past;
-    failure = test_null_space(context_, subproblem, longest_.bounds, longest_.field, longest_.typical);
+    failure =
+        test_null_space(context_, subproblem, longest_.bounds, longest_.field, longest_.typical).failure;
     null_space_tested_ = true;
   }
   Result result = salvage();
@@ -272,6 +317,13 @@ void Marching::advance(LevelSolution& level) {
     if (model_.dimension() > 1) scaler_.floor[k] = std::max(scaler_.floor[k], level.typical[k] / 4);
   }
   scaler_.fallback = level.typical;
+  growth_ += length * growth_rate(level);
+  is_well_fitted_ =
+      is_well_fitted_ &&
+      std::ranges::max(level.assessments, {}, &Assessment::indicator).indicator < policy.slabs.evident_fit;
+  worst_point_ = worst_of(level.assessments).worst_point;
+  is_unbounded_ =
+      std::ranges::all_of(level.assessments, [](const Assessment& cell) { return cell.waves.is_unbounded; });
 
   Refinement next = coarsen(*level.space, level.assessments, target_, axis_);
   // The same slab again needs no factorisation, which is worth more than a slightly longer one.
@@ -293,18 +345,35 @@ void Marching::advance(LevelSolution& level) {
 std::optional<Failure> Marching::runaway(double slab_length) {
   const double elapsed = std::abs(time_ - first_);
   if (early_magnitudes_.empty() || slab_length > policy.slabs.tiny * elapsed) {
+    is_well_fitted_ = !estimator_->estimate().outgrown();
     early_magnitudes_.clear();
     for (const Moments& moments : scaler_.history) early_magnitudes_.push_back(moments.magnitude());
   } else if (slab_length < policy.slabs.vanishing * elapsed && time_ != last_) {
-    if (std::optional<Failure> failure = breakdown(true)) return failure;
+    if (std::optional<Failure> failure = blow_up(policy.slabs.blow_up)) return failure;
   }
-  if (!(estimator_->estimate().outgrown() &&
+  // Near a blow-up the least error in its time is as large as the solution.
+  if (!(estimator_->estimate().outgrown() && !blow_up(policy.slabs.growing) &&
         context_.budget.work - first_work_ > policy.slabs.outgrown_work && progress() < 0.5))
     return std::nullopt;
-  return Failure{Status::not_converged,
-                 fmt::format("errors have outgrown the solution by {} = {:.6g}: the problem is chaotic or "
-                             "not well posed. Diffusion, for one, cannot run backwards: check the signs",
-                             model_.coordinates[axis_], time_)};
+  return Failure{
+      Status::not_converged,
+      fmt::format(
+          "the estimated error has grown as large as the solution by {} = {:.6g}. {}",
+          model_.coordinates[axis_], time_,
+          is_unbounded_
+              ? "Ever finer waves grow ever faster there, as when diffusion runs backwards: check the signs"
+              : "The fit is worst near " + describe_point(model_, worst_point_))};
+}
+
+bool Marching::is_steep_start() const {
+  return model_.dimension() == 1 && !model_.linear && first_ == 0 && time_ == 0;
+}
+
+/// Doubles have room for far shorter slabs near a time of zero, and an ODE may start as steeply.
+double Marching::shortest_length() const {
+  const double usual = least_width(model_.domain, axis_);
+  if (is_steep_start()) return policy.slabs.shortest_start * std::abs(last_);
+  return model_.dimension() == 1 && first_ == 0 && time_ != 0 ? usual * std::abs(time_ / last_) : usual;
 }
 
 Box Marching::slab_bounds() const {
@@ -359,23 +428,26 @@ void Marching::hurry() {
   if (runs_ <= 2 && used > 0.5 + 0.4 * progress()) target_ = std::min(1.5 * target_, 0.03);
 }
 
-/// Why slabs have shrunk to nothing. If they can still be `solved`, only a blow-up is a reason to stop.
-std::optional<Failure> Marching::breakdown(bool solved) const {
-  const std::string& time = model_.coordinates[axis_];
-  for (std::size_t k = 0; k < early_magnitudes_.size(); ++k) {
-    const double magnitude = scaler_.history[k].magnitude();
-    if (magnitude > (solved ? policy.slabs.blow_up : policy.slabs.last_blow_up) * early_magnitudes_[k] &&
-        early_magnitudes_[k] > 0)
+/// If an unknown has grown by that factor since slabs became tiny, and all of them have fitted well.
+std::optional<Failure> Marching::blow_up(double factor) const {
+  for (std::size_t k = 0; k < early_magnitudes_.size() && is_well_fitted_; ++k)
+    if (scaler_.history[k].magnitude() > factor * early_magnitudes_[k] && early_magnitudes_[k] > 0)
       return Failure{Status::ill_posed,
                      fmt::format("{0} blows up: it grows without bound as {1} nears {2:.6g}, so no solution "
                                  "reaches {1} = {3:g}. End the range of {1} sooner",
-                                 model_.unknowns[k], time, time_, last_)};
-  }
-  if (solved) return std::nullopt;
-  return Failure{Status::not_converged,
-                 fmt::format("the solution cannot be continued past {} = {:.6g}: it turns singular there, or "
-                             "the equations lose their solution",
-                             time, time_)};
+                                 model_.unknowns[k], model_.coordinates[axis_], time_, last_)};
+  return std::nullopt;
+}
+
+/// Why slabs have shrunk to nothing.
+Failure Marching::breakdown() const {
+  return blow_up(policy.slabs.last_blow_up)
+      .value_or(Failure{Status::not_converged,
+                        fmt::format("no slab past {} = {:.6g} could be solved, however short{}",
+                                    model_.coordinates[axis_], time_,
+                                    worst_point_.size() > 1 ? ". The last one fitted worst near " +
+                                                                  describe_point(model_, worst_point_)
+                                                            : "")});
 }
 
 }  // namespace jetspan::detail::least_squares

@@ -9,6 +9,9 @@ namespace jetspan::detail::least_squares {
 /// of it, and nothing else ties the times together.
 bool can_march(const Operators& operators);
 
+/// A problem of one coordinate with all conditions at one end is marched, whatever that coordinate is called.
+Model with_march_axis(Model model);
+
 /// Solves slab by slab. A slab is one patch thick; its length and its mesh in space follow the solution.
 class Marching final : public Strategy {
  public:
@@ -33,13 +36,16 @@ class Marching final : public Strategy {
   class Slab;
 
   void restart(double target, double work_limit);
+  bool is_steep_start() const;
+  double shortest_length() const;
   Box slab_bounds() const;
   void advance(LevelSolution& level);
   std::optional<Failure> runaway(double slab_length);
   bool is_noise(const LevelSolution& level);
   double slab_end() const;
   double progress() const { return (time_ - first_) / (last_ - first_); }
-  std::optional<Failure> breakdown(bool solved) const;
+  std::optional<Failure> blow_up(double factor) const;
+  Failure breakdown() const;
   void hurry();
 
   Context& context_;
@@ -60,8 +66,12 @@ class Marching final : public Strategy {
   Scaler scaler_;
   std::optional<Estimator> estimator_;
   std::vector<double> early_magnitudes_;  ///< Those reached by the end of the last slab that was not tiny.
+  bool is_well_fitted_ = true;            ///< Every slab since then has been.
+  double growth_ = 0;                     ///< The exponent by which disturbances may have grown so far.
   LongestSlab longest_;
-  Result first_solution_;  ///< To show if no slab is finished.
+  Result first_solution_;            ///< To show if no slab is finished.
+  std::vector<double> worst_point_;  ///< Of the last slab,
+  bool is_unbounded_ = false;        ///< and whether ever finer waves grow ever faster on all of it.
   bool exhausted_ = false, too_dear_ = false;
 };
 

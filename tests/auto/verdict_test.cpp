@@ -4,19 +4,6 @@
 using namespace jetspan;
 using namespace jetspan::detail;
 
-namespace {
-
-AutoRun solved(const std::string& equation, const std::string& conditions, const std::string& domain,
-               double tolerance = 1e-6) {
-  return AutoRun("unknowns = ['u']\nequations = ['" + equation + "']\nconditions = [" + conditions +
-                     "]\n[domain]\n" + domain,
-                 tolerance);
-}
-
-const std::string line = "x = [0, 1]", square = "x = [0, 1]\ny = [0, 1]", strip = "x = [0, 1]\nt = [0, 0.7]";
-
-}  // namespace
-
 TEST_CASE("a missing condition is ill-posed, and the message says where") {
   const AutoRun wave = solved("u_tt = u_xx", "'u = 0 on boundary', 'u = sin(pi*x) at t = 0'", strip);
   CHECK(wave.summary.status == Status::ill_posed);

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "solve/mesh/faces.h"
-#include "solve/mesh/feature_points.h"
 #include "tests/solve/fixed_mesh.h"
 
 using namespace jetspan;
@@ -31,12 +30,4 @@ TEST_CASE("only a tiny cell has its indicator discounted") {
   const Model model = scalar_model("'laplace(u) = 1'", "'u = 0 on boundary'", "x = [0, 1], y = [0, 1]");
   CHECK(importance(model, {{0, 0}, {1e-6, 1}}) == 1);
   CHECK(importance(model, {{0, 0}, {1e-6, 1e-6}}) < 1e-3);
-}
-
-TEST_CASE("the centre of a narrow source is a feature point") {
-  const Model model =
-      scalar_model("'u_xx = exp(-((x - 0.6180)/1e-6)^2)'", "'u = 0 on boundary'", "x = [0, 1]");
-  CHECK(std::ranges::any_of(find_feature_points(model), [](const FeaturePoint& point) {
-    return std::abs(point.position[0] - 0.6180) < 1e-7;
-  }));
 }

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "solve/time/growth.h"
 #include "solve/time/slabs.h"
 #include "tests/solve/fixed_mesh.h"
 
@@ -18,11 +17,6 @@ TEST_CASE("a problem marches only if its conditions in time are all at one end")
   CHECK(marches("'u = 0 at t = 0', 'u_t = 1 at t = 0'"));
   CHECK(marches("'u = 0 at t = 1', 'u_t = 1 at t = 1'"));
   CHECK_FALSE(marches("'u = 0 at t = 0', 'u = 1 at t = 1'"));
-}
-
-TEST_CASE("the growth rate is the mean over all cells") {
-  FixedMesh problem(scalar_model("'u_t = 4*t*u'", "'u = 1 at t = 0'", "t = [0, 1]"));
-  CHECK(growth_rate(problem.solve(problem.mesh(1, 10)), 0) == doctest::Approx(2));
 }
 
 TEST_CASE("slabs follow a growth that one patch could not") {

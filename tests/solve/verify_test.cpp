@@ -23,7 +23,8 @@ TEST_CASE("the null-space test finds a missing condition and a resonance, and no
   const auto is_free = [](const std::string& equation, const std::string& conditions) {
     FixedMesh problem(scalar_model(equation, conditions, "x = [0, 1]"));
     const std::optional<Failure> failure =
-        test_null_space(problem.context, {&problem.operators}, problem.model.domain.bounds(), {}, {1});
+        test_null_space(problem.context, {&problem.operators}, problem.model.domain.bounds(), {}, {1})
+            .failure;
     return failure && failure->status == Status::ill_posed;
   };
   CHECK(is_free("'u_xx = 0'", "'u = 1 at x = 0'"));

@@ -31,7 +31,7 @@ std::string scalar(const std::string& equation, const std::string& conditions, c
   return "unknowns = ['u']\nequations = ['" + equation + "']\nconditions = [" + conditions + "]\n" + rest;
 }
 
-const std::string square = "domain = { x = [-1, 1], y = [-1, 1] }\n";
+const std::string wide_square = "domain = { x = [-1, 1], y = [-1, 1] }\n";
 const std::string conduction = "diff(k*u_x, x) + diff(k*u_y, y) = 0";
 
 }  // namespace
@@ -39,11 +39,12 @@ const std::string conduction = "diff(k*u_x, x) + diff(k*u_y, y) = 0";
 TEST_CASE("a round inclusion in a uniform field, at contrasts of 1e8 either way") {
   for (const std::string contrast : {"1e8", "1e-8"}) {
     const double share = (1 - std::stod(contrast)) / (1 + std::stod(contrast));
-    check_solves(
-        scalar(conduction, "'u = x*(1 + (1 - c)/(1 + c)*0.16/r2) on boundary'",
-               square + "define = { c = " + contrast + ", r2 = 'x^2 + y^2', k = 'if(r2 < 0.16, c, 1)' }"),
-        1e-8,
-        [&](double x, double y, double) { return x * (1 + share * 0.16 / std::max(0.16, x * x + y * y)); });
+    check_solves(scalar(conduction, "'u = x*(1 + (1 - c)/(1 + c)*0.16/r2) on boundary'",
+                        wide_square + "define = { c = " + contrast +
+                            ", r2 = 'x^2 + y^2', k = 'if(r2 < 0.16, c, 1)' }"),
+                 1e-8, [&](double x, double y, double) {
+                   return x * (1 + share * 0.16 / std::max(0.16, x * x + y * y));
+                 });
   }
 }
 
@@ -64,8 +65,9 @@ TEST_CASE("a thin sleeve is a resistance in series") {
 TEST_CASE("a slit and a condition on a cut are boundaries") {
   const std::string root = "define.g = 'sqrt((sqrt(x^2 + y^2) - x)/2)'\n";
   const auto exact = [](double x, double y, double) { return std::sqrt((std::hypot(x, y) - x) / 2); };
-  check_solves(scalar("laplace(u) = 0", "'u = g on boundary', 'u = 0 at y = 0 where x > 0'", root + square),
-               1e-6, exact);
+  check_solves(
+      scalar("laplace(u) = 0", "'u = g on boundary', 'u = 0 at y = 0 where x > 0'", root + wide_square), 1e-6,
+      exact);
   check_solves(scalar("laplace(u) = 0", "'u = g on boundary'", root + R"toml(domain.shape = "a"
     shapes.a = { type = "polygon", points = [[0, 0], [1, 0], [1, 1], [-1, 1], [-1, -1], [1, -1], [1, 0]] })toml"),
                1e-6, exact);
@@ -73,13 +75,13 @@ TEST_CASE("a slit and a condition on a cut are boundaries") {
 
 TEST_CASE("a source may be infinite, and a branch that is not taken may be undefined") {
   check_solves(scalar("laplace(u) = if(s > 0, 0.75*1.25/sqrt(s), 0)", "'u = if(s > 0, s^1.5, 0) on boundary'",
-                      square + "define.s = 'x - 0.5*y'"),
+                      wide_square + "define.s = 'x - 0.5*y'"),
                1e-5, [](double x, double y, double) { return std::pow(std::max(0.0, x - 0.5 * y), 1.5); });
 }
 
 TEST_CASE("a source far narrower than the points' spacing is found") {
   check_solves(scalar("laplace(u) = laplace(g)", "'u = x on boundary'",
-                      square + "define.g = 'exp(-((x - 0.313)^2 + (y - 0.171)^2)/1e-6)'"),
+                      wide_square + "define.g = 'exp(-((x - 0.313)^2 + (y - 0.171)^2)/1e-6)'"),
                1e-6, [](double x, double, double) { return x; });
   const AutoRun run = solved(
       scalar("u_xx = -exp(-((x - 0.37)/1e-6)^2)/(1e-6*sqrt(pi))", "'u = 0 on boundary'", "domain.x = [0, 1]"),
@@ -146,7 +148,7 @@ TEST_CASE("a conductivity and a radiation law that depend on the temperature") {
 TEST_CASE("a complex wave leaves through an absorbing end") {
   check_solves(
       "complex = true\n" + scalar("laplace(u) + 400*u = 0",
-                                  "'u = 1 at x = -1', 'u_n = 20*i*u at x = 1', 'periodic y'", square),
+                                  "'u = 1 at x = -1', 'u_n = 20*i*u at x = 1', 'periodic y'", wide_square),
       1e-8, [](double x, double, double) { return std::cos(20 * (x + 1)); });
 }
 
@@ -154,8 +156,8 @@ TEST_CASE("a level is fixed at a point or by an integral, and a constant by an i
   const auto wave = [](double x, double y, double) { return std::cos(pi * x) * std::cos(pi * y) + 2; };
   for (const std::string level : {"'u = 3 at x = 0, y = 0'", "'integral(u) = 8'"})
     check_solves(
-        scalar("laplace(u) = -2*pi^2*cos(pi*x)*cos(pi*y)", "'u_n = 0 on boundary', " + level, square), 1e-8,
-        wave);
+        scalar("laplace(u) = -2*pi^2*cos(pi*x)*cos(pi*y)", "'u_n = 0 on boundary', " + level, wide_square),
+        1e-8, wave);
   const AutoRun run = solved(
       scalar("-laplace(u) = q", "'u = 0 on boundary', 'integral(u) = pi'",
              "fit.q = 1\ndomain.shape = 'a'\nshapes.a = { type = 'disk', center = [0, 0], radius = 1 }"),
@@ -165,7 +167,7 @@ TEST_CASE("a level is fixed at a point or by an integral, and a constant by an i
 
 TEST_CASE("the conductivity of an inclusion is fitted to readings") {
   // With c = 3, u = x/2 inside, and x (1 - 0.08/r^2) outside.
-  const AutoRun run = solved(scalar(conduction, "'u = x*(1 - 0.08/r2) on boundary'", square + R"toml(
+  const AutoRun run = solved(scalar(conduction, "'u = x*(1 - 0.08/r2) on boundary'", wide_square + R"toml(
     define = { r2 = "x^2 + y^2", k = "if(r2 < 0.16, c, 1)" }
     fit.c = 1.5
     data = [{ columns = ["x", "y", "u"], rows = [[0.2, 0.1, 0.1], [0.5, 0, 0.34], [-0.3, 0, -0.15]] }])toml"),
@@ -205,10 +207,10 @@ TEST_CASE("what does not suit weak patches goes to least squares") {
   for (const std::string& text :
        {scalar("u_xxxx = 1", "'u = u_x = 0 on boundary'", "domain.x = [0, 1]"),
         scalar("u_xx = u", "'u = u_x = 1 at x = 0'", "domain.x = [0, 1]"),
-        scalar("u_xx = y", "'u = 0 on boundary'", square),
+        scalar("u_xx = y", "'u = 0 on boundary'", wide_square),
         scalar("u_xx - u_yy = 0",
                "'u = x + y at x = -1', 'u = x + y at x = 1', 'u = x + y at y = -1', 'u_y = 1 at y = -1'",
-               square)}) {
+               wide_square)}) {
     CAPTURE(text);
     const AutoRun run(text);
     CHECK(run.summary.coupling == "least squares");

@@ -21,13 +21,15 @@ Wish wish_of(const Cell& cell, const Assessment& assessment, double level, int s
   const std::vector<int> non_smooth = smoothness.unresolved_axes(std::nullopt);
   std::vector<double> factors(cell.box.dimension(), 1.0);
   Wish wish{&cell};
+  const std::vector<int> wave_axes = assessment.waves.short_axes(cell, policy.indicators.resolved_waves / 2);
   for (int axis = 0; axis < cell.box.dimension(); ++axis) {
     factors[axis] = 2;
     const bool idle =
         !smoothness.smooth() &&
         (smoothness.too_thin(axis) ||
          (assessment.weighted < 3 * level && std::count(non_smooth.begin(), non_smooth.end(), axis) == 0));
-    if (axis == slab_axis || !(idle || smoothness.widening(slab_axis, level, factors) >= slab_factor))
+    if (axis == slab_axis || std::ranges::count(wave_axes, axis) > 0 ||
+        !(idle || smoothness.widening(slab_axis, level, factors) >= slab_factor))
       factors[axis] = 1;
     wish.widths.push_back(factors[axis] * cell.box.width(axis));
   }

@@ -87,6 +87,10 @@ std::vector<Field> Estimator::solve_tangents(const Discretisation& space, const 
 
 void Estimator::add_assessments(const LevelSolution& level) {
   worsts_.push_back({level.indicator(), worst_of(level.assessments).worst_point, level.typical});
+  double pollution = 0;
+  for (const Assessment& assessment : level.assessments)
+    pollution = std::hypot(pollution, assessment.pollution);
+  pollution_ = std::max(pollution_, pollution);
   for (std::size_t id = 0; id < level.assessments.size(); ++id) {
     const Assessment& assessment = level.assessments[id];
 
@@ -114,6 +118,7 @@ Result Estimator::result() const {
     result.worst_point = worst.point;
   }
   result.errors = estimate_.errors();
+  for (double& error : result.errors) error += pollution_;
   std::vector<Patch> patches = answer_;
   for (std::size_t id = 0; id < patches.size(); ++id)
     patches[id].error = estimate_.density(patch_errors_[id]);
@@ -129,6 +134,8 @@ Result Estimator::result() const {
     result.imbalance = balances_[c].residual / balances_[c].terms;
     result.unmet = c < operators_.conditions.size() ? operators_.conditions[c].condition : nullptr;
   }
+  if (result.imbalance > policy.verdict.named_imbalance)
+    for (double& error : result.errors) error = std::max(error, result.imbalance);
   return result;
 }
 

@@ -48,6 +48,7 @@ class Estimator {
   };
   std::vector<Worst> worsts_;
   double residual_squares_ = 0, volume_ = 0;
+  double pollution_ = 0;  ///< The most that the cells of any subproblem cause.
   std::vector<Balance> balances_;
 };
 

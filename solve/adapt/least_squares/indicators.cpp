@@ -4,6 +4,8 @@
 #include <cfloat>
 #include <numeric>
 
+#include "linalg/product.h"
+#include "solve/adapt/least_squares/hidden_data.h"
 #include "solve/discrete/least_squares/bad_data.h"
 #include "solve/forms/policy.h"
 
@@ -73,10 +75,11 @@ class Examiner {
     result_.balances.resize(operators_.conditions.size() + operators_.model.equations.size());
     // With surplus conditions, a clash can hide in the equations of ever smaller cells, or of a tiny first
     // slab.
-    // On a line, so can a jump in the flux that least squares finds cheaper than the true solution.
+    // On a line or in a steep material, so can a jump in the flux that least squares finds cheaper than the
+    // true solution.
     const bool steady_line = cell.box.dimension() == 1 && !operators_.model.time_axis;
-    const bool may_clash =
-        steady_line || (!space_.context.surplus.empty() && space_.subproblem.past == nullptr);
+    const bool may_clash = steady_line || (operators_.has_steep_coefficients && cell.box.dimension() > 1) ||
+                           (!space_.context.surplus.empty() && space_.subproblem.past == nullptr);
     std::vector<Indicator> indicators;
     for (const Block& block : blocks) {
       const Matrix jets = jets_at(block);
@@ -90,16 +93,26 @@ class Examiner {
       if (block.kind == Block::Kind::equations) {
         result_.equation_indicator = indicator.size;
         weigh_axes(block, found.partials);
-        find_short_waves(block.symbol(found.partials));
+        result_.waves = FreeWaves(space_.subproblem, cell, block, found.partials);
+        if (space_.subproblem.marches && cell.box.dimension() == 1 && !operators_.linear)
+          examine_start(block);
+        const Matrix sizes = block.symbol(found.partials).sizes(broad_scales());
+        for (Index output = 0; output < sizes.rows(); ++output)
+          broad_sizes_.push_back(*std::min_element(sizes.row(output), sizes.row(output) + sizes.cols()));
+        result_.short_wave_axes = result_.waves.short_axes(cell, policy.indicators.resolved_waves);
       }
 
       if (block.kind == Block::Kind::condition || (block.kind == Block::Kind::equations && may_clash))
         add_balances(block, jets, found);
     }
     examine_interfaces();
-    for (const Block& block : blocks)
-      if (block.kind != Block::Kind::start) examine_feature_points(block);
-    result_.weighted = result_.indicator * importance(operators_.model, cell.box);
+    if (!operators_.integrands.given.empty()) examine_integrands();
+    examine_hidden_data(blocks);
+    result_.weighted =
+        importance(operators_.model, cell.box) *
+        std::max(result_.indicator * result_.waves.resonance, result_.short_wave_axes.empty() ? 0.0 : 1.0);
+    result_.pollution = std::max(result_.indicator * corner_factor(), std::min(1.0, unseen_load_));
+    result_.weighted = std::max(result_.weighted, result_.pollution);
 
     const ConstMatrixView values = space_.values(iterate_, cell_);
     for (Index k = 0; k < values.rows; ++k)
@@ -117,6 +130,24 @@ class Examiner {
   Matrix jets_at(const Block& block) const {
     return element_.waves->evaluate(element_.map, iterate_.amplitudes[cell_], block.points,
                                     block.form->slots);
+  }
+
+  /// An error e on a cell of width h has the energy e^2 h^(2 - 2m), in a plane and with derivatives of order
+  /// m.
+  double corner_factor() const {
+    const Box& box = element_.cell.box;
+    const Domain& domain = operators_.model.domain;
+    const auto holds = [&](const Vector2& corner) {
+      return std::ranges::all_of(std::array{0, 1}, [&](int axis) {
+        return std::abs(corner[axis] - box.center(axis)) <= 0.501 * box.width(axis);
+      });
+    };
+    if (std::ranges::none_of(space_.context.ambiguous_corners, holds)) return 0;
+    if (highest_order(operators_.model) == 1) return 1;
+    const double width = std::max(box.width(0), box.width(1));
+    return std::max(domain.bounds().width(0), domain.bounds().width(1)) * width *
+           std::pow(std::min(scales_.wavenumbers[0], scales_.wavenumbers[1]), 2) *
+           policy.indicators.corner_energy;
   }
 
   /// A residual oscillates along the axes that lack waves. What a condition's residual does not show along
@@ -174,21 +205,12 @@ class Examiner {
       for (Index axis = 0; axis < shares.cols(); ++axis) result_.dominance[axis] += shares(output, axis);
   }
 
-  void find_short_waves(const Symbol& symbol) {
-    const Cell& cell = element_.cell;
-    for (int axis = 0; axis < cell.box.dimension(); ++axis)
-      if (symbol.free_wavenumber(axis) * cell.box.width(axis) / 2 >
-          policy.indicators.resolved_waves * cell.degrees[axis])
-        result_.short_wave_axes.push_back(axis);
-  }
-
   void add_balances(const Block& block, Matrix jets, Tape::Result found) {
     const Box& bounds = operators_.model.domain.bounds();
-    LocalScales broad = scales_;
+    const LocalScales broad = broad_scales();
     const Index count = block.points.size();
     double measure = 1 / static_cast<double>(count);
     for (int axis = 0; axis < bounds.dimension(); ++axis) {
-      broad.wavenumbers[axis] = 4 / bounds.width(axis);
       if (block.kind == Block::Kind::equations ? bounds.dimension() > 1 || space_.context.surplus.empty()
                                                : block.points[0][axis] != block.points[count - 1][axis])
         measure *= element_.cell.box.width(axis) / bounds.width(axis);
@@ -238,17 +260,101 @@ class Examiner {
     }
   }
 
-  void examine_feature_points(const Block& like) {
-    for (const FeaturePoint& feature : space_.context.feature_points) {
-      const Block block{like.kind, like.form,
-                        points_on_feature(feature, operators_.model.domain, element_.cell.box, like.points)};
-      if (block.points.empty()) continue;
-      const Tape::Result found = run_block(block, jets_at(block), iterate_.parameters);
-      Indicator indicator = indicator_of(found.values, block.symbol(found.partials).sizes(scales_));
-      if (!std::isfinite(found.values(0, indicator.worst))) continue;  // Data may be singular at one point.
-      indicator.size /= policy.indicators.feature_discount;
-      if (indicator.size > policy.indicators.unseen * result_.indicator) result_.unseen_axes |= feature.axes;
-      note(block, indicator);
+  void note_unseen(const Witness& witness, const Matrix& misses, const Matrix& norms) {
+    Indicator indicator = indicator_of(misses, norms);
+    if (!std::isfinite(misses(0, indicator.worst))) return;  // Data may be singular at one point.
+    indicator.size /= policy.indicators.witness_discount;
+    if (indicator.size > policy.indicators.unseen * result_.indicator) result_.unseen_axes |= witness.axes;
+    note(witness.block, indicator);
+  }
+
+  /// A narrow residual is a load on the whole domain, however small it is beside the terms of a small cell.
+  void weigh_load(const Witness& witness, const Matrix& residuals) {
+    const Box& bounds = operators_.model.domain.bounds();
+    for (Index output = 0; output < residuals.rows(); ++output)
+      for (Index i = 0; i < residuals.cols(); ++i) {
+        double load = std::abs(residuals(output, i)) * witness.block.points.weights[i] / broad_sizes_[output];
+        for (int axis = 0; axis < bounds.dimension(); ++axis) load /= bounds.width(axis);
+        if (!std::isfinite(load) || load <= unseen_load_) continue;
+        unseen_load_ = load;
+        if (load > result_.indicator * importance(operators_.model, element_.cell.box))
+          result_.unseen_axes |= witness.axes;
+      }
+  }
+
+  /// The scales of a function that varies over the whole domain.
+  LocalScales broad_scales() const {
+    LocalScales broad = scales_;
+    for (int axis = 0; axis < std::ssize(broad.wavenumbers); ++axis)
+      broad.wavenumbers[axis] = 4 / operators_.model.domain.bounds().width(axis);
+    return broad;
+  }
+
+  /// An ODE may be at its quickest where a slab starts, and have left that state before the first point.
+  void examine_start(const Block& equations) {
+    const Box& box = element_.cell.box;
+    const double time = std::lerp(box.lo[0], box.hi[0], space_.subproblem.backward ? 1 - 1e-6 : 1e-6);
+    const Block start{
+        equations.kind, equations.form, {.dimension = 1, .coordinates = {time}, .weights = {1}}};
+    const FreeWaves waves(space_.subproblem, element_.cell, start,
+                          run_block(start, jets_at(start), iterate_.parameters).partials);
+    result_.waves.growth = std::max(result_.waves.growth, waves.growth);
+  }
+
+  void examine_hidden_data(const std::vector<Block>& blocks) {
+    const auto examine = [&](const std::vector<Witness>& witnesses) {
+      for (const Witness& witness : witnesses) {
+        const Tape::Result found = run_block(witness.block, jets_at(witness.block), iterate_.parameters);
+        note_unseen(witness, found.values, witness.block.symbol(found.partials).sizes(scales_));
+        if (witness.block.kind == Block::Kind::equations) weigh_load(witness, found.values);
+      }
+    };
+    for (const Block& block : blocks)
+      if (block.kind != Block::Kind::start)
+        examine(find_witnesses(operators_.model, element_.cell, block, iterate_.parameters));
+    for (const ResidualForm& form : operators_.conditions)
+      examine(find_missed_places(operators_.model, element_.cell, form,
+                                 point_counts(element_.cell, Purpose::check)));
+  }
+
+  /// An integrand has no residual. Its error is that of its rule, which another rule shows, or that of a
+  /// stretch which both miss.
+  void examine_integrands() {
+    const auto values_of = [&](const Block& block) {
+      return run_block(block, jets_at(block), iterate_.parameters);
+    };
+    const auto means_of = [](const Matrix& values, const std::vector<double>& weights) {
+      Matrix means(values.rows(), 1);
+      for (Index j = 0; j < values.rows(); ++j)
+        means(j, 0) =
+            dot(values.row(j), weights.data(), values.cols()) / std::reduce(weights.begin(), weights.end());
+      return means;
+    };
+    const Block &own = element_.blocks.back(),
+                other = integrand_block(operators_, element_.cell, Purpose::check);
+    if (own.points.empty() || other.points.empty()) return;
+    const Tape::Result found = values_of(own);
+    const Matrix means = means_of(found.values, own.points.weights);
+    Matrix norms = means_of(own.symbol(found.partials).sizes(scales_), own.points.weights);
+    for (Index j = 0; j < norms.rows(); ++j) norms(j, 0) += std::abs(means(j, 0));
+    Matrix change = means_of(values_of(other).values, other.points.weights);
+    add_multiple(-1, means, change);
+    const std::uint32_t axes = operators_.integrands.given.axes();
+    const Indicator indicator = indicator_of(change, norms);
+    if (indicator.size > result_.indicator) result_.unseen_axes |= axes;
+    note(own, indicator);
+
+    for (const Witness& witness : find_witnesses(operators_.model, element_.cell, own, iterate_.parameters)) {
+      Matrix misses = values_of(witness.block).values, sizes = misses;
+      for (Index j = 0; j < misses.rows(); ++j) {
+        const auto [least, most] = std::ranges::minmax(std::span(found.values.row(j), found.values.cols()));
+        for (Index i = 0; i < misses.cols(); ++i) {
+          misses(j, i) =
+              std::max({0.0, misses(j, i) - (2 * most - least), (2 * least - most) - misses(j, i)});
+          sizes(j, i) = norms(j, 0);
+        }
+      }
+      note_unseen(witness, misses, sizes);
     }
   }
 
@@ -258,6 +364,8 @@ class Examiner {
   Index cell_;
   const Discretisation::Element& element_;
   LocalScales scales_;
+  std::vector<double> broad_sizes_;  ///< Of each equation's terms, at the least.
+  double unseen_load_ = 0;
   Assessment result_;
 };
 

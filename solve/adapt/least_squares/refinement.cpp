@@ -17,14 +17,19 @@ void limit_anisotropy(Degrees& degrees) {
 
 /// A wave cannot enter a cell that is too coarse for it. That cell then fits zero perfectly, and the
 /// indicator shows where the wave is made to die away; refining there would only hide it.
-Refinement admit_waves(const Discretisation& space, const std::vector<Assessment>& assessments) {
+Refinement admit_waves(const Discretisation& space, const std::vector<Assessment>& assessments, double target,
+                       std::optional<int> slab_axis) {
+  const Domain& domain = space.subproblem.operators->model.domain;
   Refinement result;
-  for (std::size_t id = 0; id < assessments.size(); ++id)
-    for (Cell& part : split_along(space.subproblem.operators->model.domain, {space.elements[id].cell},
-                                  assessments[id].short_wave_axes)) {
+  for (std::size_t id = 0; id < assessments.size(); ++id) {
+    const Cell& cell = space.elements[id].cell;
+    const std::vector<int> axes =
+        assessments[id].weighted > target ? assessments[id].short_wave_axes : std::vector<int>();
+    for (Cell& part : split_along(domain, {cell}, affordable_axes(domain, cell, axes, slab_axis))) {
       part.indicator_before = 0;
       result.mesh.push_back(std::move(part));
     }
+  }
   result.changed = result.mesh.size() > assessments.size();
   return result;
 }
@@ -216,9 +221,7 @@ class Improver {
 Refinement plan_refinement(const Discretisation& space, const std::vector<Assessment>& assessments,
                            double target, std::optional<int> slab_axis) {
   const Assessment& worst = worst_of(assessments);
-  if (!slab_axis && worst.indicator > policy.refinement.wave_indicator &&
-      assessments.size() < policy.refinement.most_wave_cells)
-    if (Refinement result = admit_waves(space, assessments); result.changed) return result;
+  if (Refinement result = admit_waves(space, assessments, target, slab_axis); result.changed) return result;
 
   const double reach = Smoothness(space.elements[&worst - assessments.data()].cell, worst).smooth()
                            ? policy.refinement.smooth_reach

@@ -1,5 +1,7 @@
 #include "solve/adapt/weak/hidden_data.h"
 
+#include <utility>
+
 #include "core/parallel.h"
 
 namespace jetspan::detail::weak {
@@ -7,35 +9,47 @@ namespace {
 
 using Sample = GivenFormulas::Sample;
 
+Sample sample_at(const Vector3& point, int dimension, double measure) {
+  return {{dimension, {point.begin(), point.begin() + dimension}}, measure};
+}
+
 GivenFormulas::Set volume_of(const Partition& partition, int part) {
-  const auto may_meet = [&partition, part](const Brick& brick) {
-    return partition.is_whole() || partition.part_at(brick.center()) == part ||
-           std::ranges::any_of(partition.surfaces(),
-                               [&](const Surface* surface) { return surface->may_cross(brick); });
+  const auto holds = [&partition, part](const Brick& brick) {
+    return partition.is_whole() || partition.part_at(brick.center()) == part;
   };
-  return {may_meet, [&partition, part](const Brick& brick) {
-            return partition.is_whole() || partition.part_at(brick.center()) == part
-                       ? std::optional(Sample{brick.center(), brick.measure()})
-                       : std::nullopt;
+  return {[&partition, holds](const Box& box) {
+            const Brick brick = Brick::of(box);
+            return holds(brick) || std::ranges::any_of(partition.surfaces(), [&](const Surface* surface) {
+                     return surface->may_cross(brick);
+                   });
+          },
+          [holds](const Box& box) {
+            const Brick brick = Brick::of(box);
+            return holds(brick) ? std::optional(sample_at(brick.center(), box.dimension(), brick.measure()))
+                                : std::nullopt;
           }};
 }
 
 GivenFormulas::Set boundary_of(const Partition& partition, const Partition::Skin& skin) {
-  const auto may_meet = [&skin](const Brick& brick) {
-    return skin.site.plane || skin.site.surfaces[0]->may_cross(brick);
+  const auto may_meet = [&skin](const Box& box) {
+    return skin.site.plane || skin.site.surfaces[0]->may_cross(Brick::of(box));
   };
-  return {may_meet, [&partition, &skin](const Brick& brick) -> std::optional<Sample> {
-            Sample sample{brick.center(), brick.measure()};
+  return {may_meet, [&partition, &skin](const Box& box) -> std::optional<Sample> {
+            const Brick brick = Brick::of(box);
+            Vector3 point = brick.center();
+            double measure = brick.measure();
             if (!skin.site.plane) {
-              const Vector3 normal = skin.site.surfaces[0]->normal(sample.point);
+              const Vector3 normal = skin.site.surfaces[0]->normal(point);
               const int axis =
                   std::ranges::max(all_axes, {}, [&](int a) { return std::abs(normal[a]) * brick.width(a); });
               std::vector<double> places;
-              skin.site.surfaces[0]->add_crossings(sample.point, axis, brick.range(axis), places);
+              skin.site.surfaces[0]->add_crossings(point, axis, brick.range(axis), places);
               if (places.empty()) return std::nullopt;
-              sample = {moved(sample.point, axis, places[0]), brick.measure() / brick.width(axis)};
+              point[axis] = places[0];
+              measure /= brick.width(axis);
             }
-            return partition.has_on(skin, sample.point) ? std::optional(sample) : std::nullopt;
+            if (!partition.has_on(skin, point)) return std::nullopt;
+            return sample_at(point, box.dimension(), measure);
           }};
 }
 
@@ -44,26 +58,29 @@ GivenFormulas::Set boundary_of(const Partition& partition, const Partition::Skin
 std::vector<HiddenData::Finding> HiddenData::search(const PatchSpace& space) const {
   const Partition& partition = *space.partition;
   const Brick& brick = partition.brick();
+  const int dimension = space.parts[0].samples.points.dimension;
   std::vector<Finding> all;
   for (int k = 0; k < std::ssize(space.parts); ++k) {
     const PartSpace& part = space.parts[k];
-    for (const auto& finding :
-         bounds_.in_volume(part.zone).search(part.samples.points, brick, volume_of(partition, k)))
+    for (const auto& finding : bounds_.in_volume(part.zone).search(part.samples.points, brick.box(dimension),
+                                                                   volume_of(partition, k), parameters_))
       all.push_back({finding, false});
   }
   for (const auto& [skin, samples, beyond] : space.skins) {
     if (skin.kind != Partition::Skin::Kind::boundary) continue;
     for (const auto& finding :
          bounds_.on_boundary(skin.zone, skin.conditions)
-             .search(samples.points, skin.site.plane ? brick.section(*skin.site.plane) : brick,
-                     boundary_of(partition, skin)))
+             .search(samples.points,
+                     (skin.site.plane ? brick.section(*skin.site.plane) : brick).box(dimension),
+                     boundary_of(partition, skin), parameters_))
       all.push_back({finding, true});
   }
   return all;
 }
 
 std::vector<unsigned> HiddenData::find(std::span<const std::shared_ptr<const PatchSpace>> spaces,
-                                       double negligible, Budget& budget) {
+                                       const Vector& parameters, double negligible, Budget& budget) {
+  if (std::exchange(parameters_, parameters) != parameters) findings_.clear();
   const PhaseTimer timer(budget.monitor, "bounds on data");
   std::vector<std::vector<Finding>*> lists;
   std::vector<std::size_t> fresh;
@@ -77,14 +94,22 @@ std::vector<unsigned> HiddenData::find(std::span<const std::shared_ptr<const Pat
     *lists[fresh[k]] = search(*spaces[fresh[k]]);
   });
 
-  std::map<std::pair<NodeId, bool>, double> integrals;
+  std::map<std::pair<NodeId, bool>, Finding> totals;
   for (const auto* list : lists)
-    for (const Finding& finding : *list)
-      integrals[{finding.node, finding.on_boundary}] += finding.integral + finding.missed;
+    for (const Finding& finding : *list) {
+      Finding& total = totals[{finding.node, finding.on_boundary}];
+      total.integral += finding.integral + finding.missed;
+      total.largest = std::max(total.largest, finding.largest);
+      total.measure += finding.measure;
+    }
+  // The lobes of a narrow feature may cancel, and leave an effect that is smaller by its share of the domain.
+  const auto least_effect = [](const Finding& total) {
+    return total.integral * std::min(1.0, total.integral / (total.largest * total.measure));
+  };
   std::vector<unsigned> axes(spaces.size());
   for (std::size_t id = 0; id < spaces.size(); ++id)
     for (const Finding& finding : *lists[id])
-      if (finding.missed > negligible * integrals[{finding.node, finding.on_boundary}])
+      if (finding.missed > negligible * least_effect(totals[{finding.node, finding.on_boundary}]))
         axes[id] |= finding.axes;
   return axes;
 }

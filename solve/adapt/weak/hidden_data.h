@@ -12,9 +12,9 @@ class HiddenData {
   explicit HiddenData(const DataBounds& bounds) : bounds_(bounds) {}
 
   /// For each patch, the axes along which to halve it. A feature counts if it has more than the share
-  /// `negligible` of the integral of its formula.
-  std::vector<unsigned> find(std::span<const std::shared_ptr<const PatchSpace>> spaces, double negligible,
-                             Budget& budget);
+  /// `negligible` of what its formula may effect.
+  std::vector<unsigned> find(std::span<const std::shared_ptr<const PatchSpace>> spaces,
+                             const Vector& parameters, double negligible, Budget& budget);
 
  private:
   struct Finding : GivenFormulas::Finding {
@@ -23,6 +23,7 @@ class HiddenData {
   std::vector<Finding> search(const PatchSpace& space) const;
 
   const DataBounds& bounds_;
+  Vector parameters_;  ///< That the findings are for.
   std::map<Brick, std::vector<Finding>>
       findings_;  ///< A higher degree sees no less, so each is searched once.
 };

@@ -141,8 +141,8 @@ void describe(const System& system, int id, const Vector& x, std::span<const dou
     }
     for (int axis = 0; axis < system.form().channels().dimension; ++axis)
       indicator.wave_degrees[axis] =
-          std::max(indicator.wave_degrees[axis],
-                   system.element(id).coefficients(k).wavenumber(axis) * space.parts[k].hull.width(axis) / 2);
+          std::max(indicator.wave_degrees[axis], system.element(id).coefficients(k).free(axis).wavenumber *
+                                                     space.parts[k].hull.width(axis) / 2);
   }
   if (!worst) return;
   indicator.decay = worst->decay;
@@ -161,7 +161,28 @@ void describe(const System& system, int id, const Vector& x, std::span<const dou
   }
 }
 
+/// Only a face of the patch can be graded towards.
+Element::Sides hidden_layers(const System& system, int id, const Vector& x, const Vector& parameters,
+                             std::span<const double> slopes) {
+  const PatchSpace& space = system.space(id);
+  const Element& element = system.element(id);
+  Element::Sides layers{};
+  std::optional<Element::Sides> misses;
+  for (int k = 0; k < std::ssize(space.parts); ++k)
+    for (const int axis : all_axes)
+      for (const int end : {0, 1}) {
+        const double steepness = element.coefficients(k).free(axis).steepness[end];
+        if (steepness * space.partition->brick().width(axis) < 2 * layer_depths(space.degree)) continue;
+        if (!misses) misses = element.slope_misses(system.gather(x, id), parameters, slopes);
+        if ((*misses)[axis][end] > policy.weak.slope_miss)
+          layers[axis][end] = std::max(layers[axis][end], steepness);
+      }
+  return layers;
+}
+
 }  // namespace
+
+double layer_depths(int degree) { return std::max(1.0, policy.weak.held_layer * degree * degree); }
 
 double Indicators::local_total() const {
   double squares = 0;
@@ -207,7 +228,7 @@ Indicators find_indicators(const System& system, const Vector& x, const Vector& 
   // An unknown whose variation is no more than its error may be zero, and is measured by what it balances.
   const Sizes sizes = system.sizes(x);
   Indicators result{std::vector<PatchIndicator>(system.patch_count())};
-  Vector weights(count), source = x;
+  Vector weights(count), slopes(count), source = x;
   double norm = 0;
   for (int i = 0; i < system.form().channels().primal; ++i)
     norm = std::hypot(norm, sizes.variations[i], sizes.means[i]);
@@ -219,6 +240,7 @@ Indicators find_indicators(const System& system, const Vector& x, const Vector& 
         sizes.variations[i] < policy.weak.error_margin * error + policy.estimate.rounding * sizes.typical[i];
     double scale = std::max(sizes.variations[i], faint ? policy.weak.faint_share * sizes.typical[i] : 0);
     if (measure == Measure::together) scale = i < system.form().channels().primal ? norm : 0;
+    slopes[i] = policy.weak.typical_slope * std::max(scale, faint ? sizes.typical[i] : 0) / system.length();
     result.by_unknown.push_back(scale > 0 ? error / scale : 0);
     weights[i] = scale > 0 && !ignored[i] ? 1 / (scale * scale * system.volume()) : 0;
     for (int id = 0; id < system.patch_count(); ++id)
@@ -246,6 +268,7 @@ Indicators find_indicators(const System& system, const Vector& x, const Vector& 
     describe(system, id, x, weights, jumps[id], indicator);
     if (defects[id] > 0.7 * indicator.local)
       indicator = {indicator.local, indicator.pollution, 1, true, {1, 1, 1}, {}, brick};
+    indicator.layers = hidden_layers(system, id, x, parameters, slopes);
   });
   result.defect = std::ranges::max(defects);
   return result;

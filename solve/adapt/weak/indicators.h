@@ -19,7 +19,12 @@ struct PatchIndicator {
   Brick hull;                       ///< Of the part that these describe.
   /// Along each axis, the degree that the operator's free waves need.
   Vector3 wave_degrees{};
+  /// The steepness of a layer that the conditions call for and that the patch cannot hold, or zero.
+  Element::Sides layers{};
 };
+
+/// How many times as wide as a layer a patch of that degree may be, and still hold it.
+double layer_depths(int degree);
 
 struct Indicators {
   std::vector<PatchIndicator> patches;

@@ -22,6 +22,22 @@ int wave_degree(const PatchIndicator& indicator) {
   return needed < 1 ? 0 : static_cast<int>(std::min(1e6, std::ceil(policy.weak.wave_margin * needed + 2)));
 }
 
+/// Graded towards each layer, down to a piece that holds it.
+std::vector<Plane> planes_in_layers(const MeshPatch& patch, const PatchIndicator& indicator) {
+  const Brick& brick = patch.brick();
+  std::vector<Plane> planes;
+  for (const int axis : all_axes)
+    for (const int end : {0, 1}) {
+      const double least = policy.weak.thinnest * brick.rounding(axis) / policy.weak.grading;
+      for (double width = brick.width(axis);
+           indicator.layers[axis][end] * width > layer_depths(patch.degree) && width > least;) {
+        width *= policy.weak.grading;
+        planes.push_back({axis, end == 0 ? brick.lo[axis] + width : brick.hi[axis] - width});
+      }
+    }
+  return planes;
+}
+
 class Planner {
  public:
   Planner(Mesh& mesh, int dimension)
@@ -40,6 +56,7 @@ class Planner {
       for (double& share : blame) share /= std::ranges::max(indicator.wave_degrees);
       return split(patch, {.decay = 1, .blame = blame, .hull = patch.brick()}, degree, 1);
     }
+    if (add_pieces(patch.brick(), planes_in_layers(patch, indicator), degree)) return;
     if (need * further < policy.weak.surplus * indicator.decay && indicator.decay < policy.weak.rough_at_edge)
       return keep(patch, std::max({degree - 1, policy.weak.lowest_degree, waves}));
     if (need <= 1 || waves > degree) return keep(patch, std::max(degree, waves));
@@ -202,7 +219,9 @@ int first_degree(int dimension, double tolerance) {
 
 bool holds_waves(const Mesh& mesh, const Indicators& indicators) {
   for (std::size_t id = 0; id < mesh.patches.size(); ++id)
-    if (wave_degree(indicators.patches[id]) > mesh.patches[id].degree) return false;
+    if (wave_degree(indicators.patches[id]) > mesh.patches[id].degree ||
+        !planes_in_layers(mesh.patches[id], indicators.patches[id]).empty())
+      return false;
   return true;
 }
 

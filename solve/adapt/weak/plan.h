@@ -17,7 +17,8 @@ int first_degree(int dimension, double tolerance);
 std::optional<std::vector<PlannedPatch>> plan_refinement(Mesh& mesh, const Indicators& indicators,
                                                          double target, double last_target, int dimension);
 
-/// Whether every patch holds the operator's free waves. One that does not fits zero perfectly.
+/// Whether every patch holds the operator's free waves, and the layers that show only in a slope. One that
+/// does not may fit the values perfectly.
 bool holds_waves(const Mesh& mesh, const Indicators& indicators);
 
 /// The patches of a reference solution: all have a higher degree, and those that are singular are split.

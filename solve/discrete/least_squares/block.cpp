@@ -70,11 +70,24 @@ Block start_block(const Subproblem& subproblem, const Cell& cell, const Points& 
           .target = run_block(before, jets, subproblem.parameters).values};
 }
 
-std::vector<Block> cell_blocks(const Subproblem& subproblem, const Cell& cell, Purpose purpose) {
-  const Operators& operators = *subproblem.operators;
+std::vector<int> point_counts(const Cell& cell, Purpose purpose) {
   std::vector<int> counts = cell.degrees;
   const int extra = counts.size() == 1 ? 4 : counts.size() == 2 ? 2 : 1;
   for (int& count : counts) count += extra + (purpose == Purpose::check ? 1 : 0);
+  return counts;
+}
+
+Block integrand_block(const Operators& operators, const Cell& cell, Purpose purpose) {
+  std::vector<int> counts = cell.degrees;
+  for (int& count : counts)
+    count = (counts.size() > 2 ? count / 2 + 2 : count + 2) + (purpose == Purpose::check ? 1 : 0);
+  return {Block::Kind::integrands, &operators.integrands,
+          quadrature(operators.model.domain, cell.box, counts)};
+}
+
+std::vector<Block> cell_blocks(const Subproblem& subproblem, const Cell& cell, Purpose purpose) {
+  const Operators& operators = *subproblem.operators;
+  const std::vector<int> counts = point_counts(cell, purpose);
   std::vector<Block> blocks;
   blocks.push_back({.form = &operators.equations,
                     .points = equation_points(operators.model.domain, cell, counts, purpose)});

@@ -15,6 +15,7 @@ struct Subproblem {
   /// The solution on the slab before. Without it, the model's own conditions start the slab.
   const Field* past = nullptr;
   bool backward = false;  ///< The past is at later times.
+  bool marches = false;   ///< It is a slab.
 };
 
 /// A form at some points of one cell. Its residuals are the form's outputs less `target`.
@@ -35,6 +36,12 @@ struct Block {
 
 /// Points to check on lie between those to solve on.
 enum class Purpose { solve, check };
+
+/// For each axis, how many points a tensor grid on the cell has.
+std::vector<int> point_counts(const Cell& cell, Purpose purpose);
+
+/// The integrands, with a quadrature rule.
+Block integrand_block(const Operators& operators, const Cell& cell, Purpose purpose);
 
 /// The equations, then the conditions that hold in the cell, then the start of its slab.
 std::vector<Block> cell_blocks(const Subproblem& subproblem, const Cell& cell, Purpose purpose);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
+#include "core/geometry/region.h"
 #include "solve/forms/condition_count.h"
 #include "solve/forms/policy.h"
 #include "solve/forms/residual_form.h"
@@ -24,14 +26,26 @@ int base_degree(const Model& model, double tolerance) {
   return static_cast<int>(std::lround(degree));
 }
 
+std::vector<Vector2> find_ambiguous_corners(const Model& model) {
+  const int order = highest_order(model);
+  const bool is_system = order == 1 && !model.time_axis && model.unknown_count() > 1;
+  std::vector<Vector2> points;
+  if (model.domain.shape_dimension() != 2 || !(order == 4 || is_system)) return points;
+  constexpr double slight = 1e-6;
+  for (const auto& [point, turn] : outline_corners(model.domain.region()->outline()))
+    if (std::abs(turn) > slight && turn < (is_system ? 0 : std::numbers::pi / 2 - slight))
+      points.push_back(point);
+  return points;
+}
+
 }  // namespace
 
 Context::Context(const Model& model, Budget& shared, Device& device)
     : budget(shared),
       solver(device.open_patch_solver()),
       waves(budget.options.seed, budget.options.tolerance * policy.bases.leak),
-      feature_points(find_feature_points(model)),
-      surplus(surplus_conditions(model)) {
+      surplus(surplus_conditions(model)),
+      ambiguous_corners(find_ambiguous_corners(model)) {
   const int dimension = model.dimension(), base = base_degree(model, budget.options.tolerance);
   base_degrees.assign(dimension, base);
   most_functions = dimension > 4 ? policy.bases.most_functions_5d

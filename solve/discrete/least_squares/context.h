@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/geometry/arc.h"
 #include "device/device.h"
 #include "solve/basis/wave_catalog.h"
-#include "solve/mesh/feature_points.h"
 #include "solve/solution/budget.h"
 
 namespace jetspan::detail::least_squares {
@@ -14,8 +14,11 @@ struct Context {
   Budget& budget;
   std::unique_ptr<PatchSolver> solver;
   WaveCatalog waves;
-  std::vector<FeaturePoint> feature_points;
   std::string surplus;  ///< As from `surplus_conditions`.
+  /// The corners of a plane shape at which the equations have singular solutions that least squares hardly
+  /// tells from the right one: obtuse corners of a plate, and re-entrant ones of a steady system of first
+  /// order.
+  std::vector<Vector2> ambiguous_corners;
 
   Degrees base_degrees;        ///< Of a new patch.
   Index most_functions;        ///< Beyond this size a patch is split, not enlarged,

@@ -109,11 +109,7 @@ void Discretisation::add_interfaces(const Mesh& mesh) {
 void Discretisation::add_integrands() {
   if (subproblem.operators->means.empty()) return;
   for_each_cell("points", [&](Index id) {
-    Element& element = elements[id];
-    std::vector<int> counts = element.cell.degrees;
-    for (int& count : counts) count = counts.size() > 2 ? count / 2 + 2 : count + 2;
-    element.blocks.push_back({Block::Kind::integrands, &subproblem.operators->integrands,
-                              quadrature(subproblem.operators->model.domain, element.cell.box, counts)});
+    elements[id].blocks.push_back(integrand_block(*subproblem.operators, elements[id].cell, Purpose::solve));
   });
   double volume = 0;
   for (const Element& element : elements)

@@ -276,7 +276,9 @@ Matrix Element::aliasing(std::span<const double> state, std::span<const double> 
           part(k).volume * dot(coefficients.row(row) + 1, coefficients.row(row) + 1, coefficients.cols() - 1);
       if (!(missed > 0)) continue;
       double& error = errors(k, terms.outputs[row]);
-      error = (layout_.channels().is_gradient(terms.outputs[row]) ? 1 : policy.weak.aliasing_factor) *
+      error = (layout_.channels().is_gradient(terms.outputs[row])
+                   ? 1
+                   : std::max(policy.weak.aliasing_factor, missed / (missed + seen))) *
               missed / std::sqrt(missed + seen);
       if (!part(k).check) continue;
       double change = 0;

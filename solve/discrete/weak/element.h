@@ -40,16 +40,22 @@ class Element {
   /// The linearisation. Multipliers get a tiny diagonal, so that the patch can eliminate all of them.
   Matrix matrix() const;
 
+  /// By axis and end.
+  using Sides = std::array<std::array<double, 2>, 3>;
+
   /// How far one unknown is from its trace.
   struct Jumps {
     double energy = 0;   ///< The integral of tau (t - u)^2 over the surface.
     double squares = 0;  ///< The integral of (t - u)^2 over a layer as thick as polynomials can resolve.
-    /// By axis and end, how much of that is on the boundary that faces that way.
-    std::array<std::array<double, 2>, 3> facing{};
+    Sides facing{};      ///< How much of that is on the boundary that faces each way.
   };
   /// For each primal unknown. Without parameters the state is taken as a test function.
   std::vector<Jumps> jumps(std::span<const double> state,
                            std::optional<std::span<const double>> parameters) const;
+  /// How far the slope is from what the conditions ask, on flat boundaries without a given value: the most
+  /// over the primal unknowns, each relative to its entry of `slopes`.
+  Sides slope_misses(std::span<const double> state, std::span<const double> parameters,
+                     std::span<const double> slopes) const;
   /// By part and channel: the norm of the error that the rule makes in a source or a flux, as far as one can
   /// tell from the share of it that the polynomials miss. Empty if they are polynomials themselves.
   Matrix aliasing(std::span<const double> state, std::span<const double> parameters) const;

@@ -180,7 +180,13 @@ PatchSpace SpaceMaker::patch(const MeshPatch& patch) const {
 FaceSpace SpaceMaker::face(const MeshFace& face,
                            std::array<std::shared_ptr<const PatchSpace>, 2> patches) const {
   const auto [lowest, highest] = std::minmax(patches[0]->degree, patches[1]->degree);
-  const int degree = has_drift_ ? highest : lowest - 1, dimension = arrangement_.dimension();
+  const int dimension = arrangement_.dimension();
+  int degree = has_drift_ ? highest : lowest - 1;
+  for (const auto& patch : patches) {
+    const Brick& brick = patch->partition->brick();
+    if (brick.width(brick.widest_axis()) > policy.weak.thin_aspect * brick.width(face.axis))
+      degree = std::max(degree, patch->degree);
+  }
   const Plane plane{face.axis, face.brick.lo[face.axis]};
   const double above = patches[1]->partition->brick().lo[face.axis];
   const bool may_bound = arrangement_.may_bound(plane);

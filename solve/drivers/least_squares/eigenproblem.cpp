@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <set>
+#include <utility>
+
 #include "solve/adapt/estimate.h"
 #include "solve/adapt/least_squares/reference_mesh.h"
 #include "solve/adapt/least_squares/refinement.h"
@@ -85,7 +88,6 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
     unit_ = eigenvalue_unit(subproblem_, request_.parameter,
                             {model_.domain.bounds(), true, context.base_degrees});
     subproblem_.parameters[request_.parameter] = request_.near - policy.eigen.shift_offset * unit_;
-    resolve_shift();
   }
 
   Result run(double target, double work_limit) override {
@@ -108,6 +110,8 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
 
   /// Iterates no further than the mesh deserves, and again if the iteration's error hides the mesh's.
   std::optional<double> solve() override {
+    while (hold_waves(0)) {
+    }
     space_.emplace(context_, subproblem_, mesh_);
     for (;;) {
       const ShiftInvert solver(*space_, request_.parameter, typical_);
@@ -118,6 +122,7 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
       assessments_ = examine(*space_, solver, pairs);
       context_.budget.monitor.report({.stage = "refining", .patches = static_cast<int>(mesh_.size())});
       if (latest_.failure) return std::nullopt;
+      if (latest_.indicator < policy.eigen.trusted && hold_waves(reach())) return solve();
       if (!(latest_.indicator < 3 * accuracy && accuracy > policy.eigen.accuracy * target_))
         return latest_.indicator;
     }
@@ -131,15 +136,37 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
     return refinement.changed;
   }
 
-  /// Patches that cannot hold a wave of the shift's length would show only the low modes, and show them well.
-  void resolve_shift() {
-    const auto too_coarse = [&](const Cell& cell) {
-      return std::abs(request_.near) >
-             std::pow(cell.degrees[0] / 2.0, 2) * eigenvalue_unit(subproblem_, request_.parameter, cell);
-    };
-    while (request_.near > 0 && mesh_.size() < policy.eigen.most_shift_cells &&
-           std::any_of(mesh_.begin(), mesh_.end(), too_coarse))
-      for (int axis = 0; axis < model_.dimension(); ++axis) mesh_ = split(model_.domain, mesh_, axis);
+  /// Patches that cannot hold the waves of an eigenvalue do not show it, and show the others well. This
+  /// halves them for the values within `reach` of the one that was asked for, and returns whether it has.
+  bool hold_waves(double reach) {
+    Mesh mesh;
+    Subproblem subproblem = subproblem_;
+    for (const Cell& cell : mesh_) {
+      const Block block = std::move(cell_blocks(subproblem, cell, Purpose::solve)[0]);
+      const Matrix zeros(std::ssize(block.form->slots), block.points.size());
+      std::set<int> axes;
+      for (const double side : {-1, 0, 1}) {
+        subproblem.parameters[request_.parameter] = request_.near + side * reach;
+        const FreeWaves waves(subproblem, cell, block,
+                              run_block(block, zeros, subproblem.parameters).partials);
+        for (const int axis : waves.short_axes(cell, policy.indicators.resolved_waves)) axes.insert(axis);
+      }
+      if (importance(model_, cell.box) < 1) axes.clear();
+      for (Cell& part :
+           split_along(model_.domain, {cell},
+                       affordable_axes(model_.domain, cell, {axes.begin(), axes.end()}, std::nullopt)))
+        mesh.push_back(std::move(part));
+    }
+    context_.budget.check_time();
+    return std::exchange(mesh_, mesh).size() < mesh.size();
+  }
+
+  /// How far the furthest mode so far is from the value that was asked for.
+  double reach() const {
+    double furthest = 0;
+    for (const Mode& mode : latest_.modes)
+      furthest = std::max(furthest, std::abs(mode.parameters[request_.parameter] - request_.near));
+    return furthest;
   }
 
   /// Keeps the wanted modes in `latest_`, and returns for each cell the worst of their assessments.

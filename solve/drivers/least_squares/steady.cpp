@@ -29,21 +29,21 @@ Result Steady::run(double target, double work_limit) {
   const Operators& operators = *subproblem_.operators;
   if (stalled() && operators.free_parameters.size() > operators.means.size())
     failure_ = test_null_space(context_, subproblem_, operators.model.domain.bounds(), latest_.modes[0].field,
-                               scaler_.fallback);
+                               scaler_.fallback)
+                   .failure;
   if (stalled() && continue_from_linear()) end = refine_to(subproblem_, target, work_limit);
   if (stalled())
     failure_ = {Status::not_converged,
                 "Newton's method stalls; give a start nearer to the solution, under [guess]"};
   if (!failure_ && !null_space_tested_) {
     level_->newton.linearisation.reset();
-    failure_ = test_null_space(context_, subproblem_, subproblem_.operators->model.domain.bounds(),
-                               level_->field, level_->typical);
-    null_space_tested_ = true;
+    if (!test_uniqueness(subproblem_) && !failure_) return run(target, work_limit);
   }
   if (failure_) return salvage();
 
   Estimator estimator(*subproblem_.operators, tangent_parameters_, context_.budget.options.tolerance);
   estimator.add(*level_, std::nullopt);
+  has_estimate_ = true;
   Result result = estimator.result();
   result.at_limit = end == LoopEnd::at_limit;
   result.exhausted = end == LoopEnd::exhausted;
@@ -67,9 +67,9 @@ class Steady::Levels final : public AdaptiveProblem {
   double target() const override { return target_; }
 
   std::optional<double> solve() override {
-    if (!steady_.level_ &&
-        !(steady_.solve_on_mesh(subproblem_, target_) && steady_.check_posedness(subproblem_)))
-      return std::nullopt;
+    while (!steady_.level_)
+      if (!(steady_.solve_on_mesh(subproblem_, target_) && steady_.check_posedness(subproblem_)))
+        return std::nullopt;
     steady_.context_.budget.monitor.report(
         {.stage = "refining", .patches = static_cast<int>(steady_.mesh_.size())});
     return steady_.level_->indicator();
@@ -96,7 +96,9 @@ class Steady::Levels final : public AdaptiveProblem {
 LoopEnd Steady::refine_to(Subproblem& subproblem, double target, double work_limit) {
   Levels levels(*this, subproblem, target);
   return adapt(levels, context_.budget,
-               {.work_limit = work_limit, .seconds_limit = context_.budget.options.max_seconds});
+               {.work_limit = work_limit,
+                .seconds_limit = context_.budget.options.max_seconds *
+                                 (has_estimate_ ? 1 : policy.controller.first_time_share)});
 }
 
 /// Newton's method may stall only because the mesh is too coarse to hold the solution, so try finer ones too.
@@ -142,12 +144,25 @@ bool Steady::solve_on_mesh(Subproblem& subproblem, double target) {
 bool Steady::check_posedness(const Subproblem& subproblem) {
   if (&subproblem != &subproblem_) return true;
   if (!subproblem.operators->means.empty()) failure_ = compatibility_.check(*level_);
-  if (!failure_ && !null_space_tested_ && subproblem.operators->linear) {
-    failure_ = test_null_space(context_, subproblem, subproblem.operators->model.domain.bounds(),
-                               level_->field, level_->typical);
-    null_space_tested_ = true;
-  }
+  if (!failure_ && !null_space_tested_ && subproblem.operators->linear) test_uniqueness(subproblem);
   return !failure_;
+}
+
+/// False if there are many solutions, or if the level solution has been dropped for a finer mesh.
+bool Steady::test_uniqueness(const Subproblem& subproblem) {
+  NullSpace found = test_null_space(context_, subproblem, subproblem.operators->model.domain.bounds(),
+                                    level_->field, level_->typical);
+  null_space_tested_ = true;
+  failure_ = std::move(found.failure);
+  const auto functions = [](const Mesh& mesh) {
+    Index count = 0;
+    for (const Cell& cell : mesh) count += function_count(cell.degrees);
+    return count;
+  };
+  if (functions(found.resolving_mesh) <= functions(mesh_)) return !failure_;
+  mesh_ = std::move(found.resolving_mesh);
+  level_.reset();
+  return false;
 }
 
 /// Turns the nonlinear terms on by degrees, with the mesh following the solution.
@@ -164,29 +179,16 @@ bool Steady::continue_from_linear() {
   subproblem.parameters.push_back(0);
   trusted_ = {};
 
-  double reached = 0;
-  for (double share = 0, step = policy.continuation.first_step;
-       reached < 1 && step > policy.continuation.least_step * std::max(reached, 1e-6);) {
-    const Mesh mesh = mesh_;
-    const Field field = trusted_;
-    const std::vector<double> parameters = subproblem.parameters;
-    subproblem.parameters.back() = share;
+  const double reached = continue_to_full([&](double strength) {
+    const auto before = std::tuple(mesh_, trusted_, subproblem.parameters);
+    subproblem.parameters.back() = strength;
     const LoopEnd end = refine_to(subproblem, policy.continuation.target,
                                   context_.budget.work + policy.continuation.step_work);
     const bool moved = end != LoopEnd::failed && level_->indicator() < policy.continuation.accepted;
     level_.reset();
-    if (moved) {
-      step *= share > 0 ? 2 : 1;
-      reached = share;
-    } else {
-      if (share == 0) break;
-      step = (share - reached) / 4;
-      mesh_ = mesh;
-      trusted_ = field;
-      subproblem.parameters = parameters;
-    }
-    share = std::min(1.0, reached + step);
-  }
+    if (!moved) std::tie(mesh_, trusted_, subproblem.parameters) = before;
+    return moved;
+  });
   subproblem_.parameters.assign(subproblem.parameters.begin(), subproblem.parameters.end() - 1);
 
   if (reached > 0 && reached < 1)

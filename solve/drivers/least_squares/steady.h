@@ -22,6 +22,7 @@ class Steady final : public Strategy {
   LoopEnd refine_to(Subproblem& subproblem, double target, double work_limit);
   bool solve_on_mesh(Subproblem& subproblem, double target);
   bool check_posedness(const Subproblem& subproblem);
+  bool test_uniqueness(const Subproblem& subproblem);
   bool continue_from_linear();
 
   Context& context_;
@@ -35,7 +36,7 @@ class Steady final : public Strategy {
   Result latest_;
   std::optional<Failure> failure_;
   CompatibilityTest compatibility_;
-  bool null_space_tested_ = false;
+  bool null_space_tested_ = false, has_estimate_ = false;
 };
 
 }  // namespace jetspan::detail::least_squares

@@ -1,40 +1,14 @@
 #include "solve/drivers/weak/adaptation.h"
 
-#include "core/parallel.h"
-#include "solve/adapt/estimate.h"
 #include "solve/adapt/loop.h"
 #include "solve/adapt/weak/plan.h"
 #include "solve/discrete/weak/linear_solve.h"
+#include "solve/drivers/weak/estimate.h"
 #include "solve/verify/verdict.h"
+#include "solve/verify/weak/resonance.h"
 
 namespace jetspan::detail::weak {
 namespace {
-
-/// The norm of the response to a source without symmetries. If the operator is singular, so that it rests on
-/// rounding, this throws Unsuitable.
-double response(const Level& level, const Brick& bounds, const Vector& scales) {
-  const System& system = *level.system;
-  Vector factors(scales.size());
-  for (Index e = 0; e < std::ssize(scales); ++e)
-    for (Index j = 0; j < std::ssize(scales); ++j)
-      factors[e] += system.gains()(e, j) * scales[j] / system.volume();
-  const Vector source = system.load(probe(system, bounds, 2), factors);
-  const LinearSolution solution = solve_linear(system, source, policy.weak.probe_accuracy);
-  if (!(solution.error <= policy.weak.probe_accuracy)) throw Unsuitable{"the operator is singular"};
-  return std::sqrt(system.product(solution.x, solution.x, scales));
-}
-
-/// The reference solution's error over its distance from the answer, if it keeps the share q of the answer's.
-/// Local errors are orthogonal to what the reference adds, and pollution is parallel to it.
-double safety_for(const Indicators& reference, double answer_total) {
-  const double total = reference.total(), q = std::min(total / answer_total, policy.weak.largest_left);
-  const double local = total > 0 ? reference.local_total() / total : 1;
-  const double safety = local * policy.weak.local_safety * q / std::sqrt(1 - q * q) +
-                        (1 - local) * policy.weak.pollution_safety * q / (1 - q);
-  return std::max(
-      {safety, std::min(2 * safety + (1 - local) * std::min(1.0, 3 * std::sqrt(q)), policy.weak.least_safety),
-       1e-3});
-}
 
 class Adaptation final : public AdaptiveProblem {
  public:
@@ -68,6 +42,7 @@ class Adaptation final : public AdaptiveProblem {
       if (end == LoopEnd::failed) throw Stalled{{"Newton's method stalls"}};
       const double before = best_.result.errors.empty() ? INFINITY : considered(best_.result.errors);
       const double error = estimate();
+      if (is_unsettled_) continue;
       if (error <= tolerance_)
         return std::ranges::count(ignored_, true) == 0 ? std::nullopt : std::optional(Stop::no_gain);
       idle = error < policy.loop.progress * before ? 0 : idle + 1;
@@ -85,7 +60,7 @@ class Adaptation final : public AdaptiveProblem {
     if (is_current_) return indicator();
     for (int tries = 0;; ++tries) {
       best_.level = {};
-      const auto spaces = engine_.resolve_data(tolerance_);
+      const auto spaces = engine_.resolve_data(solver_.parameters(), tolerance_);
       if (level_.system) level_.system->release();
       // A coarse mesh deserves few digits.
       const double wanted =
@@ -108,10 +83,11 @@ class Adaptation final : public AdaptiveProblem {
     // The change from the last level is no estimate, but it does tell when one is worth making.
     if (best_.result.errors.empty() && before < policy.weak.unresolved && indicators_.total() < before / 2)
       calibration_ =
-          std::clamp(policy.weak.first_calibration * considered(compare(start_, level_, 1).errors) / before,
+          std::clamp(policy.weak.first_calibration *
+                         considered(compare(engine_, solver_, start_, level_, 1, tolerance_).errors) / before,
                      policy.weak.least_calibration, 1 / policy.weak.least_calibration);
     start_ = level_.modes;
-    if (scales_.empty() && solver_.needs_inverse()) response_of(level_);
+    if (history_.empty() && !has_waves(*level_.system)) gain_of(level_);
     engine_.budget.has_solution = true;
     engine_.budget.monitor.report({.stage = "refining", .patches = level_.system->patch_count()});
     history_.push_back({indicator() / calibration_, level_.system->bytes(), indicators_.by_unknown,
@@ -176,12 +152,9 @@ class Adaptation final : public AdaptiveProblem {
     return all;
   }
 
-  double response_of(const Level& level) {
-    if (scales_.empty()) {
-      scales_ = scales_of(*level.system, level.states[0]);
-      std::ranges::replace(scales_, 0.0, 1.0);
-    }
-    return response(level, engine_.arrangement->bounds(), scales_);
+  double gain_of(const Level& level) {
+    if (!solver_.needs_inverse()) return 1;
+    return resonance_.gain(*level.system, level.states[0], engine_.arrangement->bounds());
   }
 
   /// The largest error of the unknowns that have not been given up.
@@ -227,7 +200,7 @@ class Adaptation final : public AdaptiveProblem {
 
   /// Solves again on richer patches, keeps that solution if it is the best, and returns its error.
   double estimate() {
-    const double coarse_response = solver_.needs_inverse() ? response_of(level_) : 1;
+    const double coarse_gain = gain_of(level_);
     level_.system.reset();  // Fresh memory is dearer than making the leaves again, which few solves need.
     const PatchMesh richer = engine_.realised(plan_reference(engine_.mesh, indicators_, dimension_));
     std::optional<Level> reference = solver_.solve(richer, level_.modes, accuracy());
@@ -235,7 +208,7 @@ class Adaptation final : public AdaptiveProblem {
     const Indicators finer = indicators_of(*reference);
 
     const double total = indicators_.total(), safety = total > 0 ? safety_for(finer, total) : 1;
-    Result result = compare(level_.modes, *reference, safety);
+    Result result = compare(engine_, solver_, level_.modes, *reference, safety, tolerance_);
     const double imbalance = reference->system->imbalance(reference->states[0]);
     std::vector<double> distances = result.errors;
     for (double& distance : distances) distance /= safety;
@@ -246,17 +219,24 @@ class Adaptation final : public AdaptiveProblem {
     std::vector<double> errors = result.errors;
     for (std::size_t k = 0; k < errors.size(); ++k)
       errors[k] = std::max(errors[k], policy.weak.least_safety * distances[k]);
+    const bool resonates = solver_.needs_inverse() && has_waves(*reference->system);
+    const double rounding = resonates ? policy.weak.constant_rounding * coarse_gain : 0;
     for (auto* list : {&errors, &result.errors})
-      for (double& error : *list) error += reference->noise + finer.defect;
+      for (double& error : *list) error += reference->noise + finer.defect + rounding;
     if (std::ranges::max(errors) > tolerance_) result.errors = errors;
     const double error = considered(errors);
     if (imbalance > std::max(10 * std::max(error, tolerance_), policy.weak.rounding_error))
       throw Unsuitable{"sources and fluxes do not balance"};
-    // An operator near a resonance that the data do not excite answers other data very differently on each
-    // mesh.
-    if (error <= tolerance_ && solver_.needs_inverse() &&
-        std::abs(std::log(response_of(*reference) / coarse_response)) > std::log(policy.weak.response_change))
-      throw Unsuitable{"the operator is nearly singular"};
+    is_unsettled_ =
+        error - rounding <= tolerance_ && gain_of(*reference) > policy.weak.gain_change * coarse_gain;
+    if (is_unsettled_) {
+      if (!resonates || ++enrichments_ > policy.weak.most_enrichments)
+        throw Unsuitable{"the operator is nearly singular"};
+      engine_.mesh.patches = richer;
+      is_current_ = false;
+      history_.clear();
+      return error;
+    }
 
     if (total > 0) calibration_ = std::max(error / total, policy.weak.least_calibration);
     result.indicator = result.residual = finer.total();
@@ -268,54 +248,6 @@ class Adaptation final : public AdaptiveProblem {
     if (best_.result.errors.empty() || error < 2 * considered(best_.result.errors))
       best_ = {std::move(result), std::move(*reference)};
     return error;
-  }
-
-  Result compare(std::span<const Mode> answers, const Level& reference, double safety) const {
-    const System& system = *reference.system;
-    const Model& model = engine_.model;
-    const PhaseTimer timer(engine_.budget.monitor, "estimate");
-    Result result{reference.modes, std::vector<double>(model.unknown_count())};
-    for (int index = 0; index < std::ssize(answers); ++index) {
-      const Mode& mode = answers[index];
-      const Vector answer = system.project(mode.field);
-      double moved = 0;
-      const Vector right = solver_.counterpart(reference, answer, mode, index, moved);
-      // A multiplier has other units, and a mode's norm leaves it out.
-      const Index counted =
-          measure() == Measure::each ? model.unknown_count() : engine_.form.channels().primal;
-      const auto values = [&](const Vector& x, int id, int k) {
-        Matrix all = system.values(x, id, k);
-        for (Index i = counted; i < all.rows(); ++i)
-          std::fill_n(all.row(engine_.form.unknowns()[i]), all.cols(), 0.0);
-        return all;
-      };
-      const Vector typical = system.sizes(right).typical;
-      Vector scales(typical.size());
-      for (std::size_t i = 0; i < typical.size(); ++i) scales[engine_.form.unknowns()[i]] = typical[i];
-
-      ErrorEstimate estimate(model, tolerance_);
-      std::vector<ErrorEstimate::Part> parts(system.patch_count());
-      std::vector<std::vector<std::array<Matrix, 2>>> both(parts.size());
-      parallel_for(system.patch_count(), engine_.budget.threads, [&](Index patch) {
-        const int id = static_cast<int>(patch);
-        for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
-          both[id].push_back({values(answer, id, k), values(right, id, k)});
-      });
-      for (int id = 0; id < system.patch_count(); ++id)
-        for (std::size_t k = 0; k < both[id].size(); ++k)
-          parts[id].add(estimate.add(both[id][k][0], both[id][k][1],
-                                     system.space(id).parts[k].samples.points.weights, scales, safety));
-      const std::vector<double> errors = measure() == Measure::each
-                                             ? estimate.errors()
-                                             : std::vector(model.unknown_count(), estimate.joint_error());
-      for (std::size_t k = 0; k < errors.size(); ++k)
-        result.errors[k] = std::max({result.errors[k], errors[k], safety * moved});
-      std::vector<Patch> patches = result.modes[index].field.patches();
-      for (std::size_t id = 0; id < patches.size(); ++id) patches[id].error = estimate.density(parts[id]);
-      result.modes[index].field = Field(std::move(patches));
-    }
-    result.reference = answers[0];
-    return result;
   }
 
   std::vector<double> worst_point(const Level& level, const Indicators& indicators) const {
@@ -332,7 +264,9 @@ class Adaptation final : public AdaptiveProblem {
   bool salvage() {
     best_.level = {};
     if (indicators_.patches.empty()) return false;
-    const double error = policy.weak.unconfirmed_safety * std::max(1.0, calibration_) * indicators_.total();
+    // The indicators are relative to a variation that may itself be mostly error.
+    const double share = policy.weak.unconfirmed_safety * std::max(1.0, calibration_) * indicators_.total();
+    const double error = share < policy.weak.no_digit ? share : INFINITY;
     if (!best_.result.modes.empty() && considered(best_.result.errors) < error) return true;
     best_.result = {start_, std::vector(ignored_.size(), error), indicators_.total(), worst_point_,
                     indicators_.total()};
@@ -363,7 +297,10 @@ class Adaptation final : public AdaptiveProblem {
   bool too_dear_ = false;
   double calibration_ = policy.weak.first_calibration;  ///< The estimate over the indicators' total.
   std::vector<Round> history_;
-  Vector scales_;  ///< For responses.
+  ResonanceTest resonance_;
+  bool is_unsettled_ =
+      false;  ///< The last reference was nearer to a resonance, and its mesh is now the engine's.
+  int enrichments_ = 0;
   Adapted best_;
 };
 

@@ -61,6 +61,7 @@ class EigenSolver final : public LevelSolver {
     return projection(with_values(*reference.system, answer), twins).amplitudes;
   }
 
+  const Vector& parameters() const override { return parameters_; }
   bool needs_inverse() const override { return false; }
 
  private:

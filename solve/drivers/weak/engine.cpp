@@ -104,7 +104,7 @@ Engine::Engine(Budget& its_budget, const Model& its_model, const Roles& roles, c
                              {std::clamp(policy.weak.rule_accuracy * budget.options.tolerance, 1e-15, 1e-5),
                               !form.is_linear()},
                              form.has_drift(), [this](int zone, const Brick& brick) {
-                               return bounds_.in_volume(zone).is_rough(brick);
+                               return bounds_.in_volume(zone).is_rough(brick.box(model.dimension()));
                              })} {}
 
 Matrix Engine::start_values(const Points& points) const {
@@ -127,11 +127,12 @@ PatchMesh Engine::realised(const std::vector<PlannedPatch>& plan) const {
   return realise(*arrangement, plan, budget.threads);
 }
 
-std::vector<std::shared_ptr<const PatchSpace>> Engine::resolve_data(double tolerance) {
+std::vector<std::shared_ptr<const PatchSpace>> Engine::resolve_data(const Vector& parameters,
+                                                                    double tolerance) {
   for (std::vector<std::shared_ptr<const PatchSpace>> spaces;;) {
     spaces = discretiser.spaces_on(mesh.patches);
-    const auto plan =
-        plan_halving(mesh, hidden_.find(spaces, policy.weak.negligible_feature * tolerance, budget));
+    const auto plan = plan_halving(
+        mesh, hidden_.find(spaces, parameters, policy.weak.negligible_feature * tolerance, budget));
     if (!plan) return spaces;
     mesh.patches = realised(*plan);
   }

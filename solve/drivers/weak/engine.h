@@ -19,7 +19,7 @@ class Engine {
   PatchMesh realised(const std::vector<PlannedPatch>& plan) const;
   /// Halves patches until their points see all of the data. Returns their spaces, so that they are not
   /// forgotten.
-  std::vector<std::shared_ptr<const PatchSpace>> resolve_data(double tolerance);
+  std::vector<std::shared_ptr<const PatchSpace>> resolve_data(const Vector& parameters, double tolerance);
 
   Budget& budget;
   const Model& model;

@@ -3,6 +3,7 @@
 #include "solve/forms/policy.h"
 #include "solve/nonlinear/homotopy.h"
 #include "solve/nonlinear/weak/newton.h"
+#include "solve/verify/weak/resonance.h"
 
 namespace jetspan::detail::weak {
 namespace {
@@ -27,7 +28,7 @@ class SteadySolver final : public LevelSolver {
     if (form.is_linear()) {
       if (!system.linearise(x)) throw Unsuitable{"the equations are not elliptic"};
       const LinearSolution solution = solve_linear(system, negated(system.start_residual()), accuracy);
-      if (!(solution.error < policy.weak.probe_accuracy)) throw Unsuitable{"the operator is singular"};
+      if (!(solution.error < policy.weak.probe_accuracy)) refuse_singular(system);
       for (std::size_t j = 0; j < x.size(); ++j) x[j] += solution.x[j];
       level.noise = solution.error;
     } else {
@@ -49,6 +50,7 @@ class SteadySolver final : public LevelSolver {
     return returned_;
   }
 
+  const Vector& parameters() const override { return parameters_; }
   bool needs_inverse() const override { return true; }
 
  private:
@@ -69,22 +71,18 @@ std::vector<Mode> continue_from_linear(Engine& engine, Vector parameters, const 
   parameters.push_back(0);
   Engine guide(engine.budget, weakened, roles, parameters);
   std::vector<Mode> modes;
-  double reached = 0;
-  for (double share = 0, step = 0.25; reached < 1;) {
+  const auto solve = [&](double strength) {
     const PatchMesh mesh = guide.mesh.patches;
-    parameters.back() = share;
+    parameters.back() = strength;
     try {
-      Result result = solve_from(guide, parameters, policy.weak.continuation_tolerance, modes).result;
-      modes = std::move(result.modes);
-      step *= share > 0 ? 2 : 1;
-      reached = share;
+      modes = solve_from(guide, parameters, policy.weak.continuation_tolerance, modes).result.modes;
+      return true;
     } catch (const Stalled&) {
-      step = (share - reached) / 4;
-      if (step < policy.weak.shortest_step * std::max(reached, 1e-3)) throw;
       guide.mesh.patches = mesh;
+      return false;
     }
-    share = std::min(1.0, reached + step);
-  }
+  };
+  if (continue_to_full(solve) < 1) throw Stalled{{"Newton's method stalls"}};
   std::vector<PlannedPatch> plan;
   for (const MeshPatch& patch : guide.mesh.patches) plan.push_back({patch.brick(), patch.degree});
   engine.mesh.patches = engine.realised(plan);
@@ -130,7 +128,7 @@ bool is_plain(Budget& budget, const Model& model, const Vector& parameters) {
   Engine engine(budget, model, {}, parameters);
   const std::size_t patches = engine.mesh.patches.size();
   if (!engine.mesh.edges.empty() || !engine.arrangement->materials().switches().empty()) return false;
-  const auto spaces = engine.resolve_data(budget.options.tolerance);
+  const auto spaces = engine.resolve_data(parameters, budget.options.tolerance);
   if (spaces.size() != patches) return false;
   System system(engine.discretiser, engine.mesh.patches, parameters);
   return system.linearise(system.zero());  // That also checks the conditions.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 namespace jetspan::detail {
@@ -53,9 +54,11 @@ struct LeastSquaresPolicy {
     double peak = 5;
     /// A cell holds free waves up to this share of its degree, in radians over half its width.
     double resolved_waves = 0.6;
-    /// A feature point is often on a cell's edge, where any fit is several times worse than inside.
-    double feature_discount = 10;
-    /// A feature point that still fits so many times worse than all others has been missed by them.
+    /// The error of a plate over the energy of its residual at ambiguous corners is up to about this.
+    double corner_energy = 0.25;
+    /// A witness of hidden data is often on a cell's edge, where any fit is several times worse than inside.
+    double witness_discount = 10;
+    /// A witness that still fits so many times worse than all others has been missed by them.
     double unseen = 10;
     /// An indicator below this, or below so many roundings of the unknowns' values, is not the mesh's fault.
     double rounding = 1e-12, roundings = 3e3;
@@ -100,10 +103,6 @@ struct LeastSquaresPolicy {
     double borrowed_reach = 3;
     /// A marked cell aims so far below the target, so that it is seldom marked again.
     double margin = 3;
-    /// Above this indicator, and up to so many cells, those too coarse for the equations' waves are split
-    /// first.
-    double wave_indicator = 1e-3;
-    std::size_t most_wave_cells = 4096;
     /// The largest basis falls as this power of the number of cells; more slowly in a solid, where faces are
     /// dear.
     double solid_size_power = 0.4, size_power = 0.7;
@@ -153,10 +152,14 @@ struct LeastSquaresPolicy {
     double growth_slack = 1.3;
     /// As the loop's, but a further round costs a whole slab.
     double slack = 2;
+    /// A start from a past that fitted within its slack may misfit by so many times the target.
+    double inherited = 6;
     /// Of one slab: enough to shorten it to the last bits of the time.
     int most_rounds = 150;
     /// After so many slabs in a row of the least length, the march has stopped moving.
     int most_shortest = 40;
+    /// Of the span: the shortest first slab of a nonlinear ODE. Four derivatives on it are still in range.
+    double shortest_start = 1e-70;
     /// A march that passes its limit on work before this share of the way starts again, with a looser target.
     double restart_progress = 0.25;
     /// A new slab must gain this much on the last, whose factors could serve again.
@@ -167,6 +170,9 @@ struct LeastSquaresPolicy {
     /// An unknown has blown up if it has since grown so much, or by the second factor if the march cannot go
     /// on.
     double blow_up = 1e4, last_blow_up = 3;
+    /// While it has grown by this factor it may be doing so. Only slabs with a smaller indicator are
+    /// evidence.
+    double growing = 1.01, evident_fit = 0.03;
     /// A march whose errors have outgrown it goes on for this much work, since a tighter one may cure that.
     double outgrown_work = 3e10;
     /// With four coordinates, a slab that costs the first and is predicted to cost the second gives up its
@@ -182,9 +188,6 @@ struct LeastSquaresPolicy {
     double trusted = 0.1;
     /// After a stall, finer meshes are tried up to this size; then the mesh is not the cause.
     std::size_t most_retry_cells = 32;
-    /// Of the nonlinear terms' strength. Steps below this share of what is reached mean that the solutions
-    /// end.
-    double first_step = 0.25, least_step = 1e-3;
     /// A solution on the way only has to start the next,
     double target = 1e-4;
     /// so it gets no more work than this,
@@ -207,18 +210,31 @@ struct LeastSquaresPolicy {
     double complex_part = 1e-4;
     /// A complex pair that refinement moves by less than this share of it is no artefact.
     double settled = 1e-3;
-    /// The first mesh is split for the shift's wavelength up to this size.
-    std::size_t most_shift_cells = 1024;
+    /// Below this indicator the eigenvalues are no artefacts, and tell which waves the mesh must hold.
+    double trusted = 1e-2;
   } eigen;
 
   /// The tests for many solutions, and for none.
   struct Posedness {
-    /// A free function must solve the homogeneous problem to about this.
+    /// A function that solves the homogeneous problem to about this may be free.
     double anchor_weight = 1e-9;
     /// Scaled rows of each order above two respond more weakly to a smooth function, though it is not free.
     double anchor_per_order = 0.05;
     /// An unknown that follows the anchor by this share of its scale is free.
     double free_size = 0.01;
+    /// One that follows by more than this has a residual below 1e5 times the weight, and needs a fine mesh.
+    double sensitive_size = 1e-10;
+    /// What follows even this weight solves the homogeneous problem to rounding,
+    double rounding_weight = 1e-13;
+    /// and a residual that more waves lower by this factor is still falling.
+    double falling = 10;
+    /// Of the coarse meshes on which poor conditioning shows.
+    std::array<int, 2> coarse_degrees{5, 8};
+    /// The test's cells hold free waves of this share of their degree to about 1e-11, in a plane and on a
+    /// line.
+    double held_waves = 0.22, held_line_waves = 0.35;
+    /// They are halved for that up to so many.
+    std::size_t most_cells = 64, most_line_cells = 4096;
     /// Fitted constants whose columns have a smaller singular value act only together.
     double dependent = 1e-10;
     /// Residuals as parallel as this come from one direction that no solution can cancel,

@@ -18,6 +18,9 @@ struct Underdetermined : Unsuitable {
   std::vector<double> point;
 };
 
+/// The operator has free waves, and one of them solves the problem without data, to rounding.
+struct Singular : Unsuitable {};
+
 /// Newton's method has found no solution from its start.
 struct Stalled : Unsuitable {};
 

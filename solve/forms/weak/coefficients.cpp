@@ -57,6 +57,7 @@ Coefficients::Coefficients(const Channels& channels, const Pointwise& terms, con
           stiffness = std::min(stiffness, left);
       }
     }
+  if (!backward_) find_free_solutions(std::pow(measure, 1.0 / channels.dimension));
 }
 
 Matrix Coefficients::across(const Vector3& normal) const {
@@ -105,10 +106,28 @@ double Coefficients::speed(int unknown, const Vector3& normal) const {
   return dot(speeds_[unknown], {std::abs(normal[0]), std::abs(normal[1]), std::abs(normal[2])});
 }
 
-double Coefficients::wavenumber(int axis) const {
-  double largest = 0;
-  for (int i = 0; i < channels_.primal; ++i) largest = std::max(largest, -mean(i, i) / stiffness_[i][axis]);
-  return std::sqrt(largest);
+// The equation of a test function's gradient is differentiated once, with the opposite sign.
+void Coefficients::find_free_solutions(double length) {
+  const auto derivative = [&](int channel) {
+    return channels_.is_gradient(channel)
+               ? MultiIndex().plus((channel - channels_.gradient(0, 0)) % channels_.dimension)
+               : MultiIndex();
+  };
+  bool has_lower_order = false;
+  for (int axis = 0; axis < channels_.dimension; ++axis) {
+    FrozenOperator frozen;
+    for (int output = 0; output < channels_.scalar(0); ++output)
+      for (int input = 0; input < channels_.scalar(0); ++input) {
+        const MultiIndex outer = derivative(output), inner = derivative(input);
+        const int order = outer[axis] + inner[axis];
+        if (mean(output, input) == 0 || order != outer.order() + inner.order()) continue;
+        has_lower_order = has_lower_order || order < 2;
+        frozen.terms.push_back({channels_.owner(output),
+                                {channels_.owner(input), MultiIndex().plus(axis, order)},
+                                outer.order() == 0 ? mean(output, input) : -mean(output, input)});
+      }
+    if (has_lower_order) free_[axis] = free_solutions(frozen, axis, length);
+  }
 }
 
 }  // namespace jetspan::detail::weak

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/cut/brick.h"
+#include "solve/forms/dispersion.h"
 #include "solve/forms/weak/channels.h"
 
 namespace jetspan::detail::weak {
@@ -29,11 +30,13 @@ class Coefficients {
   std::vector<Vector3> stiff_slope() const;
   /// The largest speed at which an unknown drifts along a direction.
   double speed(int unknown, const Vector3& normal) const;
-  /// The largest wavenumber of the free waves along an axis, or zero.
-  double wavenumber(int axis) const;
+  const FreeSolutions& free(int axis) const { return free_[axis]; }
 
  private:
+  void find_free_solutions(double length);
+
   Channels channels_;
+  std::array<FreeSolutions, 3> free_;
   Matrix means_, sizes_;
   std::vector<Vector3> stiffness_, speeds_;  ///< By unknown and axis.
   bool backward_ = false;  ///< Diffusion is negative, or a coefficient not finite, somewhere.

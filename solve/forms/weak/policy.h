@@ -24,9 +24,6 @@ struct WeakPolicy {
   double rule_accuracy = 0.01;
   /// A rule may miss the divergence theorem by so many times its accuracy before smaller cells are tried.
   double defect_allowance = 10;
-  /// The bricks that a search for a hidden feature may look at: enough to close in on a point to 1e-9 in
-  /// three dimensions.
-  int search_steps = 100;
   /// A hidden feature counts if its share of its formula's integral is above this times the tolerance.
   double negligible_feature = 0.01;
 
@@ -35,6 +32,9 @@ struct WeakPolicy {
   /// Any penalty on jumps is stable. A weaker one lets the last degree stray near edges, and a stronger one
   /// gains nothing.
   double penalty = 2;
+  /// The faces of a patch that is so many times as long as it is thick have its full degree. Otherwise the
+  /// last degree of a flux that enters it could not leave, and would pile up.
+  double thin_aspect = 32;
   /// The relative size of a multiplier's diagonal. The factors lose as many digits as it has, and refinement
   /// gains as many a step, so half of all is best.
   double compressibility = 1e-8;
@@ -54,7 +54,7 @@ struct WeakPolicy {
   double probe_accuracy = 1e-3;
   /// The accuracy of one Newton correction.
   double newton_accuracy = 1e-2;
-  /// A step, of Newton's method or of continuation, has stalled once it must be as short as this.
+  /// A step of Newton's method has stalled once it must be as short as this.
   double shortest_step = 1e-3;
   /// If it stalls, patches are halved in case they are too coarse, up to so many.
   int most_trial_patches = 256;
@@ -78,10 +78,16 @@ struct WeakPolicy {
   double error_margin = 3;
   /// and is then measured by this share of its typical size.
   double faint_share = 0.03;
-  /// The errors of a rule in a source are of either sign, so only this share of them pollutes.
+  /// The errors of a rule in a source are of either sign, so only this share of them pollutes, unless the
+  /// polynomials miss more than that of its square.
   double aliasing_factor = 0.03;
   /// A jump on the boundary whose square is so many times that of the last coefficients is a thin layer.
   double layer_ratio = 30;
+  /// A slope at the boundary that is off by this share of a typical one may hide a layer. A typical slope is
+  /// so many times the variation over the domain's size.
+  double slope_miss = 0.01, typical_slope = 4;
+  /// Degree p holds a layer to about four digits on a patch that is this times p^2 as wide.
+  double held_layer = 0.1;
   /// Coefficients that fall more slowly than this from degree to degree show that a named edge is singular,
   double rough_at_edge = 0.35;
   /// and more slowly than this, that there is a singularity without a name.
@@ -141,9 +147,19 @@ struct WeakPolicy {
   double unseen_rounding = 3e-14;
   /// Without a reference solution, the indicators are multiplied by this.
   double unconfirmed_safety = 3;
-  /// If the response to a smooth source changes by this factor from the answer's patches to the reference's,
-  /// the operator is nearly singular.
-  double response_change = 1.5;
+  /// If that gives more than this, the error may be of any size.
+  double no_digit = 0.3;
+  /// If the operator's gain rises by this factor from the answer's patches to the reference's, they do not
+  /// resolve how far it is from being singular. They are then enriched up to so many times.
+  double gain_change = 1.5;
+  int most_enrichments = 10;
+  /// Inverse iteration ends once the gain rises by less than this factor, or after so many steps.
+  double settled_gain = 1.1;
+  int most_inverse_steps = 8;
+  /// An operator with a larger gain is at a resonance, to the rounding of its constants.
+  double singular_gain = 1e12;
+  /// The rounding of the constants, which both solutions share, times the gain is part of the error.
+  double constant_rounding = 4e-16;
   /// An error above this shows no solution yet, and one below this may be rounding.
   double unresolved = 0.03, rounding_error = 1e-10;
   /// Refinement has stalled if so many rounds have gained nothing, or a few that made the system so many

@@ -8,6 +8,7 @@
 #include "core/random.h"
 #include "linalg/product.h"
 #include "linalg/small_decompositions.h"
+#include "solve/discrete/least_squares/free_waves.h"
 #include "solve/forms/condition_count.h"
 #include "solve/forms/policy.h"
 
@@ -42,8 +43,13 @@ Mesh test_mesh(const Model& model, const Box& bounds, bool slab) {
   Degrees degrees(dimension, 2);
   while (static_cast<double>(function_count(Degrees(dimension, degrees[0] + 1))) <= most_functions)
     degrees.assign(dimension, degrees[0] + 1);
+  // A slab has no resonances, and what a missing condition leaves free does not depend on its materials.
+  if (slab) {
+    const Overlap whole = model.domain.overlap(bounds).value_or(Overlap{bounds, true});
+    return {{whole.box, whole.cut, degrees}};
+  }
   Mesh mesh = initial_mesh(model, bounds, degrees);
-  const int halvings = slab || dimension > 2 ? 0 : dimension == 1 ? 2 : 1;
+  const int halvings = dimension > 2 ? 0 : dimension == 1 ? 2 : 1;
   for (int round = 0; round < halvings && mesh.size() < 16; ++round)
     for (int axis = 0; axis < dimension; ++axis) mesh = split(model.domain, mesh, axis);
   return mesh;
@@ -87,61 +93,167 @@ std::vector<std::string> entangled_constants(const Operators& operators, const L
   return entangled;
 }
 
+/// The homogeneous linearised problem on one mesh, with light rows that pull the unknowns towards a function.
+class Anchored {
+ public:
+  Anchored(Context& context, const Subproblem& subproblem, const Mesh& mesh, const Field& solution,
+           double weight)
+      : anchors_(anchor_form(subproblem.operators->model.unknown_count(), weight)),
+        space_(context, subproblem, mesh),
+        from_end_(subproblem.operators->means.empty() ? 0 : 1) {
+    WaveCatalog waves(1, 1e-13);
+    for (Discretisation::Element& element : space_.elements) {
+      element.waves = waves.get(element.cell.degrees);
+      element.blocks.insert(element.blocks.end() - from_end_,
+                            {Block::Kind::start, &anchors_, element.blocks[0].points});
+    }
+    residuals =
+        space_.residuals(subproblem.operators->linear ? space_.zero() : space_.sample(guess_from(solution)));
+  }
+
+  /// With each cell halved that does not hold the free waves to nearly all digits.
+  Mesh finer_for_waves() const {
+    Mesh mesh;
+    for (std::size_t id = 0; id < space_.elements.size(); ++id) {
+      const auto& [cell, map, waves, blocks] = space_.elements[id];
+      const FreeWaves free(space_.subproblem, cell, blocks[0], residuals.partials[id][0]);
+      const double share =
+          cell.box.dimension() == 1 ? policy.posedness.held_line_waves : policy.posedness.held_waves;
+      for (Cell& part :
+           split_along(space_.subproblem.operators->model.domain, {cell}, free.short_axes(cell, share)))
+        mesh.push_back(std::move(part));
+    }
+    return mesh;
+  }
+
+  Linearisation linearised(const std::vector<double>& typical) const {
+    return {space_, residuals, typical, Weighting::even};
+  }
+
+  /// By unknown, how far the freest function follows a pull of size 1: w^2 / (w^2 + r^2), for a weight w and
+  /// a residual r. It is found by two steps of inverse iteration from noise.
+  std::vector<double> followed(const Linearisation& linearisation) const {
+    const std::vector<double>& scales = linearisation.scales()[0].unknowns;
+    Linearisation::RightHandSide rhs = linearisation.zero_rhs();
+    const auto pull = [&](std::size_t id) -> Matrix& { return *(rhs.blocks[id].end() - 1 - from_end_); };
+    Random random(17);
+    for (std::size_t id = 0; id < space_.elements.size(); ++id)
+      for (Index k = 0; k < pull(id).rows(); ++k)
+        for (Index i = 0; i < pull(id).cols(); ++i) pull(id)(k, i) = scales[k] * random.uniform(-1, 2);
+    std::vector<double> sizes;
+    for (int step = 0; step < 2; ++step) {
+      const Iterate mode = space_.from_amplitudes(linearisation.solve(rhs).amplitudes, {});
+      sizes.clear();
+      for (const Moments& moments : space_.moments(mode))
+        sizes.push_back(std::hypot(moments.mean, moments.deviation()) / scales[sizes.size()]);
+      const double largest = std::ranges::max(sizes);
+      for (std::size_t id = 0; id < space_.elements.size() && largest > 0; ++id) {
+        const ConstMatrixView values = space_.values(mode, static_cast<Index>(id));
+        for (Index k = 0; k < values.rows; ++k)
+          for (Index i = 0; i < values.cols; ++i) pull(id)(k, i) = values(k, i) / largest;
+      }
+    }
+    return sizes;
+  }
+
+  Residuals residuals;
+
+ private:
+  static ResidualForm anchor_form(int unknowns, double weight) {
+    Graph graph;
+    std::vector<NodeId> values;
+    for (const Slot slot : value_slots(unknowns)) values.push_back(graph.field(slot));
+    ResidualForm form(graph, values);
+    form.weights.assign(values.size(), weight);
+    return form;
+  }
+
+  ResidualForm anchors_;
+  Discretisation space_;
+  Index from_end_;
+};
+
+Failure entangled(const Model& model, const std::vector<std::string>& names) {
+  if (model.moving_switches)
+    return {
+        Status::not_converged,
+        fmt::format("{} only moves a jump or a kink, and such a constant is found only from [[data]] or from "
+                    "conditions on one quantity at a point. Smooth the switch with tanh",
+                    fmt::join(names, " and "))};
+  return {
+      Status::ill_posed,
+      fmt::format(
+          "the conditions cannot determine {}: other values meet them equally well. Fix one under [define]",
+          fmt::join(names, " and "))};
+}
+
 }  // namespace
 
-std::optional<Failure> test_null_space(Context& context, const Subproblem& subproblem, const Box& bounds,
-                                       const Field& solution, const std::vector<double>& typical) {
+NullSpace test_null_space(Context& context, const Subproblem& subproblem, const Box& bounds,
+                          const Field& solution, const std::vector<double>& typical) {
   const Model& model = subproblem.operators->model;
-  Graph graph;
-  std::vector<NodeId> values;
-  for (const Slot slot : value_slots(model.unknown_count())) values.push_back(graph.field(slot));
-  ResidualForm anchors(graph, values);
-  anchors.weights.assign(
-      values.size(), policy.posedness.anchor_weight *
-                         std::pow(policy.posedness.anchor_per_order, std::max(0, highest_order(model) - 2)));
-
-  WaveCatalog waves(1, 1e-13);
-  Discretisation space(
-      context, subproblem,
-      test_mesh(model, bounds, subproblem.past != nullptr || bounds != model.domain.bounds()));
-
-  const Index from_end = subproblem.operators->means.empty() ? 0 : 1;
-  for (Discretisation::Element& element : space.elements) {
-    element.waves = waves.get(element.cell.degrees);
-    element.blocks.insert(element.blocks.end() - from_end,
-                          {Block::Kind::start, &anchors, element.blocks[0].points});
+  const double weight = policy.posedness.anchor_weight *
+                        std::pow(policy.posedness.anchor_per_order, std::max(0, highest_order(model) - 2));
+  Mesh mesh = test_mesh(model, bounds, subproblem.marches);
+  std::optional<Anchored> anchored;
+  for (;;) {
+    anchored.emplace(context, subproblem, mesh, solution, weight);
+    if (!anchored->residuals.finite) return {};
+    Mesh finer = subproblem.marches ? mesh : anchored->finer_for_waves();
+    if (finer.size() == mesh.size() || model.dimension() > 2 ||
+        finer.size() >
+            (model.dimension() == 1 ? policy.posedness.most_line_cells : policy.posedness.most_cells))
+      break;
+    mesh = std::move(finer);
   }
-  const Residuals residuals =
-      space.residuals(subproblem.operators->linear ? space.zero() : space.sample(guess_from(solution)));
-  if (!residuals.finite) return std::nullopt;
-  const Linearisation linearisation(space, residuals, typical, Weighting::even);
-
-  if (const auto names = entangled_constants(*subproblem.operators, linearisation, residuals); !names.empty())
-    return Failure{
-        Status::ill_posed,
-        fmt::format(
-            "the conditions cannot determine {}: other values meet them equally well. Fix one under [define]",
-            fmt::join(names, " and "))};
-
-  Linearisation::RightHandSide rhs = linearisation.zero_rhs();
-  for (std::size_t id = 0; id < space.elements.size(); ++id) {
-    Matrix& pull = *(rhs.blocks[id].end() - 1 - from_end);
-    fill_randomly(bounds, space.elements[id].blocks[0].points, pull);
-    for (Index k = 0; k < pull.rows(); ++k)
-      for (Index i = 0; i < pull.cols(); ++i) pull(k, i) *= linearisation.scales()[0].unknowns[k];
+  std::vector<double> sizes;
+  {
+    const Linearisation linearisation = anchored->linearised(typical);
+    if (const auto names = entangled_constants(*subproblem.operators, linearisation, anchored->residuals);
+        !names.empty())
+      return {entangled(model, names)};
+    sizes = anchored->followed(linearisation);
   }
-  const std::vector<Moments> followed =
-      space.moments(space.from_amplitudes(linearisation.solve(rhs).amplitudes, {}));
+  if (!(std::ranges::max(sizes) > policy.posedness.sensitive_size)) return {};
+
+  const auto residual_on = [&](const Mesh& cells) {
+    anchored.emplace(context, subproblem, cells, solution, policy.posedness.rounding_weight);
+    if (!anchored->residuals.finite) return 1.0;
+    return policy.posedness.rounding_weight /
+           std::sqrt(std::ranges::max(anchored->followed(anchored->linearised(typical))));
+  };
+  const double rounding = policy.posedness.rounding_weight / std::sqrt(policy.posedness.free_size);
+  const bool is_suspect = std::ranges::max(sizes) > policy.posedness.free_size;
+  const double fine = is_suspect ? residual_on(mesh) : weight / std::sqrt(std::ranges::max(sizes));
+
+  // Scaled rows shrink with the cells, so poor conditioning looks like rounding on a fine mesh. On a coarse
+  // one it leaves a residual that more waves do not lower, and that accounts for the fine mesh's.
+  const auto [low, high] = policy.posedness.coarse_degrees;
+  const Mesh coarse = initial_mesh(model, bounds, Degrees(model.dimension(), high));
+  if (mesh[0].degrees[0] > high && mesh.size() >= coarse.size()) {
+    const double plateau = residual_on(coarse);
+    const double finer = std::pow(static_cast<double>(mesh.size()) / static_cast<double>(coarse.size()),
+                                  1.0 / model.dimension()) *
+                         mesh[0].degrees[0] / high;
+    if (plateau > rounding &&
+        plateau < policy.posedness.falling * fine * std::pow(finer, highest_order(model)) &&
+        residual_on(initial_mesh(model, bounds, Degrees(model.dimension(), low))) <
+            policy.posedness.falling * plateau * std::pow(1.0 * high / low, highest_order(model) / 2.0))
+      return {};
+  }
+  if (!is_suspect) return {.resolving_mesh = mesh};
+  if (fine > rounding) {
+    for (Cell& cell : mesh)
+      for (int& degree : cell.degrees) degree += std::max(1, degree / 4);
+    if (residual_on(mesh) > std::max(rounding, fine / policy.posedness.falling))
+      return {.resolving_mesh = mesh};
+  }
   std::vector<std::string> free;
-  for (int k = 0; k < model.unknown_count(); ++k) {
-    const double size =
-        std::hypot(followed[k].mean, followed[k].deviation()) / linearisation.scales()[0].unknowns[k];
-    if (size > policy.posedness.free_size) free.push_back(model.unknowns[k]);
-  }
-  if (free.empty()) return std::nullopt;
-  return Failure{Status::ill_posed, fmt::format("the problem has no unique solution: something can be added "
-                                                "to {} that changes no equation and no condition. {}",
-                                                fmt::join(free, ", "), missing_condition(model))};
+  for (int k = 0; k < model.unknown_count(); ++k)
+    if (sizes[k] > policy.posedness.free_size) free.push_back(model.unknowns[k]);
+  return {Failure{Status::ill_posed, fmt::format("the problem has no unique solution: something can be added "
+                                                 "to {} that changes no equation and no condition. {}",
+                                                 fmt::join(free, ", "), missing_condition(model))}};
 }
 
 std::optional<Failure> CompatibilityTest::check(const LevelSolution& level) {

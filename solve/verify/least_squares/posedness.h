@@ -8,10 +8,18 @@
 
 namespace jetspan::detail::least_squares {
 
+struct NullSpace {
+  std::optional<Failure> failure;
+  /// If some function is nearly free, a mesh that resolves it. On a coarser one, least squares would leave it
+  /// out of the answer and of the reference solution alike.
+  Mesh resolving_mesh;
+};
+
 /// Looks for a function that can be added to the solution on `bounds`. It solves the homogeneous linearised
-/// problem with very light rows that pull towards a random function: only what is free follows them.
-std::optional<Failure> test_null_space(Context& context, const Subproblem& subproblem, const Box& bounds,
-                                       const Field& solution, const std::vector<double>& typical);
+/// problem with very light rows that pull towards a function: only what is nearly free follows them. That is
+/// evidence only if its residual is at rounding, or falls as the waves get more.
+NullSpace test_null_space(Context& context, const Subproblem& subproblem, const Box& bounds,
+                          const Field& solution, const std::vector<double>& typical);
 
 /// Watches a problem in which sources and fluxes must balance, as they must when a constant is free. If they
 /// do not, the least-squares residual of the data is parallel to that of any other source, on every mesh.

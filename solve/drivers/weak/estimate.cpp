@@ -1,0 +1,66 @@
+#include "solve/drivers/weak/estimate.h"
+
+#include "core/parallel.h"
+#include "solve/adapt/estimate.h"
+#include "solve/forms/policy.h"
+
+namespace jetspan::detail::weak {
+
+double safety_for(const Indicators& reference, double answer_total) {
+  const double total = reference.total(), q = std::min(total / answer_total, policy.weak.largest_left);
+  const double local = total > 0 ? reference.local_total() / total : 1;
+  const double safety = local * policy.weak.local_safety * q / std::sqrt(1 - q * q) +
+                        (1 - local) * policy.weak.pollution_safety * q / (1 - q);
+  return std::max(
+      {safety, std::min(2 * safety + (1 - local) * std::min(1.0, 3 * std::sqrt(q)), policy.weak.least_safety),
+       1e-3});
+}
+
+Result compare(const Engine& engine, const LevelSolver& solver, std::span<const Mode> answers,
+               const Level& reference, double safety, double tolerance) {
+  const System& system = *reference.system;
+  const Model& model = engine.model;
+  const PhaseTimer timer(engine.budget.monitor, "estimate");
+  Result result{reference.modes, std::vector<double>(model.unknown_count())};
+  for (int index = 0; index < std::ssize(answers); ++index) {
+    const Mode& mode = answers[index];
+    const Vector answer = system.project(mode.field);
+    double moved = 0;
+    const Vector right = solver.counterpart(reference, answer, mode, index, moved);
+    // A multiplier has other units, and a mode's norm leaves it out.
+    const Index counted = !model.eigen ? model.unknown_count() : engine.form.channels().primal;
+    const auto values = [&](const Vector& x, int id, int k) {
+      Matrix all = system.values(x, id, k);
+      for (Index i = counted; i < all.rows(); ++i)
+        std::fill_n(all.row(engine.form.unknowns()[i]), all.cols(), 0.0);
+      return all;
+    };
+    const Vector typical = system.sizes(right).typical;
+    Vector scales(typical.size());
+    for (std::size_t i = 0; i < typical.size(); ++i) scales[engine.form.unknowns()[i]] = typical[i];
+
+    ErrorEstimate estimate(model, tolerance);
+    std::vector<ErrorEstimate::Part> parts(system.patch_count());
+    std::vector<std::vector<std::array<Matrix, 2>>> both(parts.size());
+    parallel_for(system.patch_count(), engine.budget.threads, [&](Index patch) {
+      const int id = static_cast<int>(patch);
+      for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
+        both[id].push_back({values(answer, id, k), values(right, id, k)});
+    });
+    for (int id = 0; id < system.patch_count(); ++id)
+      for (std::size_t k = 0; k < both[id].size(); ++k)
+        parts[id].add(estimate.add(both[id][k][0], both[id][k][1],
+                                   system.space(id).parts[k].samples.points.weights, scales, safety));
+    const std::vector<double> errors =
+        !model.eigen ? estimate.errors() : std::vector(model.unknown_count(), estimate.joint_error());
+    for (std::size_t k = 0; k < errors.size(); ++k)
+      result.errors[k] = std::max({result.errors[k], errors[k], safety * moved});
+    std::vector<Patch> patches = result.modes[index].field.patches();
+    for (std::size_t id = 0; id < patches.size(); ++id) patches[id].error = estimate.density(parts[id]);
+    result.modes[index].field = Field(std::move(patches));
+  }
+  result.reference = answers[0];
+  return result;
+}
+
+}  // namespace jetspan::detail::weak

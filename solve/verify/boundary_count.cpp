@@ -1,0 +1,105 @@
+#include "solve/verify/boundary_count.h"
+
+#include <fmt/format.h>
+
+#include "core/collocation.h"
+#include "solve/forms/policy.h"
+#include "solve/forms/symbol.h"
+#include "solve/solution/describe.h"
+
+namespace jetspan::detail {
+namespace {
+
+/// Whether a locus passes through a point of the boundary.
+bool passes(const Model& model, Locus locus, std::span<const double> point) {
+  locus.where = no_node;
+  Box around = model.domain.bounds();
+  for (int axis = 0; axis < model.dimension(); ++axis) {
+    const double reach = 1e-9 * around.width(axis) + 100 * model.rounding(axis);
+    around.lo[axis] = point[axis] - reach;
+    around.hi[axis] = point[axis] + reach;
+  }
+  return !locus_points(model, locus, around, std::vector(model.dimension(), 1)).empty();
+}
+
+int conditions_at(const Model& model, std::span<const double> point, std::span<const double> normal) {
+  return static_cast<int>(std::ranges::count_if(model.conditions, [&](const Condition& condition) {
+    const Locus& locus = condition.locus;
+    if (locus.kind == Locus::Kind::once ||
+        (locus.where != no_node && model.graph.evaluate(locus.where, {point, normal}) == 0))
+      return false;
+    return (locus.kind == Locus::Kind::boundary && locus.parts.empty()) || passes(model, locus, point);
+  }));
+}
+
+/// Data, constants to find, and conditions on inner cuts may all stand in for a condition on the boundary.
+bool has_only_plain_conditions(const Model& model) {
+  const Box& bounds = model.domain.bounds();
+  const auto is_inner = [&](const Condition& condition) {
+    return std::ranges::any_of(condition.locus.fixed, [&](Locus::Fixed fixed) {
+      return fixed.axis >= model.domain.shape_dimension() && fixed.value != bounds.lo[fixed.axis] &&
+             fixed.value != bounds.hi[fixed.axis];
+    });
+  };
+  return model.observations.empty() && std::ranges::none_of(model.conditions, is_inner);
+}
+
+/// 1 unless some condition is at the last time and none at the first.
+int time_direction(const Model& model, int axis) {
+  const auto any_at = [&](double time) {
+    return std::ranges::any_of(model.conditions, [&](const Condition& condition) {
+      return std::ranges::any_of(condition.locus.fixed, [&](Locus::Fixed fixed) {
+        return fixed.axis == axis && fixed.value == time;
+      });
+    });
+  };
+  return any_at(model.domain.bounds().hi[axis]) && !any_at(model.domain.bounds().lo[axis]) ? -1 : 1;
+}
+
+}  // namespace
+
+Failure lack_of_condition(const Model& model, std::span<const double> point) {
+  std::string part;
+  for (const std::string& name : model.domain.part_names())
+    if (passes(model, {.parts = {name}}, point)) part = fmt::format(" of '{}'", name);
+  return {Status::ill_posed,
+          fmt::format("the solution is not unique: the boundary{} lacks a condition near {}", part,
+                      describe_point(model, point))};
+}
+
+std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode) {
+  const int dimension = model.dimension();
+  if (dimension == 1 || !has_only_plain_conditions(model)) return std::nullopt;
+  const Box& bounds = model.domain.bounds();
+  Points points = locus_points(model, {}, bounds,
+                               std::vector(dimension, dimension == 2   ? 24
+                                                      : dimension == 3 ? 8
+                                                                       : 2));
+  for (const std::string& name : model.domain.part_names())
+    points.append(locus_points(model, {.parts = {name}}, bounds, std::vector(dimension, 2)));
+
+  std::vector<NodeId> residuals;
+  for (const Equation& equation : model.equations) residuals.push_back(equation.residual);
+  const Tape tape(model.graph, residuals);
+  std::vector<double> parameters;
+  for (const Parameter& parameter : model.parameters) parameters.push_back(parameter.start);
+  const Matrix jets = mode != nullptr ? mode->field.evaluate(points, tape.slots())
+                                      : Matrix(std::ssize(tape.slots()), points.size());
+  const Matrix partials = tape.run(points, jets, mode != nullptr ? mode->parameters : parameters).partials;
+  const Symbol symbol(tape, partials);
+
+  std::optional<Index> lacking;
+  for (Index i = 0; i < points.size(); ++i) {
+    const std::span normal = std::span(points.normals).subspan(i * dimension, dimension);
+    if (std::ranges::any_of(model.periodic_axes, [&](int axis) { return std::abs(normal[axis]) == 1; }))
+      continue;
+    const int needed = conditions_needed(symbol.frozen(i), bounds, normal, model.time_axis,
+                                         model.time_axis ? time_direction(model, *model.time_axis) : 1);
+    const int given = conditions_at(model, points[i], normal);
+    if (needed > 0 && given > needed) return std::nullopt;
+    if (given < needed && !lacking) lacking = i;
+  }
+  return lacking ? std::optional(lack_of_condition(model, points[*lacking])) : std::nullopt;
+}
+
+}  // namespace jetspan::detail

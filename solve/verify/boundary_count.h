@@ -1,0 +1,15 @@
+#pragma once
+
+#include "solve/solution/result.h"
+
+namespace jetspan::detail {
+
+/// Each free solution that dies away from a boundary needs a condition there (Lopatinskii, Kreiss). This
+/// fails if some part of the boundary has fewer, and no part has more. The operator is linearised at `mode`,
+/// which may be null for a linear problem.
+std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode);
+
+/// The verdict for a boundary that lacks a condition at a point. It names the part there.
+Failure lack_of_condition(const Model& model, std::span<const double> point);
+
+}  // namespace jetspan::detail

@@ -1,0 +1,67 @@
+#include "solve/verify/weak/resonance.h"
+
+#include <utility>
+
+#include "core/random.h"
+#include "linalg/product.h"
+#include "solve/discrete/weak/linear_solve.h"
+#include "solve/forms/policy.h"
+
+namespace jetspan::detail::weak {
+
+bool has_waves(const System& system) {
+  for (int id = 0; id < system.patch_count(); ++id)
+    for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
+      for (int axis = 0; axis < system.form().channels().dimension; ++axis)
+        if (system.element(id).coefficients(k).free(axis).wavenumber * system.length() > 1) return true;
+  return false;
+}
+
+void refuse_singular(const System& system) {
+  if (has_waves(system)) throw Singular{{"the operator is singular"}};
+  throw Unsuitable{"the operator is singular"};
+}
+
+double ResonanceTest::gain(const System& system, const Vector& x, const Brick& bounds) {
+  if (scales_.empty()) {
+    scales_ = scales_of(system, x);
+    std::ranges::replace(scales_, 0.0, 1.0);
+  }
+  const Index count = std::ssize(scales_);
+  Vector factors(count);
+  for (Index e = 0; e < count; ++e)
+    for (Index j = 0; j < count; ++j) factors[e] += system.gains()(e, j) * scales_[j] / system.volume();
+  const auto norm = [&](const Vector& vector) { return std::sqrt(system.product(vector, vector, scales_)); };
+  if (!has_waves(system)) {
+    const LinearSolution solution =
+        solve_linear(system, system.load(probe(system, bounds, 2), factors), policy.weak.probe_accuracy);
+    if (!(solution.error <= policy.weak.probe_accuracy)) refuse_singular(system);
+    return norm(solution.x);
+  }
+
+  // Noise holds every mode, also one that the last mesh did not have near.
+  Vector mode = system.zero();
+  Random random(2);
+  for (int id = 0; id < system.patch_count(); ++id)
+    for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
+      for (int i = 0; i < count; ++i)
+        for (double& coefficient : system.coefficients(mode, id, k, i))
+          coefficient = scales_[i] * random.uniform(-1, 1);
+  if (!mode_.patches().empty()) {
+    const Vector last = system.project(mode_);
+    add_multiple(norm(mode) / norm(last), last.data(), std::ssize(last), mode.data());
+  }
+  for (Index i = 0; i < count; ++i) factors[i] /= scales_[i];
+  double gain = 0;
+  for (int step = 0; step < policy.weak.most_inverse_steps; ++step) {
+    Vector shares = factors;
+    for (const double size = norm(mode); double& share : shares) share /= size;
+    mode = system.precondition(system.load(mode, shares));
+    if (!(norm(mode) < policy.weak.singular_gain)) refuse_singular(system);
+    if (std::exchange(gain, norm(mode)) * policy.weak.settled_gain > gain) break;
+  }
+  mode_ = system.field(mode);
+  return gain;
+}
+
+}  // namespace jetspan::detail::weak

@@ -1,0 +1,114 @@
+// `ill_posed` and `converged` both need evidence, and a message says only what was seen.
+
+#include "tests/auto/solved.h"
+
+using namespace jetspan;
+using namespace jetspan::detail;
+
+namespace {
+
+/// In a table `[define]`, r and th are polar coordinates about the re-entrant corner.
+const std::string ell = R"(shape = 'L'
+[shapes]
+L = { type = 'polygon', points = [[0, 0], [1, 0], [1, 1], [-1, 1], [-1, -1], [0, -1]] }
+[define]
+r = 'sqrt(x^2 + y^2)'
+th = 'atan2(-x - y, y - x) + 3*pi/4'
+)";
+
+}  // namespace
+
+TEST_CASE("growth is not ill-posed") {
+  check_value(solved("u_tt = 100*u", "'u = 1 at t = 0', 'u_t = 0 at t = 0'", "t = [0, 1.5]"), {1.5},
+              std::cosh(15));
+  check_value(solved("u_xx = 900*u", "'u = 1 at x = 0', 'u_x = 0 at x = 0'", line), {1}, std::cosh(30));
+  check_value(
+      solved_pair("'u_t = 30*v', 'v_t = 30*u'", "'u = 1e-10 at t = 0', 'v = 0 at t = 0'", "t = [0, 1]"), {1},
+      1e-10 * std::cosh(30));
+}
+
+TEST_CASE("nor is a contrast or a soft support") {
+  check_value(solved("diff(if(x < 0.5, 1, 1e8)*u_xx, x, 2) = 0",
+                     "'u = 0 at x = 0', 'u_x = 0 at x = 0', '1e8*u_xx = 1 at x = 1', 'u_xxx = 0 at x = 1'",
+                     line, 1e-4),
+              {1}, 0.375, 1e-3);
+  check_value(solved("u_xxxx = 1",
+                     "'u_xx = 0 on boundary', 'u_xxx + 1e-5*u = 0 at x = 0', 'u_xxx - 1e-5*u = 0 at x = 1'",
+                     line, 1e-2),
+              {0}, 5e4);
+}
+
+TEST_CASE("a part of the boundary without a condition is named") {
+  const AutoRun hole = solved("u_t = laplace(u)", "'u = 0 on d', 'u = 1 - x^2 - y^2 at t = 0'",
+                              "shape = 'd - pin'\nt = [0, 0.1]" + unit_disk +
+                                  "pin = { type = 'disk', center = [0.3, 0], radius = 0.05 }");
+  CHECK(hole.summary.status == Status::ill_posed);
+  CHECK(hole.says("'pin'"));
+  const AutoRun plate =
+      solved("laplace(laplace(u)) = 1", "'u = 0 on boundary', 'u_n = 0 on boundary where x < 0.9'",
+             "shape = 'd'" + unit_disk);
+  CHECK(plate.summary.status == Status::ill_posed);
+  CHECK(plate.says("near x = 0.9"));
+}
+
+TEST_CASE("an axis and an outflow need no condition") {
+  check_value(
+      solved("u_t = u_rr + u_r/r", "'u = 1 + 4*t at r = 1', 'u = r^2 at t = 0'", "r = [0, 1]\nt = [0, 1]"),
+      {0.5, 1}, 4.25);
+  check_value(solved("u_t + u_x = 0", "'u = cos(t) at x = 0', 'u = cos(x) at t = 0'", strip), {1, 0.7},
+              std::cos(0.3));
+}
+
+TEST_CASE("a fitted constant that moves a switch is found") {
+  const auto check = [](const AutoRun& run, double value) {
+    CHECK(run.summary.status == Status::converged);
+    CHECK(run.summary.fitted.at(0).value == doctest::Approx(value).epsilon(1e-6));
+  };
+  const std::string data = "\n[fit]\na = 0.6\n[[data]]\ncolumns = ";
+  check(solved("u_t = if(t > a, 1, 0)", "'u = 0 at t = 0'",
+               "t = [0, 3]" + data + "['t', 'u']\nrows = [[1, 0.6], [2, 1.6]]"),
+        0.4);
+  check(solved("diff(if(x < a, 1, 4)*u_x, x) = 0", "'u = 0 at x = 0', 'u = 1.1 at x = 1'",
+               line + data + "['x', 'u']\nrows = [[0.2, 0.4], [0.8, 1]]"),
+        0.4);
+  check(solved("u_xx = if(x < a, 1, 0)", "'u = 0 at x = 0', 'u_x = 0 at x = 0', 'u_x = 0.3 at x = 1'",
+               line + "\n[fit]\na = 0.6"),
+        0.3);
+}
+
+TEST_CASE("a corner that admits a wrong limit is not converged") {
+  std::string points;
+  for (int k = 0; k < 16; ++k)
+    points += "['cos(" + std::to_string(k) + "*pi/8)', 'sin(" + std::to_string(k) + "*pi/8)'],";
+  const Model hinged = model_from_text(
+      "unknowns = ['u']\nequations = ['laplace(laplace(u)) = 1']\nconditions = ['u = 0 on boundary', "
+      "'laplace(u) = 0 on boundary']\n"
+      "[domain]\nshape = 'p'\n[shapes]\np = { type = 'polygon', points = [" +
+      points + "] }");
+  const AutoRun plate(hinged, {.tolerance = 3e-2, .max_memory = 0.1});
+  CHECK(plate.summary.status == Status::not_converged);
+
+  const AutoRun field = solved_pair("'laplace(u) = 0', 'laplace(v) = 0'",
+                                    "'u*ny - v*nx = if(max(abs(x), abs(y)) < 1, 0, -r^(-1/3)*(sin(th/3)*ny + "
+                                    "cos(th/3)*nx)) on boundary', 'u_x + v_y = 0 on boundary'",
+                                    ell, 1e-2);
+  CHECK(field.summary.status == Status::not_converged);
+  CHECK(field.says("corner at x = 0, y = 0"));
+}
+
+TEST_CASE("a smooth field with a given divergence converges on an L") {
+  check_value(
+      solved_pair("'laplace(u) = 0', 'laplace(v) = 0'",
+                  "'u*ny - v*nx = exp(x)*(cos(y)*ny + sin(y)*nx) on boundary', 'u_x + v_y = 0 on boundary'",
+                  ell),
+      {-0.3, 0.4}, std::exp(-0.3) * std::cos(0.4));
+}
+
+TEST_CASE("a shock is no blow-up, and only diffusion backwards is called so") {
+  const AutoRun shock =
+      solved("u_t + u*u_x = 0", "'u = 0 on boundary', 'u = -sin(pi*x) at t = 0'", "x = [-1, 1]\nt = [0, 1]");
+  CHECK(shock.summary.status == Status::not_converged);
+  CHECK(shock.says("t = 0.318"));
+  CHECK_FALSE(shock.says("backwards"));
+  CHECK(solved("u_t = -u_xx", "'u = 0 on boundary', 'u = x*(1 - x) at t = 0'", strip).says("backwards"));
+}
