@@ -103,8 +103,8 @@ struct EigenRequest {
   Source source;
 };
 
-/// The equations of a steady problem as  div F + S = 0,  where F and S read the unknowns and their first
-/// derivatives. Jumps are sharp here, and a point load is a step in F.
+/// The equations as  div F + S = 0,  where F and S read the unknowns and their first derivatives in space, and S
+/// their rates in time. Jumps are sharp here, and a point load is a step in F.
 struct FluxForm {
   std::vector<std::vector<NodeId>> fluxes;  ///< fluxes[equation][axis]
   std::vector<NodeId> sources;
@@ -112,6 +112,8 @@ struct FluxForm {
   /// For each unknown, whether it is never differentiated twice, as a pressure is not. F and S read only its
   /// value.
   std::vector<bool> is_multiplier;
+  /// In the problem of an instant, the parameter that a change of a value is multiplied by in its rate.
+  std::optional<int> shift;
 };
 
 /// A problem as the solvers see it: checked, real, and without names to look up. It holds no exact solution.

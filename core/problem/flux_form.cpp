@@ -2,7 +2,8 @@
 //
 // An equation is  R = sum_i c_i d(A_i)/dx_i + (the rest),  where the A_i are what stands under an outer
 // derivative. Each c_i A_i goes to the flux along x_i, and -A_i d(c_i)/dx_i to the source. So the flux that
-// the user wrote is the one that is continuous. A factor c_i that jumps is divided out first.
+// the user wrote is the one that is continuous. A factor c_i that jumps is divided out first. Derivatives in
+// time stay in the source.
 
 #include <algorithm>
 
@@ -22,14 +23,14 @@ struct Term {
 class FluxFinder {
  public:
   explicit FluxFinder(Draft& draft)
-      : draft_(draft), scope_(draft.scope), graph_(draft.graph()), dimension_(draft.model.dimension()) {}
+      : draft_(draft), scope_(draft.scope), graph_(draft.graph()), dimension_(draft.model.dimension()), time_(draft.model.time_axis) {}
 
   std::optional<FluxForm> run() {
     form_.is_multiplier.assign(draft_.model.unknowns.size(), true);
     for (const Residual& equation : draft_.equations)
       for (const Slot& slot : slots_of(equation.node)) {
-        if (slot.derivative.order() > 2) return std::nullopt;
-        if (slot.derivative.order() == 2) form_.is_multiplier[slot.unknown] = false;
+        if (space_order(slot) > 2) return std::nullopt;
+        if (space_order(slot) == 2) form_.is_multiplier[slot.unknown] = false;
       }
     if (std::ranges::count(form_.is_multiplier, false) == 0) return std::nullopt;
     for (const Residual& equation : draft_.equations)
@@ -45,14 +46,18 @@ class FluxFinder {
     return graph_.slots({&root, 1});
   }
 
+  int time_order(Slot slot) const { return time_ ? slot.derivative[*time_] : 0; }
+  int space_order(Slot slot) const { return slot.derivative.order() - time_order(slot); }
+
   bool jumps(NodeId root) const {
     return reads(graph_, root, [&](NodeId id) { return is_jump(graph_[id].op) && !graph_.is_seam(id); });
   }
 
-  /// Whether the weak form can evaluate this: it reads values and gradients, and no fitted constant moves a
+  /// Whether the weak form can evaluate this: it reads values, gradients and rates of values, and no fitted constant moves a
   /// switch in it.
   bool is_pointwise(NodeId root) {
     const auto is_known = [&](Slot slot) {
+      if (time_order(slot) > 0) return space_order(slot) == 0 && time_order(slot) <= 2;
       return slot.derivative.order() <= (form_.is_multiplier[slot.unknown] ? 0 : 1);
     };
     return std::ranges::all_of(slots_of(root), is_known) && !reads(graph_, root, [&](NodeId id) {
@@ -69,8 +74,15 @@ class FluxFinder {
     });
   }
 
+  bool jumps_in_time(NodeId root) const {
+    return reads(graph_, root, [&](NodeId id) {
+      const Uses uses = graph_.uses(id);
+      return is_jump(graph_[id].op) && !graph_.is_seam(id) && (uses.fields || (uses.axes >> time_.value_or(0) & 1U) != 0);
+    });
+  }
+
   bool is_flux(const Marker& marker) {
-    if (marker.kind != Marker::Kind::derivative) return false;
+    if (marker.kind != Marker::Kind::derivative || marker.axis == time_) return false;
     const auto is_multiplier = [&](Slot slot) { return form_.is_multiplier[slot.unknown]; };
     return scope_.traits(marker.leaf).order == 2 || scope_.traits(marker.argument).switches ||
            std::ranges::any_of(slots_of(marker.argument), is_multiplier);
@@ -155,6 +167,9 @@ class FluxFinder {
     std::vector<Marker> markers = scope_.markers_in(equation);
     for (const Marker& marker : markers) {
       if (marker.kind == Marker::Kind::derivative && scope_.traits(marker.argument).delta) return false;
+      const bool is_impulse = marker.axis == time_ && (marker.kind == Marker::Kind::delta ||
+          (marker.kind == Marker::Kind::derivative && jumps_in_time(scope_.expand(marker.argument))));
+      if (is_impulse) return false;
       if (is_flux(marker) || marker.kind == Marker::Kind::delta) zeros[marker.leaf] = graph_.constant(0);
     }
     std::erase_if(markers, [&](const Marker& marker) { return !zeros.contains(marker.leaf); });
@@ -193,13 +208,14 @@ class FluxFinder {
   Scope& scope_;
   Graph& graph_;
   int dimension_;
+  std::optional<int> time_;
   FluxForm form_;
 };
 
 }  // namespace
 
 void find_flux_form(Draft& draft) {
-  if (draft.model.time_axis || draft.model.dimension() > 3) return;
+  if (draft.model.dimension() > (draft.model.time_axis ? 4 : 3)) return;
   try {
     draft.model.flux_form = FluxFinder(draft).run();
   } catch (const InputError&) {  // A factor is a callback without a gradient.

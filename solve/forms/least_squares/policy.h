@@ -216,14 +216,15 @@ struct LeastSquaresPolicy {
 
   /// The tests for many solutions, and for none.
   struct Posedness {
-    /// A function that solves the homogeneous problem to about this may be free.
-    double anchor_weight = 1e-9;
+    /// Of the first anchors. A function whose residual is below this share of it may be free.
+    double anchor_weight = 1e-6, suspect = 0.01;
     /// Scaled rows of each order above two respond more weakly to a smooth function, though it is not free.
     double anchor_per_order = 0.05;
     /// An unknown that follows the anchor by this share of its scale is free.
     double free_size = 0.01;
-    /// One that follows by more than this has a residual below 1e5 times the weight, and needs a fine mesh.
-    double sensitive_size = 1e-10;
+    /// One that follows by more than the first is nearly free, and needs a fine mesh. Below the second, rounding
+    /// may be all that follows.
+    double sensitive_size = 1e-4, visible_size = 1e-6;
     /// What follows even this weight solves the homogeneous problem to rounding,
     double rounding_weight = 1e-13;
     /// and a residual that more waves lower by this factor is still falling.

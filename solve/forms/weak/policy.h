@@ -159,7 +159,7 @@ struct WeakPolicy {
   /// An operator with a larger gain is at a resonance, to the rounding of its constants.
   double singular_gain = 1e12;
   /// The rounding of the constants, which both solutions share, times the gain is part of the error.
-  double constant_rounding = 4e-16;
+  double constant_rounding = 2e-15;
   /// An error above this shows no solution yet, and one below this may be rounding.
   double unresolved = 0.03, rounding_error = 1e-10;
   /// Refinement has stalled if so many rounds have gained nothing, or a few that made the system so many

@@ -216,15 +216,19 @@ NullSpace test_null_space(Context& context, const Subproblem& subproblem, const 
   }
   if (!(std::ranges::max(sizes) > policy.posedness.sensitive_size)) return {};
 
+  // A function that follows too little is lost in rounding, so the weight rises until it shows.
   const auto residual_on = [&](const Mesh& cells) {
-    anchored.emplace(context, subproblem, cells, solution, policy.posedness.rounding_weight);
-    if (!anchored->residuals.finite) return 1.0;
-    return policy.posedness.rounding_weight /
-           std::sqrt(std::ranges::max(anchored->followed(anchored->linearised(typical))));
+    for (double light = policy.posedness.rounding_weight; light < 1; light /= std::sqrt(policy.posedness.visible_size)) {
+      anchored.emplace(context, subproblem, cells, solution, light);
+      if (!anchored->residuals.finite) break;
+      const double size = std::ranges::max(anchored->followed(anchored->linearised(typical)));
+      if (size > policy.posedness.visible_size) return light / std::sqrt(size);
+    }
+    return 1.0;
   };
   const double rounding = policy.posedness.rounding_weight / std::sqrt(policy.posedness.free_size);
-  const bool is_suspect = std::ranges::max(sizes) > policy.posedness.free_size;
-  const double fine = is_suspect ? residual_on(mesh) : weight / std::sqrt(std::ranges::max(sizes));
+  const double fine = residual_on(mesh);
+  const bool is_suspect = fine < policy.posedness.suspect * weight;
 
   // Scaled rows shrink with the cells, so poor conditioning looks like rounding on a fine mesh. On a coarse
   // one it leaves a residual that more waves do not lower, and that accounts for the fine mesh's.

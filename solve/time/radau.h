@@ -1,0 +1,32 @@
+#pragma once
+
+#include <complex>
+
+#include "linalg/matrix.h"
+
+namespace jetspan::detail {
+
+/// The Radau IIA method of s stages (Hairer and Wanner, Solving Ordinary Differential Equations II). Over a step
+/// of length 1, the solution is the polynomial through the start and the stages that meets the equations at the
+/// stages. The last stage is at the end.
+struct Radau {
+  explicit Radau(int count);
+
+  int stages() const { return static_cast<int>(nodes.size()); }
+
+  std::vector<double> nodes;
+  Matrix rates;     ///< Takes the stages, less the start, to the polynomial's derivatives there.
+  Matrix legendre;  ///< Takes the start and the stages to the coefficients of `legendre_values`.
+
+  /// In other combinations of the stages, `rates` multiplies by a real shift, or multiplies a pair of them as the
+  /// parts of a complex number by a complex one.
+  struct Shift {
+    std::complex<double> value;
+    int first = 0;  ///< Combination.
+  };
+  std::vector<Shift> shifts;
+  Matrix from_combinations, to_combinations;
+  double mean_shift = 0;  ///< The geometric mean of their sizes.
+};
+
+}  // namespace jetspan::detail
