@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
-#include <numeric>
 
 #include "autodiff/tape.h"
 #include "core/collocation.h"
 #include "core/parallel.h"
 #include "core/sampling.h"
-#include "solve/solution/integral.h"
+#include "solve/solution/mean.h"
 
 namespace jetspan::detail {
 namespace {
@@ -71,17 +70,22 @@ NodeId Evaluator::resolve(NodeId root) {
   for (const Marker& marker : scope_.markers_in(root)) {
     const double value = marker.kind == Marker::Kind::constant ? mode_.parameters[graph()[marker.leaf].index]
                          : marker.kind == Marker::Kind::mean   ? mean(marker.argument)
-                                                               : volume(model_.domain);
+                                                               : volume();
     numbers[marker.leaf] = graph().constant(value);
   }
   return numbers.empty() ? root : graph().substitute(root, numbers);
 }
 
 double Evaluator::mean(NodeId integrand) {
-  const Points rule = integration_rule(model_.domain, mode_.field);
-  const std::vector<double> values = run({integrand}, rule.coordinates).rows[0];
-  return std::inner_product(values.begin(), values.end(), rule.weights.begin(), 0.0) /
-         std::reduce(rule.weights.begin(), rule.weights.end());
+  if (const auto known = means_.find(integrand); known != means_.end()) return known->second;
+  const NodeId resolved = resolve(integrand);
+  return means_[integrand] =
+             mean_of(model_, mode_.field, graph(), resolved, {volume(), uncertainty_, threads_});
+}
+
+double Evaluator::volume() {
+  if (!volume_) volume_ = detail::volume(model_.domain);
+  return *volume_;
 }
 
 Evaluator::Values Evaluator::run(std::vector<NodeId> nodes, std::span<const double> points) {

@@ -72,7 +72,7 @@ Evaluation Solution::evaluate(const std::vector<Expr>& expressions, std::span<co
                                  fmt::join(coordinates(), ", ")));
 
   detail::Evaluator evaluator(*solved_->problem, solved_->outcome.modes[options.mode - 1],
-                              checked_threads(options.threads));
+                              checked_threads(options.threads), summary().error_estimate.value_or(0));
   Evaluation result;
   std::vector<detail::NodeId> nodes;
   for (const Expr& expression : expressions) {

@@ -29,7 +29,7 @@ Points locus_points(const Model& model, const Locus& locus, const Box& box, std:
 /// uncut boxes and on shapes in two dimensions.
 Points quadrature(const Domain& domain, const Box& box, std::span<const int> counts);
 
-/// The domain's volume, to rounding where `quadrature` converges geometrically or a closed form exists.
+/// The domain's volume, to ten digits or better for a shape of up to three dimensions.
 double volume(const Domain& domain);
 
 }  // namespace jetspan::detail

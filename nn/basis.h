@@ -39,6 +39,15 @@ class Basis {
   virtual bool covers(std::span<const double> /*point*/) const { return true; }
   /// A rule for integrals of products of the functions, if they know a better one than the domain does.
   virtual std::optional<Points> rule() const { return std::nullopt; }
+
+  /// The functions may be smooth only on each of several pieces of the box.
+  virtual int piece_count() const { return 1; }
+  virtual int piece_at(std::span<const double> /*point*/) const { return 0; }
+  /// As `evaluate`, with one piece's functions, which go on smoothly beyond it.
+  virtual Matrix evaluate_piece(int /*piece*/, const InputMap& map, ConstMatrixView weights,
+                                const Points& points, std::span<const Slot> slots) const {
+    return evaluate(map, weights, points, slots);
+  }
 };
 
 }  // namespace jetspan::detail

@@ -392,6 +392,17 @@ Points brick_rule(const Brick& brick, int dimension, const RuleOrder& order) {
   return points;
 }
 
+Points region_rule(const Brick& brick, int dimension, std::span<const Surface* const> surfaces,
+                   const RuleOrder& order, const std::function<bool(const Vector3&)>& wanted) {
+  Points points{dimension};
+  for (const CutCell& cell : cut_cells(brick, surfaces))
+    sweep(cell, best_axis(cell), order, [&](const Line& line) {
+      for (int k = 0; k < line.stretch_count(); ++k)
+        if (wanted(line.probe(k))) line.add_rule(k, order, points);
+    });
+  return points;
+}
+
 std::vector<Vector3> meetings(const CutCell& cell) {
   return Sweeper(cell, best_axis(cell), {}, {}).meetings();
 }

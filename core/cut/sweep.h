@@ -68,6 +68,10 @@ std::optional<int> sure_axis(const Brick& brick, const Surface& surface);
 /// The tensor rule on a whole brick.
 Points brick_rule(const Brick& brick, int dimension, const RuleOrder& order);
 
+/// A rule on those regions of a brick, between the surfaces, whose points are `wanted`.
+Points region_rule(const Brick& brick, int dimension, std::span<const Surface* const> surfaces,
+                   const RuleOrder& order, const std::function<bool(const Vector3&)>& wanted);
+
 /// The points inside a plane cell at which two of its surfaces meet.
 std::vector<Vector3> meetings(const CutCell& cell);
 

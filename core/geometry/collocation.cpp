@@ -103,9 +103,4 @@ Points quadrature(const Domain& domain, const Box& box, std::span<const int> cou
   return points;
 }
 
-double volume(const Domain& domain) {
-  return (domain.region() ? domain.region()->volume() : 1) *
-         box_measure(sub_box(domain.bounds(), domain.shape_dimension(), domain.dimension()));
-}
-
 }  // namespace jetspan::detail

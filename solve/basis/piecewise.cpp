@@ -34,29 +34,40 @@ bool PiecewisePolynomials::covers(std::span<const double> point) const {
   return partition_->is_whole() || partition_->part_near(Brick::vector_of(point)) != Partition::none;
 }
 
-Matrix PiecewisePolynomials::evaluate(const InputMap& /*map*/, ConstMatrixView weights, const Points& points,
+Matrix PiecewisePolynomials::evaluate(const InputMap& map, ConstMatrixView weights, const Points& points,
                                       std::span<const Slot> slots) const {
-  constexpr std::size_t chunk = 240;  // The functions' values at so many points stay in the cache.
+  if (pieces_.size() == 1) return evaluate_piece(0, map, weights, points, slots);
   std::vector<std::vector<Index>> members(pieces_.size());
   for (Index i = 0; i < points.size(); ++i) members[piece_at(points[i])].push_back(i);
+  Matrix result(std::ssize(slots), points.size());
+  for (int k = 0; k < piece_count(); ++k) {
+    Points own{points.dimension};
+    for (const Index i : members[k]) own.push_back(points[i]);
+    const Matrix values = evaluate_piece(k, map, weights, own, slots);
+    for (Index s = 0; s < values.rows(); ++s)
+      for (Index i = 0; i < own.size(); ++i) result(s, members[k][i]) = values(s, i);
+  }
+  return result;
+}
+
+Matrix PiecewisePolynomials::evaluate_piece(int piece, const InputMap& /*map*/, ConstMatrixView weights,
+                                            const Points& points, std::span<const Slot> slots) const {
+  constexpr Index chunk = 240;  // The functions' values at so many points stay in the cache.
   std::map<MultiIndex, std::vector<Index>> wanted;
   for (Index s = 0; s < std::ssize(slots); ++s) wanted[slots[s].derivative].push_back(s);
 
   Matrix result(std::ssize(slots), points.size());
-  for (std::size_t k = 0; k < pieces_.size(); ++k)
-    for (std::size_t first = 0; first < members[k].size(); first += chunk) {
-      const auto some = std::span(members[k]).subspan(first, std::min(chunk, members[k].size() - first));
-      Points own{points.dimension};
-      for (const Index i : some) own.push_back(points[i]);
-      Matrix row(1, own.size());
-      for (const auto& [derivative, rows] : wanted) {
-        const Matrix values = pieces_[k].polynomials.at(own, derivative);
-        for (const Index s : rows) {
-          multiply(weights.block(slots[s].unknown, starts_[k], 1, values.rows()), values, row);
-          for (Index i = 0; i < own.size(); ++i) result(s, some[i]) = row(0, i);
-        }
-      }
+  for (Index first = 0; first < points.size(); first += chunk) {
+    const Index count = std::min(chunk, points.size() - first);
+    Points some{points.dimension};
+    some.push_back(std::span(points.coordinates).subspan(first * points.dimension, count * points.dimension));
+    for (const auto& [derivative, rows] : wanted) {
+      const Matrix values = pieces_[piece].polynomials.at(some, derivative);
+      for (const Index s : rows)
+        multiply(weights.block(slots[s].unknown, starts_[piece], 1, values.rows()), values,
+                 result.view().block(s, first, 1, count));
     }
+  }
   return result;
 }
 

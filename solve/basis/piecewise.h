@@ -26,10 +26,12 @@ class PiecewisePolynomials final : public Basis {
                   std::span<const Slot> slots) const override;
   bool covers(std::span<const double> point) const override;
   std::optional<Points> rule() const override;
+  int piece_count() const override { return static_cast<int>(pieces_.size()); }
+  int piece_at(std::span<const double> point) const override;
+  Matrix evaluate_piece(int piece, const InputMap& map, ConstMatrixView weights, const Points& points,
+                        std::span<const Slot> slots) const override;
 
  private:
-  int piece_at(std::span<const double> point) const;
-
   std::vector<Piece> pieces_;
   std::vector<Index> starts_{0};  ///< Of each piece's functions, and their end.
   std::shared_ptr<const Arrangement> arrangement_;

@@ -34,6 +34,12 @@ std::vector<Known> known_solids() {
 
 }  // namespace
 
+TEST_CASE("the volume of a ball with a slanted bore has all of its digits") {
+  const Domain ring(
+      shape_difference(ball_shape("a", {0, 0, 0}, 1), cylinder_shape("c", {-2, -2, -2}, {2, 2, 2}, 0.5)), {});
+  CHECK(volume(ring) == doctest::Approx(4 * std::numbers::pi / 3 * std::pow(0.75, 1.5)).epsilon(1e-10));
+}
+
 TEST_CASE("Solids have the right volume, points and normals") {
   int index = 0;
   for (const auto& [shape, exact, tolerance] : known_solids()) {
