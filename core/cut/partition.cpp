@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "core/cut/quadric_sweep.h"
+
 namespace jetspan::detail {
 namespace {
 
@@ -115,7 +117,7 @@ class Partition::SkinList {
 };
 
 Partition::Partition(const Arrangement& arrangement, const Brick& brick, int halvings)
-    : arrangement_(arrangement), brick_(brick) {
+    : arrangement_(arrangement), brick_(brick), halvings_(halvings) {
   std::vector<std::array<int, 2>> joints;
   for (CutCell& cut : cut_cells(brick, arrangement.surfaces_in(brick), halvings))
     find_regions(cells_.emplace_back(Cell{std::move(cut)}), joints);
@@ -270,51 +272,77 @@ bool Partition::has_on(const Skin& skin, const Vector3& point) const {
   return part_near(point) == skin.part && (holds_for(1) || holds_for(-1));
 }
 
-// Lines along an axis carry |n_axis| dS. A surface that no axis meets squarely takes the share n_axis^2 of
+/// The axes whose lines give a cell's rules.
+struct Partition::Passes {
+  int volume_axis = 0;
+  std::vector<std::optional<int>> sure;  ///< For each surface, the axis that carries all of it, if one does.
+};
+
+// Lines along an axis carry |n_axis| dS. A surface that no one axis carries takes the share n_axis^2 of
 // itself from each.
+void Partition::add_line(const Line& line, const CutCell& cut, const Cell* regions, const Passes& passes,
+                         const RuleOrder& order, Rules& rules, SkinList& skins) const {
+  const auto& [volume_axis, sure] = passes;
+  Region below;
+  for (int k = 0; k < line.stretch_count(); ++k) {
+    const Region above = regions != nullptr ? region_at(*regions, line.probe(k)) : region_at(line.probe(k));
+    if (line.axis == volume_axis && above.part != none) line.add_rule(k, order, rules.volumes[above.part]);
+    const Region last = std::exchange(below, above);
+    const CutCell::Mask mask = line.crossings[k].surfaces;
+    if (k == 0 || (last.part == above.part && (above.part == none || !is_wall(cut, mask)))) continue;
+    const int lead = std::countr_zero(mask);
+    if (sure[lead] && *sure[lead] != line.axis) continue;
+
+    const Vector3 point = moved(line.point, line.axis, line.crossings[k].position);
+    Vector3 up = cut.surfaces[lead]->normal(point), down = up;
+    for (double& component : up[line.axis] < 0 ? up : down) component = -component;
+    if (is_on_edge(cut, mask, point, up)) continue;
+    const double weight = sure[lead] ? line.weight / up[line.axis] : line.weight * up[line.axis];
+    if (last.part != none && above.part != none && !is_wall(cut, mask)) {
+      const auto [first, second] = std::minmax(last.part, above.part);
+      skins.add({Skin::Kind::interface, first, second}, point, first == last.part ? up : down, weight);
+      continue;
+    }
+    const Arrangement::Site site{.surfaces = surfaces_of(cut, mask)};
+    if (last.part != none && (above.zone == Arrangement::outside || is_wall(cut, mask)))
+      skins.add_boundary(last, site, point, up, weight);
+    if (above.part != none && (last.zone == Arrangement::outside || is_wall(cut, mask)))
+      skins.add_boundary(above, site, point, down, weight);
+  }
+}
+
 void Partition::add_cell_rules(const Cell& cell, const RuleOrder& order, Rules& rules,
                                SkinList& skins) const {
   const CutCell& cut = cell.cut;
   if (std::ranges::all_of(cell.regions,
                           [&](const auto& entry) { return regions_[entry.second].part == none; }))
     return;
-  const int volume_axis = best_axis(cut);
-  std::vector<std::optional<int>> sure;
-  unsigned axes = 1U << volume_axis;
+  Passes passes{best_axis(cut)};
+  unsigned axes = 1U << passes.volume_axis;
   for (const Surface* surface : cut.surfaces) {
-    sure.push_back(sure_axis(cut.brick, *surface));
-    if (surface->role != Surface::Role::mark) axes |= sure.back() ? 1U << *sure.back() : surface->axes;
+    const std::optional<int> sure = passes.sure.emplace_back(sure_axis(cut.brick, *surface));
+    if (surface->role != Surface::Role::mark) axes |= sure ? 1U << *sure : surface->axes;
   }
-  const auto visit = [&](const Line& line) {
-    Region below;
-    for (int k = 0; k < line.stretch_count(); ++k) {
-      const Region above = region_at(cell, line.probe(k));
-      if (line.axis == volume_axis && above.part != none) line.add_rule(k, order, rules.volumes[above.part]);
-      const Region last = std::exchange(below, above);
-      const CutCell::Mask mask = line.crossings[k].surfaces;
-      if (k == 0 || (last.part == above.part && (above.part == none || !is_wall(cut, mask)))) continue;
-      const int lead = std::countr_zero(mask);
-      if (sure[lead] && *sure[lead] != line.axis) continue;
-
-      const Vector3 point = moved(line.point, line.axis, line.crossings[k].position);
-      Vector3 up = cut.surfaces[lead]->normal(point), down = up;
-      for (double& component : up[line.axis] < 0 ? up : down) component = -component;
-      if (is_on_edge(cut, mask, point, up)) continue;
-      const double weight = sure[lead] ? line.weight / up[line.axis] : line.weight * up[line.axis];
-      if (last.part != none && above.part != none && !is_wall(cut, mask)) {
-        const auto [first, second] = std::minmax(last.part, above.part);
-        skins.add({Skin::Kind::interface, first, second}, point, first == last.part ? up : down, weight);
-        continue;
-      }
-      const Arrangement::Site site{.surfaces = surfaces_of(cut, mask)};
-      if (last.part != none && (above.zone == Arrangement::outside || is_wall(cut, mask)))
-        skins.add_boundary(last, site, point, up, weight);
-      if (above.part != none && (last.zone == Arrangement::outside || is_wall(cut, mask)))
-        skins.add_boundary(above, site, point, down, weight);
-    }
-  };
   for (const int axis : all_axes)
-    if ((axes >> axis & 1U) != 0) sweep(cut, axis, order, visit);
+    if ((axes >> axis & 1U) != 0)
+      sweep(cut, axis, order,
+            [&](const Line& line) { add_line(line, cut, &cell, passes, order, rules, skins); });
+}
+
+void Partition::add_quadric_rules(const CutCell& whole, const RuleOrder& order, Rules& rules,
+                                  SkinList& skins) const {
+  Passes passes{common_axis(whole)};
+  std::array<CutCell::Mask, 3> carried{};
+  for (std::size_t s = 0; s < whole.surfaces.size(); ++s) {
+    const int axis = carrying_axis(brick_, *whole.surfaces[s], passes.volume_axis);
+    passes.sure.emplace_back(axis);
+    if (whole.surfaces[s]->role != Surface::Role::mark) carried[axis] |= CutCell::Mask{1} << s;
+  }
+  for (const int axis : all_axes)
+    if (axis == passes.volume_axis || carried[axis] != 0)
+      sweep_quadrics(
+          whole, axis, carried[axis], order, [&](const Vector3& point) { return part_at(point); },
+          [&](const Line& line) { add_line(line, whole, nullptr, passes, order, rules, skins); });
 }
 
 std::vector<Skin> Partition::face_skins(const Brick& face, int axis, int outward,
@@ -343,7 +371,11 @@ Partition::Rules Partition::rules(const RuleOrder& order) const {
     rules.volumes[0] = brick_rule(brick_, dimension, order);
   } else {
     SkinList list(arrangement_, brick_);
-    for (const Cell& cell : cells_) add_cell_rules(cell, order, rules, list);
+    if (const CutCell whole = cell_on(brick_, arrangement_.surfaces_in(brick_));
+        halvings_ == 0 && suits_quadric_sweep(whole, order))
+      add_quadric_rules(whole, order, rules, list);
+    else
+      for (const Cell& cell : cells_) add_cell_rules(cell, order, rules, list);
     rules.skins = std::move(list.skins);
   }
   for (int axis = 0; axis < dimension; ++axis)

@@ -38,7 +38,7 @@ class Partition {
     double defect = 0;
   };
 
-  /// `halvings` is as for `cut_cells`.
+  /// `halvings` is as for `cut_cells`. With any, the rules are made cell by cell, whatever the surfaces.
   Partition(const Arrangement& arrangement, const Brick& brick, int halvings = 0);
 
   const Brick& brick() const { return brick_; }
@@ -80,7 +80,12 @@ class Partition {
   Region region_at(const Cell& cell, const Vector3& point) const;
   /// The boundary and the open skins on one face of the brick.
   std::vector<Skin> face_skins(const Brick& face, int axis, int outward, const RuleOrder& order) const;
+  struct Passes;
+  /// `regions` is the cell itself, or null if it is the whole brick.
+  void add_line(const Line& line, const CutCell& cut, const Cell* regions, const Passes& passes,
+                const RuleOrder& order, Rules& rules, SkinList& skins) const;
   void add_cell_rules(const Cell& cell, const RuleOrder& order, Rules& rules, SkinList& skins) const;
+  void add_quadric_rules(const CutCell& whole, const RuleOrder& order, Rules& rules, SkinList& skins) const;
 
   const Arrangement& arrangement_;
   Brick brick_;
@@ -89,6 +94,7 @@ class Partition {
   std::vector<Part> parts_;
   std::vector<const Surface*> surfaces_;
   bool whole_ = false;
+  int halvings_ = 0;
 };
 
 }  // namespace jetspan::detail

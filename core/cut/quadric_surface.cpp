@@ -1,3 +1,4 @@
+#include "core/cut/quadric_zeros.h"
 #include "core/cut/surface.h"
 
 namespace jetspan::detail {
@@ -89,6 +90,8 @@ class QuadricSurface final : public Surface {
                                [&](int axis) { return brick.flat(axis) || is_monotone(brick, axis); });
   }
 
+  const Quadric* quadric() const override { return &q_; }
+
  private:
   double margin(const Brick& brick, int axis) const { return std::max(rounding, brick.rounding(axis)); }
 
@@ -103,22 +106,8 @@ class QuadricSurface final : public Surface {
     return std::abs(gradient(brick.center())[axis]) >= spread;
   }
 
-  Vector3 offset(const Vector3& x) const {
-    return {x[0] - q_.origin[0], x[1] - q_.origin[1], x[2] - q_.origin[2]};
-  }
-
-  double value(const Vector3& point) const {
-    const Vector3 y = offset(point);
-    return dot(y, {dot(q_.matrix[0], y), dot(q_.matrix[1], y), dot(q_.matrix[2], y)}) + dot(q_.slope, y) +
-           q_.level;
-  }
-
-  Vector3 gradient(const Vector3& point) const {
-    const Vector3 y = offset(point);
-    Vector3 result = q_.slope;
-    for (const int axis : all_axes) result[axis] += 2 * dot(q_.matrix[axis], y);
-    return result;
-  }
+  double value(const Vector3& point) const { return value_of(q_, point); }
+  Vector3 gradient(const Vector3& point) const { return gradient_of(q_, point); }
 
   Quadric q_;
 };

@@ -32,6 +32,8 @@ class Surface {
   virtual std::optional<Plane> knot(const Brick& brick) const = 0;
   /// Whether every line along an axis crosses it at most once within the brick.
   virtual bool is_monotone(const Brick& brick) const = 0;
+  /// Null unless it is one.
+  virtual const Quadric* quadric() const { return nullptr; }
 
   Role role = Role::interface;
   unsigned axes = 0;    ///< One bit for each coordinate that it depends on.

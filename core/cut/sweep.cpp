@@ -323,14 +323,18 @@ CutCell::Mask CutCell::mask_at(const Vector3& point) const {
   return mask;
 }
 
+CutCell cell_on(const Brick& brick, std::span<const Surface* const> surfaces) {
+  CutCell cell{brick};
+  for (const Surface* surface : surfaces)
+    if (surface->bounds.touches(brick, surface->rounding) && surface->may_cross(brick))
+      cell.surfaces.push_back(surface);
+  return cell;
+}
+
 std::vector<CutCell> cut_cells(const Brick& brick, std::span<const Surface* const> surfaces, int halvings) {
   std::deque<std::pair<CutCell, int>> pending;
   const auto add = [&](const Brick& part, std::span<const Surface* const> candidates, int halvings_left) {
-    CutCell cell{part};
-    for (const Surface* surface : candidates)
-      if (surface->bounds.touches(part, surface->rounding) && surface->may_cross(part))
-        cell.surfaces.push_back(surface);
-    pending.emplace_back(std::move(cell), halvings_left);
+    pending.emplace_back(cell_on(part, candidates), halvings_left);
   };
   std::vector<CutCell> cells;
   for (add(brick, surfaces, halvings); !pending.empty();) {
@@ -389,17 +393,6 @@ std::optional<int> sure_axis(const Brick& brick, const Surface& surface) {
 Points brick_rule(const Brick& brick, int dimension, const RuleOrder& order) {
   Points points{dimension};
   sweep({brick}, 0, order, [&](const Line& line) { line.add_rule(0, order, points); });
-  return points;
-}
-
-Points region_rule(const Brick& brick, int dimension, std::span<const Surface* const> surfaces,
-                   const RuleOrder& order, const std::function<bool(const Vector3&)>& wanted) {
-  Points points{dimension};
-  for (const CutCell& cell : cut_cells(brick, surfaces))
-    sweep(cell, best_axis(cell), order, [&](const Line& line) {
-      for (int k = 0; k < line.stretch_count(); ++k)
-        if (wanted(line.probe(k))) line.add_rule(k, order, points);
-    });
   return points;
 }
 

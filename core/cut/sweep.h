@@ -26,6 +26,9 @@ struct CutCell {
   Mask mask_at(const Vector3& point) const;
 };
 
+/// The whole brick, whatever its knots, with those of the surfaces that may cross it.
+CutCell cell_on(const Brick& brick, std::span<const Surface* const> surfaces);
+
 /// Divides a brick at the knots of those surfaces that may cross it. A cell with surfaces is then halved
 /// `halvings` more times.
 std::vector<CutCell> cut_cells(const Brick& brick, std::span<const Surface* const> surfaces,
@@ -67,10 +70,6 @@ std::optional<int> sure_axis(const Brick& brick, const Surface& surface);
 
 /// The tensor rule on a whole brick.
 Points brick_rule(const Brick& brick, int dimension, const RuleOrder& order);
-
-/// A rule on those regions of a brick, between the surfaces, whose points are `wanted`.
-Points region_rule(const Brick& brick, int dimension, std::span<const Surface* const> surfaces,
-                   const RuleOrder& order, const std::function<bool(const Vector3&)>& wanted);
 
 /// The points inside a plane cell at which two of its surfaces meet.
 std::vector<Vector3> meetings(const CutCell& cell);
