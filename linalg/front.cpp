@@ -75,13 +75,6 @@ std::vector<double> row_scales(const Matrix& a) {
 
 }  // namespace
 
-void mirror_upper(Matrix& a) {
-  constexpr Index side = 16;
-  for (Index top = 0; top < a.rows(); top += side)
-    for (Index j = top; j < a.cols(); ++j)
-      for (Index i = top; i < std::min(j, top + side); ++i) a(j, i) = a(i, j);
-}
-
 Front::Front(FrontBlocks& blocks, int threads, const std::function<void()>& poll) {
   const Team team{threads, poll};
   if (blocks.symmetric) upper_ = blocks.a11;
@@ -121,13 +114,14 @@ void Front::forward(double* closed, double* open, Side side) const {
   }
   solve_transposed(permutes ? lower_ : upper_, y);
   const Matrix& coupling = permutes ? left_ : right_;
-  for (Index i = 0; i < y.rows; ++i) add_multiple(-closed[i], coupling.row(i), coupling.cols(), open);
+  multiply_tn(coupling, y, {open, coupling.cols(), 1, 1}, Update::subtract);
 }
 
 void Front::backward(double* closed, const double* open, Side side) const {
   const bool permutes = has_pivots() && side == Side::transposed;
   const Matrix& coupling = permutes ? left_ : right_;
-  for (Index i = 0; i < coupling.rows(); ++i) closed[i] -= dot(coupling.row(i), open, coupling.cols());
+  multiply_by_dots(coupling, {open, coupling.cols(), 1, 1}, {closed, coupling.rows(), 1, 1},
+                   Update::subtract);
   solve_upper(permutes ? lower_ : upper_, closed);
   if (!permutes) return;
   const std::vector<double> y(closed, closed + coupling.rows());

@@ -60,7 +60,4 @@ class Front {
   std::vector<double> scales_;
 };
 
-/// Copies the upper triangle to the lower one.
-void mirror_upper(Matrix& a);
-
 }  // namespace jetspan::detail

@@ -1,6 +1,7 @@
 #include "linalg/multifrontal.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <queue>
 
@@ -8,6 +9,15 @@
 #include "linalg/product.h"
 
 namespace jetspan::detail {
+namespace {
+
+/// So many subtrees for each thread even out their loads.
+constexpr int subtrees_a_thread = 6;
+/// A solve's sums follow its subtrees, so they are the same for any number of threads: this share of the
+/// tree.
+constexpr double solving_share = 1.0 / 16;
+
+}  // namespace
 
 Multifrontal::Multifrontal(std::vector<std::vector<int>> member_groups, std::vector<Index> group_sizes)
     : member_groups_(std::move(member_groups)), starts_(group_sizes.size()) {
@@ -88,9 +98,7 @@ void Multifrontal::factorise_cluster(int id, std::span<const Matrix* const> memb
   complements[id] = std::move(blocks.a22);
 }
 
-void Multifrontal::factorise(std::span<const Matrix* const> members, bool symmetric, int threads,
-                             const std::function<void()>& poll) {
-  fronts_.assign(tree_.clusters.size(), {});
+Multifrontal::Division Multifrontal::divide(double share, bool symmetric) const {
   std::vector<double> work;  // Of each subtree. Gathering an entry costs as much as many operations.
   for (const auto& cluster : tree_.clusters) {
     work.push_back(Front::flops(cluster.closed, cluster.width - cluster.closed, symmetric) +
@@ -99,52 +107,84 @@ void Multifrontal::factorise(std::span<const Matrix* const> members, bool symmet
   }
   const auto is_lighter = [&](int a, int b) { return work[a] < work[b]; };
   std::priority_queue<int, std::vector<int>, decltype(is_lighter)> heaviest(is_lighter);
-  std::vector<int> top, subtrees;
+  Division division;
   for (heaviest.push(static_cast<int>(work.size()) - 1); !heaviest.empty();) {
     const int id = heaviest.top();
     heaviest.pop();
-    const bool divides = threads > 1 && id >= tree_.member_count && work[id] > work.back() / (6 * threads);
-    (divides ? top : subtrees).push_back(id);
-    for (const int child : tree_.clusters[id].children)
-      if (divides) heaviest.push(child);
-  }
-
-  std::vector<Matrix> complements(tree_.clusters.size());
-  parallel_for(std::ssize(subtrees), threads, [&](Index k) {
-    std::vector<int> order;  // Depth first, so that few Schur complements wait at a time.
-    for (std::vector<int> pending{subtrees[k]}; !pending.empty();) {
+    if (id >= tree_.member_count && work[id] > share * work.back()) {
+      division.top.push_back(id);
+      for (const int child : tree_.clusters[id].children) heaviest.push(child);
+      continue;
+    }
+    std::vector<int>& order =
+        division.subtrees.emplace_back();  // Depth first, so that few Schur complements wait at a time.
+    for (std::vector<int> pending{id}; !pending.empty();) {
       order.push_back(pending.back());
       pending.pop_back();
       for (const int child : tree_.clusters[order.back()].children)
         if (child >= 0) pending.push_back(child);
     }
-    for (auto id = order.rbegin(); id != order.rend(); ++id)
-      factorise_cluster(*id, members, complements, symmetric, 1, poll);
-  });
-  std::ranges::sort(top);
-  for (const int id : top) factorise_cluster(id, members, complements, symmetric, threads, poll);
+    std::ranges::reverse(order);
+  }
+  std::ranges::sort(division.top);
+  return division;
 }
 
-void Multifrontal::solve(std::span<double> x, Side side) const {
-  std::vector<double> local;
-  const auto pass = [&](int id, bool forward) {
+void Multifrontal::factorise(std::span<const Matrix* const> members, bool symmetric, int threads,
+                             const std::function<void()>& poll) {
+  fronts_.assign(tree_.clusters.size(), {});
+  for_solving_ = divide(solving_share, symmetric);
+  const Division division = divide(threads > 1 ? 1.0 / (subtrees_a_thread * threads) : 1, symmetric);
+  std::vector<Matrix> complements(tree_.clusters.size());
+  parallel_for(std::ssize(division.subtrees), threads, [&](Index k) {
+    for (const int id : division.subtrees[k]) factorise_cluster(id, members, complements, symmetric, 1, poll);
+  });
+  for (const int id : division.top) factorise_cluster(id, members, complements, symmetric, threads, poll);
+}
+
+void Multifrontal::solve(std::span<double> x, Side side, int threads) const {
+  // `place(group)` is where a group's numbers are. Going back, only those that the cluster closes change.
+  const auto pass = [&](int id, bool forward, std::vector<double>& local, const auto& place) {
     const MergeTree::Cluster& cluster = tree_.clusters[id];
     if (cluster.closed == 0) return;
     local.clear();
-    for (const int group : cluster.groups)
-      local.insert(local.end(), &x[starts_[group]], &x[starts_[group]] + tree_.group_sizes[group]);
+    for (const int group : cluster.groups) {
+      const double* from = place(group);
+      local.insert(local.end(), from, from + tree_.group_sizes[group]);
+    }
     if (forward)
       fronts_[id].forward(local.data(), local.data() + cluster.closed, side);
     else
       fronts_[id].backward(local.data(), local.data() + cluster.closed, side);
     for (const double* from = local.data(); const int group : cluster.groups) {
-      std::copy_n(from, tree_.group_sizes[group], &x[starts_[group]]);
+      if (forward || tree_.closed_at[group] == id) std::copy_n(from, tree_.group_sizes[group], place(group));
       from += tree_.group_sizes[group];
     }
   };
-  const int count = static_cast<int>(tree_.clusters.size());
-  for (int id = 0; id < count; ++id) pass(id, true);
-  for (int id = count - 1; id >= 0; --id) pass(id, false);
+  const auto in_x = [&](int group) { return x.data() + starts_[group]; };
+  const std::vector<std::vector<int>>& subtrees = for_solving_.subtrees;
+
+  // What each subtree adds to the groups that it leaves open, which others share.
+  std::vector<std::map<int, std::vector<double>>> passed(subtrees.size());
+  parallel_for(std::ssize(subtrees), threads, [&](Index k) {
+    const auto place = [&](int group) {
+      return tree_.closed_at[group] <= subtrees[k].back()
+                 ? in_x(group)
+                 : passed[k].try_emplace(group, tree_.group_sizes[group]).first->second.data();
+    };
+    std::vector<double> local;
+    for (const int id : subtrees[k]) pass(id, true, local, place);
+  });
+  for (const auto& of_subtree : passed)
+    for (const auto& [group, sum] : of_subtree) add_multiple(1, sum.data(), std::ssize(sum), in_x(group));
+  std::vector<double> of_top;
+  for (const int id : for_solving_.top) pass(id, true, of_top, in_x);
+  for (auto id = for_solving_.top.rbegin(); id != for_solving_.top.rend(); ++id)
+    pass(*id, false, of_top, in_x);
+  parallel_for(std::ssize(subtrees), threads, [&](Index k) {
+    std::vector<double> local;
+    for (auto id = subtrees[k].rbegin(); id != subtrees[k].rend(); ++id) pass(*id, false, local, in_x);
+  });
 }
 
 }  // namespace jetspan::detail

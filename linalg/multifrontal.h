@@ -27,7 +27,7 @@ class Multifrontal {
   void release() { fronts_.clear(); }
 
   /// Takes a right side to the solution. It does not depend on the number of threads.
-  void solve(std::span<double> x, Side side = Side::plain) const;
+  void solve(std::span<double> x, Side side = Side::plain, int threads = 1) const;
 
  private:
   /// Consecutive unknowns of a child, and where they are in its parent.
@@ -35,6 +35,14 @@ class Multifrontal {
     Index from = 0, to = 0, length = 0;
   };
 
+  /// Independent subtrees, the heaviest first, and the clusters above them. In each, children come first.
+  struct Division {
+    std::vector<std::vector<int>> subtrees;
+    std::vector<int> top;
+  };
+
+  /// No subtree has more than this share of the work.
+  Division divide(double share, bool symmetric) const;
   bool has_front(int id) const { return id >= tree_.member_count || tree_.clusters[id].closed > 0; }
   /// The groups that a cluster passes on, in the order of its Schur complement.
   std::vector<int> open_groups(int id) const;
@@ -46,6 +54,7 @@ class Multifrontal {
   std::vector<Index> starts_;  ///< Of each group in a vector.
   MergeTree tree_;
   std::vector<Front> fronts_;  ///< By cluster.
+  Division for_solving_;
 };
 
 }  // namespace jetspan::detail

@@ -12,6 +12,8 @@ constexpr Index depth_block =
     has_masks ? 128 : 192;        // A strip of b this deep stays in the first-level cache,
 constexpr Index row_block = 192;  // and this many rows of a in the second.
 
+thread_local std::vector<double> spare_memory;  ///< Of the last `WorkMatrix`.
+
 /// A matrix or its transpose.
 struct Strided {
   const double* data;
@@ -106,6 +108,57 @@ void product(Strided a, Strided b, Index depth, MatrixView c, Update update) {
                     k > 0 && update == Update::assign ? Update::add : update);
 }
 
+/// Rows of a and of b in a tile of a b' whose entries are dot products, each in a register.
+constexpr int dot_rows = has_masks ? 4 : 3, dot_cols = has_masks ? 5 : 4;
+/// With one row of b, so many sums hide the time that each addition takes.
+constexpr int single_rows = 8;
+/// Dot products that are shorter than this do not repay the sum across a pack, if b can be packed instead.
+constexpr Index least_dot_depth = 8 * pack_size;
+/// Longer ones go in pieces, so that a tile's rows stay in the first-level cache.
+constexpr Index dot_depth_block = 512;
+
+template <int Rows, int Cols>
+void dot_tile(ConstMatrixView a, ConstMatrixView b, MatrixView c, Update update) {
+  if constexpr (Rows > 1)
+    if (c.rows < Rows) return dot_tile<Rows - 1, Cols>(a, b, c, update);
+  if constexpr (Cols > 1)
+    if (c.cols < Cols) return dot_tile<Rows, Cols - 1>(a, b, c, update);
+  Pack sums[Rows][Cols] = {};
+  const auto add = [&](Index k, const auto& fetch) {
+    Pack left[Rows];
+#pragma GCC unroll 8
+    for (Index i = 0; i < Rows; ++i) left[i] = fetch(a.row(i) + k);
+#pragma GCC unroll 8
+    for (Index j = 0; j < Cols; ++j) {
+      const Pack right = fetch(b.row(j) + k);
+#pragma GCC unroll 8
+      for (Index i = 0; i < Rows; ++i) sums[i][j] += left[i] * right;
+    }
+  };
+  Index k = 0;
+  for (; k + pack_size <= a.cols; k += pack_size)
+    add(k, [](const double* from) { return load_to_register(from); });
+  if (k < a.cols) add(k, [&](const double* from) { return load_some(from, a.cols - k); });
+  const double sign = update == Update::subtract ? -1 : 1;
+#pragma GCC unroll 8
+  for (Index i = 0; i < Rows; ++i)
+#pragma GCC unroll 8
+    for (Index j = 0; j < Cols; ++j)
+      c(i, j) = sign * sum(sums[i][j]) + (update == Update::assign ? 0.0 : c(i, j));
+}
+
+template <int Rows, int Cols>
+void dot_product(ConstMatrixView a, ConstMatrixView b, MatrixView c, Update update, bool upper) {
+  for (Index k = 0; k == 0 || k < a.cols; k += dot_depth_block) {
+    const Index depth = std::min(dot_depth_block, a.cols - k);
+    for (Index i = 0; i < c.rows; i += Rows)
+      for (Index j = upper ? i : 0; j < c.cols; j += Cols)
+        dot_tile<Rows, Cols>(a.block(i, k, a.rows - i, depth), b.block(j, k, b.rows - j, depth),
+                             c.block(i, j, c.rows - i, c.cols - j),
+                             k > 0 && update == Update::assign ? Update::add : update);
+  }
+}
+
 }  // namespace
 
 void multiply(ConstMatrixView a, ConstMatrixView b, MatrixView c, Update update) {
@@ -124,14 +177,24 @@ void multiply_tn(ConstMatrixView a, ConstMatrixView b, MatrixView c, Update upda
 }
 
 void multiply_nt(ConstMatrixView a, ConstMatrixView b, MatrixView c, Update update) {
-  if (std::min(c.rows, c.cols) > 2) {
+  if (std::min(c.rows, c.cols) > 2 && a.cols < least_dot_depth)
     product({a.data, a.stride, 1}, {b.data, 1, b.stride}, a.cols, c, update);
-    return;
-  }
-  for (Index i = 0; i < c.rows; ++i)
-    for (Index j = 0; j < c.cols; ++j)
-      c(i, j) = (update == Update::subtract ? -1 : 1) * dot(a.row(i), b.row(j), a.cols) +
-                (update == Update::assign ? 0.0 : c(i, j));
+  else if (c.cols == 1)
+    dot_product<single_rows, 1>(a, b, c, update, false);
+  else
+    dot_product<dot_rows, dot_cols>(a, b, c, update, false);
+}
+
+void multiply_nt_upper(ConstMatrixView a, ConstMatrixView b, MatrixView c, Update update) {
+  if (a.cols < least_dot_depth) return multiply_nt(a, b, c, update);
+  dot_product<dot_rows, dot_cols>(a, b, c, update, true);
+}
+
+void mirror_upper(MatrixView a) {
+  constexpr Index side = 16;
+  for (Index top = 0; top < a.rows; top += side)
+    for (Index j = top; j < a.rows; ++j)
+      for (Index i = top; i < std::min(j, top + side); ++i) a(j, i) = a(i, j);
 }
 
 void add_multiple(double factor, const double* from, Index count, double* to) {
@@ -152,6 +215,17 @@ Matrix transposed(ConstMatrixView a) {
       for (Index i = top; i < std::min(a.rows, top + side); ++i) result(j, i) = a(i, j);
   return result;
 }
+
+WorkMatrix::WorkMatrix(Index rows, Index cols) : memory_(std::move(spare_memory)) {
+  constexpr Index line = 8;  // Doubles.
+  const Index stride = (cols + line - 1) / line * line;
+  if (std::ssize(memory_) < rows * stride + line) memory_.assign(rows * stride + line, 0);
+  const auto past =
+      static_cast<Index>(reinterpret_cast<std::uintptr_t>(memory_.data()) / sizeof(double) % line);
+  view_ = {memory_.data() + line - past, rows, cols, stride};
+}
+
+WorkMatrix::~WorkMatrix() { spare_memory = std::move(memory_); }
 
 double dot(const double* a, const double* b, Index count) {
   Pack sums[4] = {};

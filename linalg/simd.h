@@ -54,7 +54,11 @@ inline void store_some(double* to, Pack pack, std::ptrdiff_t count) {
   _mm512_mask_storeu_pd(to, static_cast<__mmask8>((1U << count) - 1), pack);
 }
 
-inline double sum(Pack p) { return ((p[0] + p[4]) + (p[2] + p[6])) + ((p[1] + p[5]) + (p[3] + p[7])); }
+inline double sum(Pack p) {
+  const auto four = __builtin_shufflevector(p, p, 0, 1, 2, 3) + __builtin_shufflevector(p, p, 4, 5, 6, 7);
+  const auto two = __builtin_shufflevector(four, four, 0, 1) + __builtin_shufflevector(four, four, 2, 3);
+  return two[0] + two[1];
+}
 #else
 constexpr bool has_masks = false;
 

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "linalg/dense_factors.h"
+#include "linalg/product.h"
 #include "tests/linalg/plain.h"
 
 using namespace jetspan::detail;
@@ -47,7 +48,7 @@ struct GridSystem {
     Multifrontal factors(groups, sizes);
     factors.factorise(pointers, symmetric, threads);
     std::vector<double> x(right_side.values().begin(), right_side.values().end());
-    factors.solve(x, side);
+    factors.solve(x, side, threads);
     return x;
   }
 

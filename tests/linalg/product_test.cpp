@@ -45,3 +45,23 @@ TEST_CASE("products with one column match the plain ones, also when subtracted")
     CHECK(plain::largest_difference(by_rows.values(), expected.values()) < 1e-14);
   }
 }
+
+TEST_CASE("long products of rows match the plain ones, whole or as an upper triangle") {
+  Random random(3);
+  for (const Index rows : {1, 4, 11, 26})
+    for (const Index depth : {9, 64, 131, 1100}) {
+      const Matrix a = plain::random_matrix(rows, depth, random),
+                   more = plain::random_matrix(3, depth, random);
+      const WorkMatrix b(rows + 3, depth);
+      for (Index i = 0; i < rows + 3; ++i)
+        std::copy_n(i < rows ? a.row(i) : more.row(i - rows), depth, b.view().row(i));
+      const Matrix expected = plain::product(a, plain::transpose(b.view()));
+      Matrix whole = plain::random_matrix(rows, rows + 3, random), upper = whole;
+      multiply_nt(a, b.view(), whole);
+      multiply_nt_upper(a, b.view(), upper);
+      mirror_upper(upper);
+      // Sums of up to 400, whose last place is 6e-14.
+      CHECK(plain::largest_difference(whole.values(), expected.values()) < 2e-12);
+      CHECK(plain::largest_difference(upper.values(), expected.values()) < 2e-12);
+    }
+}
