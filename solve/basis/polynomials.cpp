@@ -1,10 +1,12 @@
 #include "solve/basis/polynomials.h"
 
+#include <bit>
 #include <numeric>
 
 #include "jetspan/errors.h"
 #include "linalg/dense_factors.h"
 #include "linalg/product.h"
+#include "solve/basis/product_rule.h"
 
 namespace jetspan::detail {
 namespace {
@@ -41,6 +43,8 @@ Matrix legendre_table(const double* z, Index count, int degree, int order, doubl
 
 /// Points go through a step in chunks of this many, which stay in the cache.
 constexpr Index chunk = 240;
+/// One term of a step, taken on its own, costs as much as so many within a product of matrices.
+constexpr Index sparse_cost = 6;
 
 /// The L, with `rank` columns, of  gram = L L'.  It is returned transposed.
 Matrix pivoted_cholesky(Matrix gram, Index rank) {
@@ -128,23 +132,95 @@ Index Polynomials::step_width(int degree) const {
   return size(degree - 1) - size(degree - 3) + coordinates() * (size(degree - 1) - size(degree - 2));
 }
 
-template <class Work>
-void Polynomials::for_chunks(int degree, const Matrix& z, const Matrix& values, const Work& work) const {
+MatrixView Polynomials::step_inputs(int degree, const Matrix& z, const Matrix& values, Index start,
+                                    MatrixView buffer) const {
   const Index first = size(degree - 3), parents = size(degree - 2), end = size(degree - 1);
-  Matrix buffer(step_width(degree), std::min(chunk, z.cols()));
+  const Index count = std::min(chunk, z.cols() - start);
+  Index row = 0;
+  for (Index old = first; old < end; ++old) std::copy_n(values.row(old) + start, count, buffer.row(row++));
+  for (int k = 0; k < coordinates(); ++k)
+    for (Index parent = parents; parent < end; ++parent)
+      std::transform(z.row(k) + start, z.row(k) + start + count, values.row(parent) + start,
+                     buffer.row(row++), std::multiplies<>());
+  return buffer.block(0, 0, row, count);
+}
+
+// The products of a step's candidates with all of its inputs. With q the last degree's functions, each block
+// (z_a q, q) and (z_a q, z_b q) is symmetric. The products with the degree before follow from the last step
+// too, but on a thin shell those would lose all orthogonality.
+Matrix Polynomials::step_products(int degree, const Matrix& z, const Matrix& values,
+                                  MatrixView buffer) const {
+  const Index last = size(degree - 1) - size(degree - 2), before = size(degree - 2) - size(degree - 3);
+  Matrix products(coordinates() * last, step_width(degree));
+  const auto block = [&](int a, int b) {
+    return products.view().block(a * last, before + (b + 1) * last, last, last);
+  };
   for (Index start = 0; start < z.cols(); start += chunk) {
-    const Index count = std::min(chunk, z.cols() - start);
-    Index row = 0;
-    for (Index old = first; old < end; ++old) std::copy_n(values.row(old) + start, count, buffer.row(row++));
-    for (int k = 0; k < coordinates(); ++k)
-      for (Index parent = parents; parent < end; ++parent)
-        std::transform(z.row(k) + start, z.row(k) + start + count, values.row(parent) + start,
-                       buffer.row(row++), std::multiplies<>());
-    work(start, buffer.view().block(0, 0, row, count));
+    const MatrixView rows = step_inputs(degree, z, values, start, buffer);
+    const auto times = [&](int a) { return rows.block(before + (a + 1) * last, 0, last, rows.cols); };
+    multiply_nt(rows.block(before + last, 0, products.rows(), rows.cols), rows.block(0, 0, before, rows.cols),
+                products.view().block(0, 0, products.rows(), before), Update::add);
+    for (int a = 0; a < coordinates(); ++a)
+      for (int b = -1; b <= a; ++b) multiply_nt_upper(times(a), times(b), block(a, b), Update::add);
   }
+  for (int a = 0; a < coordinates(); ++a) {
+    for (int b = -1; b <= a; ++b) mirror_upper(block(a, b));
+    for (int b = 0; b < a; ++b) add_multiple(1, block(a, b), block(b, a));
+  }
+  return products;
 }
 
 Polynomials Polynomials::on_rule(const Points& rule, const Brick& brick, int degree, Matrix& values) {
+  for (int axis = 0; axis < rule.dimension && std::popcount(brick.free_axes()) > 1; ++axis) {
+    const auto factors = brick.flat(axis) ? std::nullopt : factors_of(rule, axis);
+    if (!factors) continue;
+    const Vector3 first = Brick::vector_of(rule[0]);
+    const Brick line{moved(first, axis, brick.lo[axis]), moved(first, axis, brick.hi[axis])};
+    const Polynomials across = by_lanczos((*factors)[0], brick.section({axis, first[axis]}), degree, values);
+    Polynomials basis = product(across, by_lanczos((*factors)[1], line, degree, values), axis);
+    values = basis.at(rule);
+    return basis;
+  }
+  return by_lanczos(rule, brick, degree, values);
+}
+
+// Within the degree g, the functions are s_d l_m for m = 0 to g, where s_d are the section's of degree d = g
+// - m and l_m is the line's. Those with m = 0 follow the section's recurrence, and the others the line's.
+Polynomials Polynomials::product(const Polynomials& across, const Polynomials& along, int axis) {
+  Record record{across.degree(), across.record_.origin, across.record_.frame};
+  record.origin[axis] = along.record_.origin[axis];
+  record.frame.insert(record.frame.end(), along.record_.frame.begin(), along.record_.frame.end());
+  Polynomials basis(std::move(record));
+  const auto count_of = [](const Polynomials& of, int degree) {
+    return of.size(degree) - of.size(degree - 1);
+  };
+  const auto offset = [&](int g, int m) { return across.size(g) - across.size(g - m); };
+  const double *section = across.record_.steps.data(), *line = along.record_.steps.data();
+  for (int g = 1; g <= basis.degree(); ++g) {
+    const Index before = count_of(basis, g - 2), last = count_of(basis, g - 1);
+    Matrix step(count_of(basis, g), basis.step_width(g));
+    for (Index j = 0; j < count_of(across, g); ++j)
+      for (int block = -1; block <= across.coordinates(); ++block) {
+        const Index width = count_of(across, block < 0 ? g - 2 : g - 1);
+        std::copy_n(section, width, step.row(j) + (block < 0 ? 0 : before + block * last));
+        section += width;
+      }
+    const double* terms = line;
+    for (int m = 1; m <= g; ++m) {
+      terms += along.step_width(m);  // They end with those of l_{m-2}, l_{m-1} and z l_{m-1}.
+      for (Index j = 0; j < count_of(across, g - m); ++j) {
+        double* row = step.row(offset(g, m) + j);
+        if (m > 1) row[offset(g - 2, m - 2) + j] = terms[-3];
+        row[before + offset(g - 1, m - 1) + j] = terms[-2];
+        row[before + basis.coordinates() * last + offset(g - 1, m - 1) + j] = terms[-1];
+      }
+    }
+    basis.record_.steps.insert(basis.record_.steps.end(), step.values().begin(), step.values().end());
+  }
+  return basis;
+}
+
+Polynomials Polynomials::by_lanczos(const Points& rule, const Brick& brick, int degree, Matrix& values) {
   Polynomials basis = on_brick(brick, rule.dimension, degree);
   Record& record = basis.record_;
   const Index points = rule.size();
@@ -177,16 +253,14 @@ Polynomials Polynomials::on_rule(const Points& rule, const Brick& brick, int deg
   z = basis.local(rule);
 
   std::vector<double> steps;
+  const WorkMatrix buffer(basis.step_width(degree), std::min(chunk, points));
   for (int g = 1; g <= degree && coordinates > 0; ++g) {
     const Index first = basis.size(g - 1), fresh = basis.size(g) - first, old = first - basis.size(g - 3);
-    Matrix products(basis.step_width(g) - old, basis.step_width(g));
-    basis.for_chunks(g, z, values, [&](Index /*start*/, ConstMatrixView rows) {
-      multiply_nt(rows.block(old, 0, products.rows(), rows.cols), rows, products, Update::add);
-    });
-    Matrix step = orthonormalising_step(products, fresh);
-    basis.for_chunks(g, z, values, [&](Index start, ConstMatrixView rows) {
+    Matrix step = orthonormalising_step(basis.step_products(g, z, values, buffer.view()), fresh);
+    for (Index start = 0; start < points; start += chunk) {
+      const MatrixView rows = basis.step_inputs(g, z, values, start, buffer.view());
       multiply(step, rows, values.view().block(first, start, fresh, rows.cols));
-    });
+    }
     const auto [least, most] = std::ranges::minmax(step.values());
     if (std::max(-least, most) > large_step)
       polish(values.view().block(first - old, 0, old + fresh, points), step);
@@ -237,6 +311,20 @@ Matrix Polynomials::legendre(const Matrix& z, MultiIndex derivative) const {
   return values;
 }
 
+void Polynomials::take_sparse_step(int degree, const double* step, const Matrix& z, Matrix& values) const {
+  const Index first = size(degree - 3), parents = size(degree - 2), end = size(degree - 1), points = z.cols();
+  for (Index row = end; row < size(degree); ++row) {
+    double* to = values.row(row);
+    for (Index old = first; old < end; ++old, ++step)
+      if (*step != 0) add_multiple(*step, values.row(old), points, to);
+    for (int k = 0; k < coordinates(); ++k)
+      for (Index parent = parents; parent < end; ++parent, ++step) {
+        const double factor = *step, *from = values.row(parent), *times = z.row(k);
+        for (Index i = 0; i < points && factor != 0; ++i) to[i] += factor * times[i] * from[i];
+      }
+  }
+}
+
 // Leibniz's rule for z times a parent brings in the derivatives of one order less.
 const Matrix& Polynomials::recur(const Matrix& z, MultiIndex derivative,
                                  std::map<MultiIndex, Matrix>& known) const {
@@ -244,11 +332,18 @@ const Matrix& Polynomials::recur(const Matrix& z, MultiIndex derivative,
   const Index points = z.cols();
   Matrix values(size(), points);
   if (derivative == MultiIndex()) std::fill_n(values.row(0), points, 1.0);
+  const WorkMatrix buffer(step_width(degree()), std::min(chunk, points));
   const double* numbers = record_.steps.data();
   for (int g = 1; g <= degree(); ++g) {
     const Index first = size(g - 1), fresh = size(g) - first, width = step_width(g),
                 parents = first - size(g - 2);
-    for_chunks(g, z, values, [&](Index start, MatrixView rows) {
+    const auto is_used = [](double number) { return number != 0; };
+    const bool is_sparse =
+        derivative == MultiIndex() &&
+        sparse_cost * std::count_if(numbers, numbers + fresh * width, is_used) < fresh * width;
+    if (is_sparse) take_sparse_step(g, numbers, z, values);
+    for (Index start = 0; start < points && !is_sparse; start += chunk) {
+      const MatrixView rows = step_inputs(g, z, values, start, buffer.view());
       for (int axis = 0; axis < dimension(); ++axis)
         for (int k = 0; k < coordinates() && derivative[axis] > 0; ++k)
           add_multiple(derivative[axis] * frame(k, axis),
@@ -257,7 +352,7 @@ const Matrix& Polynomials::recur(const Matrix& z, MultiIndex derivative,
                            .block(first - parents, start, parents, rows.cols),
                        rows.block(width - (coordinates() - k) * parents, 0, parents, rows.cols));
       multiply({numbers, fresh, width, width}, rows, values.view().block(first, start, fresh, rows.cols));
-    });
+    }
     numbers += fresh * width;
   }
   return known[derivative] = std::move(values);

@@ -13,7 +13,8 @@ namespace jetspan::detail {
 ///
 /// On a brick they are products of Legendre polynomials. On any other set those would be nearly dependent, so
 /// each degree comes from the two before it, as in Lanczos' method: its functions are combinations of those,
-/// and of coordinates times the last degree's.
+/// and of coordinates times the last degree's. On an extruded set they are products of the section's with
+/// those of the line, which makes those combinations short.
 class Polynomials {
  public:
   /// What defines them. A solution file stores this.
@@ -48,6 +49,10 @@ class Polynomials {
   Matrix derivative_on_brick(int axis, Index rows) const;
 
  private:
+  static Polynomials by_lanczos(const Points& rule, const Brick& brick, int degree, Matrix& values);
+  static Polynomials product(const Polynomials& across, const Polynomials& along, int axis);
+  /// The values of one degree's functions, from a step that is mostly zeros.
+  void take_sparse_step(int degree, const double* step, const Matrix& z, Matrix& values) const;
   int dimension() const { return static_cast<int>(record_.origin.size()); }
   int coordinates() const { return static_cast<int>(record_.frame.size()) / dimension(); }
   double frame(int z, int axis) const { return record_.frame[z * dimension() + axis]; }
@@ -56,9 +61,10 @@ class Polynomials {
   const Matrix& recur(const Matrix& z, MultiIndex derivative, std::map<MultiIndex, Matrix>& known) const;
   /// How many functions a degree's step combines.
   Index step_width(int degree) const;
-  /// Calls `work(start, rows)` for chunks of the points, with the values of those functions there.
-  template <class Work>
-  void for_chunks(int degree, const Matrix& z, const Matrix& values, const Work& work) const;
+  /// Those functions at a chunk of the points, in the first rows of `buffer`.
+  MatrixView step_inputs(int degree, const Matrix& z, const Matrix& values, Index start,
+                         MatrixView buffer) const;
+  Matrix step_products(int degree, const Matrix& z, const Matrix& values, MatrixView buffer) const;
 
   Record record_;
 };

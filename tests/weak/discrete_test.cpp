@@ -3,6 +3,7 @@
 #include "core/geometry/gauss.h"
 #include "linalg/product.h"
 #include "solve/adapt/weak/plan.h"
+#include "solve/basis/product_rule.h"
 #include "solve/nonlinear/weak/newton.h"
 #include "tests/support/weak_patches.h"
 
@@ -129,6 +130,48 @@ TEST_CASE("a patch's matrix is its operator, and that is the derivative of its r
   CHECK(distance(slope, system.apply(change)) < 1e-10);  // Central differences are exact for a quadratic.
 }
 
+TEST_CASE("so is a symmetric patch's, of which half is computed") {
+  for (const char* equations :
+       {"unknowns = ['u']\nequations = ['diff(k*u_x, x) + diff(k*(2 + x)*u_y, y) = u']\n"
+        "conditions = ['u = x on a', 'u_n + 3*u = 1 on b']\n",
+        "unknowns = ['u', 'v']\nconditions = ['u = x on boundary', 'v = 0 on boundary']\n"
+        "equations = ['diff(k*(3*u_x + v_y), x) + diff(k*(u_y + v_x), y) = 1',"
+        "             'diff(k*(u_y + v_x), x) + diff(k*(u_x + 3*v_y), y) = 0']\n"}) {
+    FixedPatches problem(equations + std::string(R"toml(define.k = 'if(x + 2*y < 0.9, 7, 1)'
+      domain.shape = 'b - a'
+      shapes.a = { type = 'disk', center = [0.5, 0.5], radius = 0.2 }
+      shapes.b = { type = 'box', min = [0, 0], max = [1, 1] })toml"));
+    System system = problem.system(1, 8);
+    REQUIRE(system.linearise(system.zero()));
+    for (int id = 0; id < system.patch_count(); ++id) {
+      const Element& element = system.element(id);
+      Vector change = random_vector(element.layout().size(), id), product(change.size());
+      multiply(element.matrix(), column_of(change), column_of(product));
+      CHECK(distance(product, element.apply(change)) < 1e-12);
+    }
+  }
+}
+
+TEST_CASE("patches share their factors if they have one matrix, and only then") {
+  for (const auto& [conductivity, shares] : {std::pair{"1", true}, std::pair{"1 + 1e-9*(x + 7*y)", false}}) {
+    FixedPatches problem(
+        "unknowns = ['u']\nequations = ['diff(k*u_x, x) + diff(k*u_y, y) = sin(x + 2*y)']\n"
+        "conditions = ['u = 0 on boundary']\ndomain = { x = [0, 1], y = [0, 1] }\ndefine.k = '" +
+        std::string(conductivity) + "'");
+    System system = problem.system(4, 4);
+    REQUIRE(system.linearise(system.zero()));
+    std::vector<std::shared_ptr<const Leaf>> leaves;
+    for (int id = 0; id < system.patch_count(); ++id) {
+      const ElementLayout& layout = system.element(id).layout();
+      leaves.push_back(std::make_shared<const Leaf>(layout, Vector(layout.size()), Vector()));
+    }
+    const std::vector<int> originals = find_originals(leaves);
+    CHECK((std::set(originals.begin(), originals.end()).size() < leaves.size()) == shares);
+    const Vector x = random_vector(std::ssize(system.zero()), 3);
+    CHECK(distance(system.precondition(system.apply(x)), x) < 1e-11);
+  }
+}
+
 TEST_CASE("Newton's method solves the discrete equations") {
   FixedPatches problem(everything);
   System system = problem.system(1, 4);
@@ -161,6 +204,52 @@ TEST_CASE("polynomials stay orthonormal on a thin shell, and their derivatives a
     for (Index j = 0; j < Polynomials::count(2, 7); ++j)
       CHECK(mixed(j, 0) ==
             doctest::Approx((slopes(j, 2) - slopes(j, 1)) / (2 * step)).scale(100).epsilon(1e-4));
+  }
+}
+
+TEST_CASE("they do on a thinner shell too") {
+  Points shell{2};
+  for (const auto [angle, along] : gauss_nodes({0, 1.5}, 40))
+    for (const auto [radius, across] : gauss_nodes({1, 1.003}, 18)) {
+      shell.push_back(std::array{radius * std::cos(angle), radius * std::sin(angle)});
+      shell.weights.push_back(along * across / 0.0045);
+    }
+  Matrix built;
+  const Matrix values = Polynomials::on_rule(shell, {{0, 0, 0}, {1.3, 1.3, 0}}, 16, built).at(shell);
+  const Matrix products = weighted_product(values, shell.weights, values);
+  for (Index i = 0; i < products.rows(); ++i)
+    for (Index j = 0; j <= i; ++j) REQUIRE(std::abs(products(i, j) - (i == j ? 1 : 0)) < 1e-9);
+}
+
+TEST_CASE("on an extruded part the polynomials are products, which span what Lanczos' method gives") {
+  Points wedge{3};
+  for (const auto [y, along] : gauss_nodes({2, 5}, 8))
+    for (const auto [x, across] : gauss_nodes({0, 1}, 9))
+      for (const auto [z, up] : gauss_nodes({0, 0.1 + x * x}, 8)) {
+        wedge.push_back(std::array{x, y, z});
+        wedge.weights.push_back(along * across * up / 1.3);
+      }
+  Points plain = wedge;  // The same rule, in an order that hides its factors.
+  std::ranges::swap_ranges(plain[0], plain[9]);
+  std::swap(plain.weights[0], plain.weights[9]);
+  CHECK(factors_of(wedge, 1));
+  for (const int axis : all_axes) CHECK_FALSE(factors_of(plain, axis));
+
+  const Brick brick{{0, 2, 0}, {1, 5, 1.1}};
+  Matrix values, unused;
+  const Polynomials product = Polynomials::on_rule(wedge, brick, 6, values);
+  const Polynomials reference = Polynomials::on_rule(plain, brick, 6, unused);
+  const Matrix products = weighted_product(values, wedge.weights, values);
+  for (Index i = 0; i < products.rows(); ++i)
+    for (Index j = 0; j <= i; ++j) REQUIRE(std::abs(products(i, j) - (i == j ? 1 : 0)) < 1e-12);
+  // Orthonormal bases of one degree differ by a rotation, which keeps the sum of their squares.
+  const Points point{3, {0.7, 2.4, 0.3}};
+  for (const MultiIndex derivative : {MultiIndex(), MultiIndex().plus(1), MultiIndex().plus(0).plus(2)}) {
+    const Matrix a = product.at(point, derivative), b = reference.at(point, derivative);
+    for (int degree = 0; degree <= 6; ++degree) {
+      const Index count = product.size(degree);
+      CHECK(dot(a.row(0), a.row(0), count) == doctest::Approx(dot(b.row(0), b.row(0), count)).epsilon(1e-10));
+    }
   }
 }
 

@@ -26,6 +26,17 @@ Matrix map_points(const Matrix& maps, ConstMatrixView results) {
   return mapped;
 }
 
+/// Calls `work(band, row, column)` for blocks that hold all of a derivative's matrix but zeros. Those lie on
+/// its diagonal and below, since a derivative has a lower degree.
+template <class Work>
+void for_derivative_bands(const PartSpace& part, int axis, const Work& work) {
+  constexpr Index height = 16;  // Fewer rows would not repay a call.
+  const Matrix& matrix = part.derivatives[axis];
+  for (Index row = 0; row < matrix.rows(); row += height)
+    work(matrix.view().block(row, row + 1, std::min(height, matrix.rows() - row), matrix.cols() - row - 1),
+         row, row + 1);
+}
+
 }  // namespace
 
 MatrixView Element::rows_of(Matrix& channels, Place place) const {
@@ -46,20 +57,20 @@ Element::Lifted Element::lift(std::span<const double> x) const {
         std::copy_n(&x[layout_.place_of({k, channel})], layout_.rows(channel),
                     rows_of(lifted, {k, channel}).data);
     for (int i = 0; i < channels.primal; ++i)
-      for (int axis = 0; axis < channels.dimension; ++axis) {
-        const Matrix& derivative = part(k).derivatives[axis];
-        multiply_by_dots(derivative, rows_of(lifted, {k, i}),
-                         rows_of(lifted, {k, channels.gradient(i, axis)}).block(0, 0, derivative.rows(), 1));
-      }
+      for (int axis = 0; axis < channels.dimension; ++axis)
+        for_derivative_bands(part(k), axis, [&](ConstMatrixView band, Index row, Index col) {
+          multiply_by_dots(band, rows_of(lifted, {k, i}).block(col, 0, band.cols, 1),
+                           rows_of(lifted, {k, channels.gradient(i, axis)}).block(row, 0, band.rows, 1));
+        });
   }
   for (const ElementLayout::Side& side : layout_.sides)
     for (int i = 0; i < channels.primal; ++i) {
       const MatrixView gradient = rows_of(lifted, {side.part, channels.gradient(i, side.axis)});
       double* jump = &result.jumps[layout_.trace(i, side)];
-      for (Index j = 0; j < side.trace->size(); ++j) {
-        jump[j] -= dot(side.projection().row(j), &x[layout_.own(i, side.part)], layout_.rows(i));
+      multiply_by_dots(side.projection(), as_column(x.subspan(layout_.own(i, side.part), layout_.rows(i))),
+                       {jump, side.trace->size(), 1, 1}, Update::subtract);
+      for (Index j = 0; j < side.trace->size(); ++j)
         add_multiple(share_of(side) * jump[j], side.projection().row(j), gradient.rows, gradient.data);
-      }
     }
   apply(interface_lifts_, lifted, lifted);
   return result;
@@ -92,12 +103,11 @@ std::vector<double> Element::test(const Lifted& lifted, Matrix duals) const {
   }
   for (int k = 0; k < layout_.part_count(); ++k) {
     for (int i = 0; i < channels.primal; ++i)
-      for (int axis = 0; axis < channels.dimension; ++axis) {
-        const Matrix& derivative = part(k).derivatives[axis];
-        multiply_tn(derivative,
-                    rows_of(duals, {k, channels.gradient(i, axis)}).block(0, 0, derivative.rows(), 1),
-                    rows_of(duals, {k, i}), Update::add);
-      }
+      for (int axis = 0; axis < channels.dimension; ++axis)
+        for_derivative_bands(part(k), axis, [&](ConstMatrixView band, Index row, Index col) {
+          multiply_tn(band, rows_of(duals, {k, channels.gradient(i, axis)}).block(row, 0, band.rows, 1),
+                      rows_of(duals, {k, i}).block(col, 0, band.cols, 1), Update::add);
+        });
     for (int channel = 0; channel < channels.count(); ++channel)
       if (!channels.is_gradient(channel))
         add_multiple(1, rows_of(duals, {k, channel}).data, layout_.rows(channel),

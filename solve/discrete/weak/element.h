@@ -108,11 +108,14 @@ class Element {
   void lift_boundary_data(Matrix& channels, std::span<const double> parameters) const;
 
   // element_matrix.cpp
-  /// What the parts' own coefficients give the gradients, but for the boundary. `squares` has each side's
-  /// P'P.
-  Couplings inner_lifts(std::span<const Matrix> squares) const;
-  /// The duals of every unit vector, a column each.
-  Matrix unit_duals(const Couplings& lifts) const;
+  /// Whether the couplings make the linearisation symmetric.
+  bool is_symmetric() const;
+  /// What the parts' own coefficients give the gradients, but for the boundary. `side_lifts` has what each
+  /// side's trace gives them.
+  Couplings inner_lifts(std::span<const Matrix> side_lifts) const;
+  /// The duals of every unit vector, a column each: the blocks that are not zero, by their first column.
+  using UnitDuals = std::map<Place, std::map<Index, Matrix>>;
+  UnitDuals unit_duals(const Couplings& lifts, std::span<const Matrix> side_lifts) const;
 
   // element_linearisation.cpp
   double penalty(int part, int unknown, const Vector3& normal) const;

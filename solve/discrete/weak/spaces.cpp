@@ -66,14 +66,18 @@ double rounding_of(const Partition& partition) {
 
 Matrix weighted_product(ConstMatrixView left, std::span<const double> weights, ConstMatrixView right) {
   constexpr Index chunk = 256;
-  Matrix result(left.rows, right.rows), scaled(left.rows, std::min(chunk, left.cols));
+  const bool symmetric = left.data == right.data && left.rows <= right.rows;
+  Matrix result(left.rows, right.rows);
+  const WorkMatrix buffer(left.rows, std::min(chunk, left.cols));
   for (Index first = 0; first < left.cols; first += chunk) {
-    const Index count = std::min(chunk, left.cols - first);
+    const MatrixView scaled = buffer.view().block(0, 0, left.rows, std::min(chunk, left.cols - first));
     for (Index k = 0; k < left.rows; ++k)
-      for (Index i = 0; i < count; ++i) scaled(k, i) = left(k, first + i) * weights[first + i];
-    multiply_nt(scaled.view().block(0, 0, left.rows, count), right.block(0, first, right.rows, count), result,
-                Update::add);
+      std::transform(left.row(k) + first, left.row(k) + first + scaled.cols, &weights[first], scaled.row(k),
+                     std::multiplies<>());
+    (symmetric ? multiply_nt_upper : multiply_nt)(scaled, right.block(0, first, right.rows, scaled.cols),
+                                                  result, Update::add);
   }
+  if (symmetric) mirror_upper(result);
   return result;
 }
 

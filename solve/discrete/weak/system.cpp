@@ -10,52 +10,11 @@
 namespace jetspan::detail::weak {
 namespace {
 
-/// Whether a matrix is symmetric up to rounding, as measured by its diagonal.
-bool is_symmetric(const Matrix& a) {
-  constexpr Index side = 16;
-  Vector roots(a.rows());
-  for (Index i = 0; i < a.rows(); ++i) roots[i] = std::sqrt(policy.weak.asymmetry * std::abs(a(i, i)));
-  for (Index top = 0; top < a.rows(); top += side)
-    for (Index j = top; j < a.rows(); ++j)
-      for (Index i = top; i < std::min(j, top + side); ++i)
-        if (!(std::abs(a(i, j) - a(j, i)) <= roots[i] * roots[j])) return false;
-  return true;
-}
-
 void require_memory(const Budget& budget, double bytes) {
   if (bytes > budget.memory_budget) throw Interrupted{.out_of_memory = true};
 }
 
-void pick(const Matrix& from, std::span<const Index> rows, std::span<const Index> cols, Matrix& to) {
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const double* source = from.row(rows[i]);
-    double* target = to.row(static_cast<Index>(i));
-    for (std::size_t j = 0; j < cols.size(); ++j) target[j] = source[cols[j]];
-  }
-}
-
 }  // namespace
-
-Leaf::Leaf(ElementLayout layout, std::span<const double> state, std::span<const double> parameters,
-           bool with_start)
-    : element(std::move(layout), state, parameters),
-
-      shared(element.layout().shared_places()) {
-  if (!element.is_elliptic()) return;
-  if (with_start) start = element.residual(state, parameters);
-  const std::vector<Index> own = element.layout().own_places();
-  const Matrix matrix = element.matrix();
-  FrontBlocks blocks(std::ssize(own), std::ssize(shared), is_symmetric(matrix));
-  pick(matrix, own, own, blocks.a11);
-  pick(matrix, own, shared, blocks.a12);
-  pick(matrix, shared, shared, blocks.a22);
-  if (!blocks.symmetric) pick(transposed(matrix), own, shared, blocks.a21t);
-  front = Front(blocks);
-  complement = std::move(blocks.a22);
-  if (blocks.symmetric) mirror_upper(complement);
-  symmetric = blocks.symmetric || is_symmetric(complement);
-  flops = 4 * Front::flops(std::ssize(own), std::ssize(shared), blocks.symmetric);  // With the assembly.
-}
 
 System::System(Discretiser& discretiser, const PatchMesh& mesh, Vector parameters)
     : discretiser_(discretiser), parameters_(std::move(parameters)) {
@@ -193,14 +152,14 @@ Vector System::assemble(const std::function<Vector(int patch)>& of_patch) const 
 }
 
 // A trace is the mean of the projections from its two sides.
-Vector System::project(const std::function<Matrix(const Points&)>& values) const {
+Vector System::project_parts(const std::function<Matrix(int patch, int part)>& values) const {
   Vector x = assemble([&](int id) {
     const ElementLayout& layout = layouts_[id];
     Vector local(layout.size());
     for (int k = 0; k < layout.part_count(); ++k) {
       const PartSpace& part = space(id).parts[k];
       const Matrix moments =
-          weighted_product(values(part.samples.points), part.samples.points.weights, *part.samples.values);
+          weighted_product(values(id, k), part.samples.points.weights, *part.samples.values);
       for (int i = 0; i < form().channels().unknowns; ++i)
         add_multiple(1 / part.volume, moments.row(form().unknowns()[i]), layout.rows(i),
                      &local[layout.own(i, k)]);
@@ -216,9 +175,23 @@ Vector System::project(const std::function<Matrix(const Points&)>& values) const
   return x;
 }
 
+Vector System::project(const std::function<Matrix(const Points&)>& values) const {
+  return project_parts([&](int id, int k) { return values(space(id).parts[k].samples.points); });
+}
+
+// Most parts lie within one of the field's patches, and their points then need no search.
 Vector System::project(const Field& field) const {
   const std::vector<Slot> slots = value_slots(form().channels().unknowns);
-  return project([&](const Points& points) { return field.evaluate(points, slots); });
+  return project_parts([&](int id, int k) {
+    const Points& points = space(id).parts[k].samples.points;
+    const Box box = space(id).partition->brick().box(points.dimension);
+    const int found = field.locate(points[0]);
+    if (found < 0) return field.evaluate(points, slots);
+    const Patch& patch = field.patches()[found];
+    return patch.region.contains(box.lo) && patch.region.contains(box.hi)
+               ? patch.basis->evaluate(patch.map, patch.weights, points, slots)
+               : field.evaluate(points, slots);
+  });
 }
 
 Vector System::with_true_fluxes(const Vector& x) const {
@@ -354,27 +327,39 @@ double System::imbalance(const Vector& x) const {
   return worst;
 }
 
+void System::make_leaves(const Vector& state, const Vector& parameters) {
+  PhaseTimer timer(budget().monitor, "leaves");
+  leaves_.assign(layouts_.size(), nullptr);
+  std::vector<std::shared_ptr<Leaf>> fresh(layouts_.size());
+  std::vector<std::pair<Vector, std::vector<const void*>>> keys(layouts_.size());
+  for_patches([&](int id) {
+    budget().check_time();
+    keys[id] = {parameters, {layouts_[id].space.get()}};
+    for (const auto& face : layouts_[id].faces) keys[id].second.push_back(face.get());
+    for (const int point : layouts_[id].points) keys[id].second.push_back(&form().point_conditions()[point]);
+    if (form().is_linear()) leaves_[id] = discretiser_.leaves.find(keys[id]);
+    if (!leaves_[id])
+      leaves_[id] = fresh[id] = std::make_shared<Leaf>(layouts_[id], gather(state, id), parameters);
+  });
+  const std::vector<int> originals = find_originals(leaves_);
+  for_patches([&](int id) {
+    budget().check_time();
+    if (fresh[id] && originals[id] == id) fresh[id]->condense();
+  });
+  for (int id = 0; id < patch_count(); ++id) {
+    if (!fresh[id]) continue;
+    if (originals[id] != id) fresh[id]->factors = leaves_[originals[id]]->factors;
+    // Shared factors count too, so that no decision rests on whether patches happen to be alike.
+    if (fresh[id]->factors) timer.flops += fresh[id]->factors->flops;
+    if (form().is_linear()) discretiser_.leaves.keep(keys[id], leaves_[id]);
+  }
+  budget().work += timer.flops;
+}
+
 bool System::linearise(const Vector& x) {
   const Vector state = form().is_linear() ? zero() : x, values = parameters(state);
   faces_.release();
-  leaves_.assign(layouts_.size(), nullptr);
-  {
-    PhaseTimer timer(budget().monitor, "leaves");
-    std::atomic<double> flops = 0;
-    for_patches([&](int id) {
-      budget().check_time();
-      const auto make = [&] {
-        auto leaf = std::make_shared<const Leaf>(layouts_[id], gather(state, id), values, form().is_linear());
-        flops += leaf->flops;
-        return leaf;
-      };
-      std::vector<const void*> key{layouts_[id].space.get()};
-      for (const auto& face : layouts_[id].faces) key.push_back(face.get());
-      for (const int point : layouts_[id].points) key.push_back(&form().point_conditions()[point]);
-      leaves_[id] = form().is_linear() ? discretiser_.leaves.get({values, std::move(key)}, make) : make();
-    });
-    budget().work += timer.flops = flops;
-  }
+  make_leaves(state, values);
   if (!std::ranges::all_of(leaves_, [](const auto& leaf) { return leaf->element.is_elliptic(); }))
     return false;
   for (const auto& leaf : leaves_)
@@ -386,9 +371,10 @@ bool System::linearise(const Vector& x) {
   gains_ = leaves_[0]->element.gains(length());
   for (const auto& leaf : leaves_) {
     if (!members.empty()) add_multiple(1, leaf->element.gains(length()), gains_);
-    members.push_back(&leaf->complement);
+    members.push_back(&leaf->factors->complement);
   }
-  const bool symmetric = std::ranges::all_of(leaves_, [](const auto& leaf) { return leaf->symmetric; });
+  const bool symmetric =
+      std::ranges::all_of(leaves_, [](const auto& leaf) { return leaf->factors->symmetric; });
   require_memory(budget(), bytes_ + faces_.bytes(symmetric));
   const PhaseTimer timer(budget().monitor, "fronts", faces_.flops(symmetric));
   budget().work += timer.flops;
@@ -425,17 +411,17 @@ Vector System::precondition(Vector x, Side side) const {
   const Vector passed = assemble([&](int id) {
     const Leaf& leaf = *leaves_[id];
     Vector open(leaf.shared.size()), local(layouts_[id].size());
-    leaf.front.forward(&x[starts_[id]], open.data(), side);
+    leaf.factors->front.forward(&x[starts_[id]], open.data(), side);
     for (std::size_t j = 0; j < open.size(); ++j) local[leaf.shared[j]] = open[j];
     return local;
   });
   add_multiple(1, passed.data() + traces_, size_ - traces_, x.data() + traces_);
-  faces_.solve(std::span(x).subspan(traces_), side);
+  faces_.solve(std::span(x).subspan(traces_), side, budget().threads);
   std::fill(x.begin() + scalars_ + form().border_size(), x.end(), 0.0);
   for_patches([&](int id) {
     Vector open;
     for (const Index place : leaves_[id]->shared) open.push_back(x[places_[id][place]]);
-    leaves_[id]->front.backward(&x[starts_[id]], open.data(), side);
+    leaves_[id]->factors->front.backward(&x[starts_[id]], open.data(), side);
   });
   return x;
 }

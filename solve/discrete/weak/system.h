@@ -1,28 +1,11 @@
 #pragma once
 
 #include "linalg/multifrontal.h"
-#include "solve/discrete/weak/element.h"
+#include "solve/discrete/weak/leaf.h"
 #include "solve/solution/budget.h"
 #include "solve/solution/field.h"
 
 namespace jetspan::detail::weak {
-
-using Vector = std::vector<double>;
-
-/// A patch's equations with its own coefficients condensed.
-struct Leaf {
-  /// If `with_start`, the residual at the state is kept.
-  Leaf(ElementLayout layout, std::span<const double> state, std::span<const double> parameters,
-       bool with_start);
-
-  Element element;
-  std::vector<Index> shared;  ///< As from the layout.
-  Front front;
-  Matrix complement;
-  bool symmetric = true;  ///< Of the complement.
-  Vector start;
-  double flops = 0;
-};
 
 /// Remembers what was made from some key for as long as something else holds it.
 template <class Key, class Value>
@@ -30,13 +13,18 @@ class Recollection {
  public:
   template <class Make>
   std::shared_ptr<const Value> get(const Key& key, const Make& make) {
-    std::unique_lock lock(mutex_);
-    if (std::shared_ptr<const Value> known = entries_[key].lock()) return known;
-    lock.unlock();
-    std::shared_ptr<const Value> made = make();
-    lock.lock();
-    entries_[key] = made;
-    return made;
+    std::shared_ptr<const Value> value = find(key);
+    if (!value) keep(key, value = make());
+    return value;
+  }
+  std::shared_ptr<const Value> find(const Key& key) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = entries_.find(key);
+    return found == entries_.end() ? nullptr : found->second.lock();
+  }
+  void keep(const Key& key, const std::shared_ptr<const Value>& value) {
+    const std::scoped_lock lock(mutex_);
+    entries_[key] = value;
   }
   void forget_unused() {
     std::erase_if(entries_, [](const auto& entry) { return entry.second.expired(); });
@@ -141,6 +129,9 @@ class System {
 
  private:
   void make_layouts(const PatchMesh& mesh);
+  void make_leaves(const Vector& state, const Vector& parameters);
+  /// `values(patch, part)` are at that part's points.
+  Vector project_parts(const std::function<Matrix(int patch, int part)>& values) const;
   Vector assemble(const std::function<Vector(int patch)>& of_patch) const;
   void for_patches(const std::function<void(int patch)>& work) const;
 
