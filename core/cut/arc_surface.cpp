@@ -17,6 +17,7 @@ class ArcSurface final : public Surface {
     if (arc.straight()) return;
     rounding = std::max(bounds.rounding(0), bounds.rounding(1));
     find_core();
+    find_circle();
   }
 
   bool may_cross(const Brick& brick) const override {
@@ -53,13 +54,13 @@ class ArcSurface final : public Surface {
   bool is_above(const Vector3& point) const override {
     if (point[0] < arc_.lo(0) || point[0] > arc_.hi(0))
       return (point[0] < arc_.lo(0)) == (arc_.rises(0) == arc_.rises(1));
-    return arc_.straight() ? across(0, point[0]) < point[1] : arc_.is_below({point[0], point[1]});
+    return arc_.straight() || circle_ ? across(0, point[0]) < point[1] : arc_.is_below({point[0], point[1]});
   }
 
   // The coordinate that changes faster there gives the more accurate parameter.
   Vector3 normal(const Vector3& point) const override {
-    Vector2 found = arc_.normal(arc_.straight() ? arc_.from().s : arc_.where(0, point[0]).s);
-    if (!arc_.straight() && std::abs(found[1]) < 0.3) found = arc_.normal(arc_.where(1, point[1]).s);
+    Vector2 found = normal_where(0, point[0]);
+    if (!arc_.straight() && std::abs(found[1]) < 0.3) found = normal_where(1, point[1]);
     return {found[0], found[1], 0};
   }
 
@@ -74,17 +75,53 @@ class ArcSurface final : public Surface {
   bool is_monotone(const Brick& /*brick*/) const override { return true; }
 
  private:
+  /// An arc of one is crossed in closed form, where any other curve takes Newton's method.
+  struct Circle {
+    Vector2 center{};
+    double radius = 0;
+  };
+
   double margin(const Brick& brick, int axis) const { return std::max(rounding, brick.rounding(axis)); }
 
   /// The other coordinate where coordinate `axis` has this value, or that of the nearer end. A segment is
   /// measured from that end, so that patches far smaller than it still fit round its corners.
   double across(int axis, double value) const {
+    if (circle_ && arc_.lo(axis) < value && value < arc_.hi(axis)) {
+      const double offset = value - circle_->center[axis], middle = circle_->center[1 - axis];
+      const double reach = std::sqrt(std::max(0.0, (circle_->radius - offset) * (circle_->radius + offset)));
+      const double lo = arc_.lo(1 - axis), hi = arc_.hi(1 - axis);
+      return std::clamp(middle + std::copysign(reach, lo + hi - 2 * middle), lo, hi);
+    }
     if (!arc_.straight()) return arc_.where(axis, value).point[1 - axis];
     value = std::clamp(value, arc_.lo(axis), arc_.hi(axis));
     Vector2 near = arc_.from().point, far = arc_.to().point;
     if (std::abs(value - far[axis]) < std::abs(value - near[axis])) std::swap(near, far);
     return near[1 - axis] +
            (value - near[axis]) / (far[axis] - near[axis]) * (far[1 - axis] - near[1 - axis]);
+  }
+
+  Vector2 normal_where(int axis, double value) const {
+    if (!circle_) return arc_.normal(arc_.straight() ? arc_.from().s : arc_.where(axis, value).s);
+    Vector2 found{};
+    found[axis] = std::clamp(value, arc_.lo(axis), arc_.hi(axis));
+    found[1 - axis] = across(axis, value);
+    for (const int k : {0, 1}) found[k] = (found[k] - circle_->center[k]) / circle_->radius;
+    return found;
+  }
+
+  // A path whose parameter is the angle has its centre a quarter turn from its velocity.
+  void find_circle() {
+    constexpr int samples = 16;
+    for (int k = 0; k < samples; ++k) {
+      const double s = std::lerp(arc_.from().s, arc_.to().s, (k + 0.5) / samples);
+      const Vector2 point = arc_.point(s), velocity = arc_.velocity(s);
+      const Circle here{{point[0] - velocity[1], point[1] + velocity[0]},
+                        std::hypot(velocity[0], velocity[1])};
+      if (k == 0) circle_ = here;
+      if (std::hypot(here.center[0] - circle_->center[0], here.center[1] - circle_->center[1],
+                     here.radius - circle_->radius) > rounding / 8)
+        return circle_.reset();
+    }
   }
 
   // The core of an arc that turns far is where the normals at its ends meet.
@@ -104,6 +141,7 @@ class ArcSurface final : public Surface {
   }
 
   const Arc& arc_;
+  std::optional<Circle> circle_;
 };
 
 }  // namespace

@@ -357,7 +357,7 @@ std::vector<CutCell> cut_cells(const Brick& brick, std::span<const Surface* cons
 
 void Line::add_rule(int k, const RuleOrder& order, Points& points) const {
   const auto add = [&](const Vector3& place, double length) {
-    points.push_back(std::span(place).first(points.dimension));
+    for (int a = 0; a < points.dimension; ++a) points.coordinates.push_back(place[a]);
     points.weights.push_back(weight * length);
   };
   if (stretch(k).width() == 0) return add(point, 1);

@@ -70,6 +70,17 @@ TEST_CASE("two discs that overlap have the area and the length of their lens") {
   }
 }
 
+TEST_CASE("a circle in closed form gives what Newton's method does on another path round it") {
+  for (const std::string angle : {"s", "2*s"}) {
+    const Totals disc =
+        totals("domain.shape = 'a'\nshapes.a = { type = 'curve', x = '30 + 0.5*cos(" + angle +
+                   ")', y = '0.5*sin(" + angle + ")', s = [0, '" + (angle == "s" ? "2*pi" : "pi") + "'] }",
+               "1", 3);
+    CHECK(disc.volume == near(pi / 4, 1e-11));
+    CHECK(disc.boundary == near(pi, 1e-10));
+  }
+}
+
 TEST_CASE("an interface is found from its formula, however that is written") {
   for (const char* test : {"(x - 0.2)^2 + (y - 0.1)^2 < 0.25", "sqrt((x - 0.2)^2 + (y - 0.1)^2)/0.5 <= 1",
                            "exp(-(x - 0.2)^2 - (y - 0.1)^2) > exp(-0.25)"}) {
@@ -166,4 +177,20 @@ TEST_CASE("no boundary is lost where a circle is tangent to the edge of a flat c
     if (skin.kind == Partition::Skin::Kind::boundary)
       length += std::reduce(skin.points.weights.begin(), skin.points.weights.end());
   CHECK(length == near(0.2 * (std::asin(0.15) + std::asin(0.1)), 1e-11));
+}
+
+TEST_CASE("a condition that changes on a slanted plane has its own cap of a ball") {
+  const weak::FixedPatches problem(R"(unknowns = ['u']
+    equations = ['laplace(u) = 0']
+    conditions = ['u = 1 on boundary where x + 2*y + 2*z > 1.5', 'u_n = 0 on boundary where x + 2*y + 2*z <= 1.5']
+    domain.shape = 'a'
+    shapes.a = { type = 'ball', center = [0, 0, 0], radius = 1 })");
+  for (const int parts : {1, 2}) {
+    double area = 0;
+    for (const weak::MeshPatch& patch : problem.mesh(parts, 4))
+      for (const Partition::Skin& skin : patch.partition->rules({6, 1e-10}).skins)
+        if (skin.conditions == std::vector{0})
+          area += std::reduce(skin.points.weights.begin(), skin.points.weights.end());
+    CHECK(area == near(pi, 1e-9));
+  }
 }
