@@ -17,6 +17,9 @@ constexpr int least_count = 6, most_count = 24, fewest_count = 3;
 constexpr double most_points = 2e5;
 /// A rule costs as much as so many points beside its own, and a point as much as so many operations.
 constexpr double points_a_rule = 500, operations_a_point = 30;
+/// A point counts as one for each so many functions of the field, and so many times more if levels are
+/// traced.
+constexpr double functions_a_point = 100, traced_cost = 3;
 /// Points are evaluated in batches that stay in the cache.
 constexpr Index batch = 2048;
 /// A field's error on the boundary is up to so many times its root mean square.
@@ -87,7 +90,7 @@ void Cubature::find_slot_errors() {
   double measure = 0;
   for (const Cell& cell : first_cells_)
     for (int piece = 0; piece < cell.patch->basis->piece_count(); ++piece) {
-      const Points points = rule(cell, piece, {}, fewest_count);
+      const Points points = rule(cell, piece, {}, layers(cell, fewest_count), fewest_count);
       if (points.empty()) continue;
       const Matrix values = jets(*cell.patch, piece, points, slots);
       measure = std::accumulate(points.weights.begin(), points.weights.end(), measure);
@@ -131,26 +134,44 @@ bool Cubature::holds(const Cell& cell, int piece, const Vector3& point) const {
          cell.patch->basis->piece_at(std::span(point).first(swept_)) == piece;
 }
 
-Points Cubature::rule(const Cell& cell, int piece, std::span<const Surface* const> traced, int count) const {
+std::vector<Cubature::Layer> Cubature::layers(const Cell& cell, int count) const {
+  std::vector<Layer> all(1);
+  for (int axis = swept_; axis < dimension_ && arrangement_; ++axis) {
+    std::vector<Layer> product;
+    for (const GaussNode& node : gauss_nodes({cell.box.lo[axis], cell.box.hi[axis]}, count))
+      for (const Layer& layer : all) {
+        product.push_back({layer.coordinates, layer.weight * node.weight});
+        product.back().coordinates.push_back(node.position);
+      }
+    all = std::move(product);
+  }
+  return all;
+}
+
+Points Cubature::on_layers(const Points& points, std::span<const Layer> layers) {
+  if (layers[0].coordinates.empty()) return points;
+  Points product{points.dimension + static_cast<int>(layers[0].coordinates.size())};
+  for (const Layer& layer : layers) {
+    for (Index i = 0; i < points.size(); ++i) {
+      product.push_back(points[i]);
+      product.push_back(layer.coordinates);
+    }
+    for (const double weight : points.weights) product.weights.push_back(layer.weight * weight);
+  }
+  return product;
+}
+
+Points Cubature::rule(const Cell& cell, int piece, std::span<const Surface* const> traced,
+                      std::span<const Layer> layers, int count) const {
   if (!arrangement_) return quadrature(domain_, cell.box, std::vector(dimension_, count));
   const Brick brick = brick_of(cell.box);
   std::vector<const Surface*> surfaces = arrangement_->surfaces_in(brick);
   std::erase_if(surfaces, [](const Surface* surface) { return surface->role == Surface::Role::mark; });
   for (const auto& surface : integrand_.surfaces()) surfaces.push_back(surface.get());
   surfaces.insert(surfaces.end(), traced.begin(), traced.end());
-  Points points = region_rule(brick, swept_, surfaces, {count, accuracy_},
-                              [&](const Vector3& point) { return holds(cell, piece, point); });
-  for (int axis = swept_; axis < dimension_; ++axis) {
-    Points product{axis + 1};
-    for (const GaussNode& node : gauss_nodes({cell.box.lo[axis], cell.box.hi[axis]}, count))
-      for (Index i = 0; i < points.size(); ++i) {
-        product.push_back(points[i]);
-        product.coordinates.push_back(node.position);
-        product.weights.push_back(node.weight * points.weights[i]);
-      }
-    points = std::move(product);
-  }
-  return points;
+  const Points points = region_rule(brick, swept_, surfaces, {count, accuracy_},
+                                    [&](const Vector3& point) { return holds(cell, piece, point); });
+  return on_layers(points, layers);
 }
 
 std::array<Matrix, 2> Cubature::levels_at(const Patch& patch, int piece, const Points& points) const {
@@ -178,9 +199,9 @@ bool Cubature::only_grazes(const Cell& cell, int piece, const Interpolant& level
   const auto allowed = [&](const Vector3& point) { return holds(cell, piece, point); };
   return std::ranges::all_of(order, [&](Index i) {
     if (!(sign * values[i] >= -boundary_error * errors[i])) return false;
-    const Vector3 lowest = level.descend(Brick::vector_of(inside[i]), sign, allowed);
+    const Vector3 lowest = level.descend(Brick::vector_of(inside[i].first(swept_)), sign, allowed);
     double error = errors[i];
-    for (int axis = 0; axis < dimension_; ++axis)
+    for (int axis = 0; axis < swept_; ++axis)
       for (const double step : {-boundary_reach, boundary_reach})
         if (arrangement_->zone_at(moved(lowest, axis, lowest[axis] + step * cell.box.width(axis))) ==
             Arrangement::outside)
@@ -189,18 +210,19 @@ bool Cubature::only_grazes(const Cell& cell, int piece, const Interpolant& level
   });
 }
 
-Cubature::Traces Cubature::trace(const Cell& cell, int piece) const {
+Cubature::Traces Cubature::trace(const Cell& cell, int piece, const Layer& layer) const {
   Traces traces;
-  if (integrand_.levels().output_count() == 0 || swept_ < dimension_) return traces;
+  if (integrand_.levels().output_count() == 0 || swept_ + std::ssize(layer.coordinates) < dimension_)
+    return traces;
   const Brick brick = brick_of(cell.box);
-  const Matrix at_nodes = levels_at(*cell.patch, piece, Interpolant::nodes(brick, dimension_))[0];
+  const Matrix at_nodes =
+      levels_at(*cell.patch, piece, on_layers(Interpolant::nodes(brick, swept_), {&layer, 1}))[0];
   traces.levels.reserve(at_nodes.rows());
-  for (Index k = 0; k < at_nodes.rows(); ++k)
-    traces.levels.emplace_back(brick, dimension_, row_of(at_nodes, k));
+  for (Index k = 0; k < at_nodes.rows(); ++k) traces.levels.emplace_back(brick, swept_, row_of(at_nodes, k));
   traces.misplaced.resize(at_nodes.rows());
   if (std::ranges::none_of(traces.levels, &Interpolant::may_vanish)) return traces;
 
-  const Points inside = rule(cell, piece, {}, count_for(*cell.patch));
+  const Points inside = rule(cell, piece, {}, {&layer, 1}, count_for(*cell.patch));
   if (inside.empty()) return traces;
   const auto [values, errors] = levels_at(*cell.patch, piece, inside);
   for (Index k = 0; k < values.rows(); ++k) {
@@ -209,6 +231,7 @@ Cubature::Traces Cubature::trace(const Cell& cell, int piece) const {
       continue;
     traces.misplaced[k] = level.misplaced_share();
     if (traces.misplaced[k] < 1) traces.surfaces.push_back(&level);
+    if (traces.misplaced[k] == std::ranges::max(traces.misplaced)) traces.axis = level.busiest_axis();
   }
   return traces;
 }
@@ -241,12 +264,14 @@ void Cubature::add_undecided(const Patch& patch, int piece, const Points& points
       sums.undecided += points.weights[i];
 }
 
-void Cubature::add_sums(const Cell& cell, int piece, const Traces& traces, int count, bool with_uncertainty,
-                        Sums& sums, Integrand::Seen& seen) const {
+void Cubature::add_layers(const Cell& cell, int piece, const Traces& traces, std::span<const Layer> layers,
+                          int count, bool with_uncertainty, Sums& sums, Integrand::Seen& seen) const {
   for (const Interpolant& level : traces.levels) sums.work -= level.work() / operations_a_point;
-  const Points points = rule(cell, piece, traces.surfaces, count);
+  const Points points = rule(cell, piece, traces.surfaces, layers, count);
   for (const Interpolant& level : traces.levels) sums.work += level.work() / operations_a_point;
-  sums.work += points_a_rule + static_cast<double>(points.size() * (1 + 2 * std::ssize(traces.levels)));
+  const double cost = (traces.levels.empty() ? 1 : traced_cost) *
+                      std::max(1.0, cell.patch->basis->size() / functions_a_point);
+  sums.work += cost * (points_a_rule + static_cast<double>(points.size()));
   for (Index first = 0; first < points.size(); first += batch) {
     const Points some = batch_of(points, first);
     const Matrix slots = jets(*cell.patch, piece, some, integrand_.slots());
@@ -266,12 +291,29 @@ void Cubature::add_sums(const Cell& cell, int piece, const Traces& traces, int c
   }
 }
 
+void Cubature::add_sums(const Cell& cell, int piece, Traces& traces, int count, bool with_uncertainty,
+                        Sums& sums, Integrand::Seen& seen) const {
+  const std::vector<Layer> all = layers(cell, count);
+  if (all.size() == 1 || integrand_.levels().output_count() == 0)
+    return add_layers(cell, piece, traces, all, count, with_uncertainty, sums, seen);
+  for (const Layer& layer : all) {
+    const Traces own = trace(cell, piece, layer);
+    add_layers(cell, piece, own, {&layer, 1}, count, with_uncertainty, sums, seen);
+    // If no layer has a zero, nothing is known of the places between them.
+    if (std::ranges::none_of(own.levels, &Interpolant::may_vanish)) continue;
+    traces.misplaced.resize(own.misplaced.size());
+    if (std::ranges::max(own.misplaced) > std::ranges::max(traces.misplaced)) traces.axis = own.axis;
+    for (std::size_t k = 0; k < own.misplaced.size(); ++k)
+      traces.misplaced[k] = std::max(traces.misplaced[k], own.misplaced[k]);
+  }
+}
+
 void Cubature::measure(Cell& cell, bool with_uncertainty) const {
   // One count is odd and the other even, so that they do not agree on a front in the middle.
   const int count = count_for(*cell.patch), finer = count + (dimension_ <= 3 ? 3 : 1);
   double largest_doubt = 0, range = 0;
   for (int piece = 0; piece < cell.patch->basis->piece_count(); ++piece) {
-    const Traces traces = trace(cell, piece);
+    Traces traces = trace(cell, piece, {});
     Integrand::Seen seen;
     const double before = cell.fine.measure;
     add_sums(cell, piece, traces, count, false, cell.coarse, seen);
@@ -282,10 +324,9 @@ void Cubature::measure(Cell& cell, bool with_uncertainty) const {
     cell.doubt += doubt;
     if (!(doubt > largest_doubt)) continue;
     largest_doubt = doubt;
-    const auto worst = std::ranges::max_element(traces.misplaced) - traces.misplaced.begin();
-    cell.axis = found.axes != 0 || traces.levels.empty()
+    cell.axis = found.axes != 0 || traces.misplaced.empty()
                     ? widest_axis(cell.box, found.axes != 0 ? found.axes : ~0U)
-                    : traces.levels[worst].busiest_axis();
+                    : traces.axis;
   }
   if (std::isfinite(range)) cell.forgiven = range * (cell.coarse.undecided + cell.fine.undecided);
 }
@@ -302,7 +343,8 @@ int Cubature::best_division(const Cell& cell, double& work) const {
     for (const Box& box : halves(cell.box, axis, cell.box.center(axis)))
       for (int piece = 0; piece < cell.patch->basis->piece_count(); ++piece) {
         const Cell half{cell.patch, box};
-        add_sums(half, piece, trace(half, piece), count_for(*cell.patch), false, sums, seen);
+        Traces traces = trace(half, piece, {});
+        add_sums(half, piece, traces, count_for(*cell.patch), false, sums, seen);
       }
     work += sums.work;
     if (const double change = std::abs(sums.value - cell.coarse.value); change > most) {

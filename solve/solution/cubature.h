@@ -54,6 +54,12 @@ class Cubature {
     std::vector<Interpolant> levels;
     std::vector<double> misplaced;  ///< As for `Integrand::doubt`.
     std::vector<const Surface*> surfaces;
+    int axis = 0;  ///< To blame for the most misplaced.
+  };
+  /// A point of the rule on the axes that are not swept.
+  struct Layer {
+    std::vector<double> coordinates;
+    double weight = 1;
   };
 
   void add_cells(const Patch& patch, const Box& box);
@@ -62,16 +68,23 @@ class Cubature {
   int count_for(const Patch& patch) const;
   int widest_axis(const Box& box, unsigned axes) const;
   bool holds(const Cell& cell, int piece, const Vector3& point) const;
-  Points rule(const Cell& cell, int piece, std::span<const Surface* const> traced, int count) const;
+  std::vector<Layer> layers(const Cell& cell, int count) const;
+  static Points on_layers(const Points& points, std::span<const Layer> layers);
+  Points rule(const Cell& cell, int piece, std::span<const Surface* const> traced,
+              std::span<const Layer> layers, int count) const;
   /// Levels x points: their values, and what the field's error leaves open of them.
   std::array<Matrix, 2> levels_at(const Patch& patch, int piece, const Points& points) const;
   bool only_grazes(const Cell& cell, int piece, const Interpolant& level, const Points& inside,
                    std::span<const double> values, std::span<const double> errors) const;
-  Traces trace(const Cell& cell, int piece) const;
+  /// Empty unless the layer has all the coordinates that are not swept.
+  Traces trace(const Cell& cell, int piece, const Layer& layer) const;
   void add_uncertainty(Points points, const Matrix& slots, Sums& sums) const;
   void add_undecided(const Patch& patch, int piece, const Points& points, Sums& sums) const;
-  void add_sums(const Cell& cell, int piece, const Traces& traces, int count, bool with_uncertainty,
-                Sums& sums, Integrand::Seen& seen) const;
+  void add_layers(const Cell& cell, int piece, const Traces& traces, std::span<const Layer> layers, int count,
+                  bool with_uncertainty, Sums& sums, Integrand::Seen& seen) const;
+  /// If each layer has traces of its own, `traces` gets the worst of them.
+  void add_sums(const Cell& cell, int piece, Traces& traces, int count, bool with_uncertainty, Sums& sums,
+                Integrand::Seen& seen) const;
 
   const Model& model_;
   const Domain& domain_;

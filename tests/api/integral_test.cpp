@@ -20,9 +20,10 @@ Solution ramp(const std::string& domain, const std::string& equation = "laplace(
 /// The solves here are exact to rounding, so `share` is what the cubature aims at, with a margin.
 void check(const Solution& solution, const std::vector<double>& inside, double share,
            std::initializer_list<std::pair<std::string, double>> cases) {
-  for (const auto& [text, value] : cases) {
-    CAPTURE(text);
-    CHECK(solution.values(text.c_str(), inside)[0] == doctest::Approx(value).scale(0).epsilon(share));
+  for (const auto& one : cases) {
+    CAPTURE(one.first);
+    CHECK(solution.values(one.first.c_str(), inside)[0] ==
+          doctest::Approx(one.second).scale(0).epsilon(share));
   }
 }
 
@@ -101,7 +102,9 @@ TEST_CASE("an integral covers time, as a third coordinate or a fourth") {
   check(still("domain = { x = [0, 1], y = [0, 1], t = [0, 2] }"), {0.5, 0.5, 1}, 1e-4,
         {{"integral(u > 1 + t/4)", 1.5}});
   check(still("domain = { x = [0, 1], y = [0, 1], z = [0, 1], t = [0, 2] }"), {0.5, 0.5, 0.5, 1}, 1e-4,
-        {{"integral(if(t < 0.3 and y + z < 1, u, 0))", 0.225}});
+        {{"integral(if(t < 0.3 and y + z < 1, u, 0))", 0.225},
+         {"integral(u > 1 + t/4)", 1.5},
+         {"integral(y < t/4)", 0.5}});
 }
 
 TEST_CASE("an integral of rounding is small, and one that does not exist is refused") {
