@@ -323,14 +323,18 @@ CutCell::Mask CutCell::mask_at(const Vector3& point) const {
   return mask;
 }
 
+CutCell cell_on(const Brick& brick, std::span<const Surface* const> surfaces) {
+  CutCell cell{brick};
+  for (const Surface* surface : surfaces)
+    if (surface->bounds.touches(brick, surface->rounding) && surface->may_cross(brick))
+      cell.surfaces.push_back(surface);
+  return cell;
+}
+
 std::vector<CutCell> cut_cells(const Brick& brick, std::span<const Surface* const> surfaces, int halvings) {
   std::deque<std::pair<CutCell, int>> pending;
   const auto add = [&](const Brick& part, std::span<const Surface* const> candidates, int halvings_left) {
-    CutCell cell{part};
-    for (const Surface* surface : candidates)
-      if (surface->bounds.touches(part, surface->rounding) && surface->may_cross(part))
-        cell.surfaces.push_back(surface);
-    pending.emplace_back(std::move(cell), halvings_left);
+    pending.emplace_back(cell_on(part, candidates), halvings_left);
   };
   std::vector<CutCell> cells;
   for (add(brick, surfaces, halvings); !pending.empty();) {
@@ -353,7 +357,7 @@ std::vector<CutCell> cut_cells(const Brick& brick, std::span<const Surface* cons
 
 void Line::add_rule(int k, const RuleOrder& order, Points& points) const {
   const auto add = [&](const Vector3& place, double length) {
-    points.push_back(std::span(place).first(points.dimension));
+    for (int a = 0; a < points.dimension; ++a) points.coordinates.push_back(place[a]);
     points.weights.push_back(weight * length);
   };
   if (stretch(k).width() == 0) return add(point, 1);

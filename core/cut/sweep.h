@@ -26,6 +26,9 @@ struct CutCell {
   Mask mask_at(const Vector3& point) const;
 };
 
+/// The whole brick, whatever its knots, with those of the surfaces that may cross it.
+CutCell cell_on(const Brick& brick, std::span<const Surface* const> surfaces);
+
 /// Divides a brick at the knots of those surfaces that may cross it. A cell with surfaces is then halved
 /// `halvings` more times.
 std::vector<CutCell> cut_cells(const Brick& brick, std::span<const Surface* const> surfaces,

@@ -1,0 +1,79 @@
+#include "core/cut/volume.h"
+
+#include <numeric>
+
+#include "core/collocation.h"
+#include "core/cut/arrangement.h"
+#include "core/cut/quadric_sweep.h"
+#include "core/geometry/region.h"
+
+namespace jetspan::detail {
+namespace {
+
+/// The accuracy of a solid's volume, relative to that of its bounds.
+constexpr double accuracy = 1e-10;
+/// A brick on which two rules differ is halved at most this often.
+constexpr int max_halvings = 6;
+
+double volume_in(const Arrangement& arrangement, const Brick& brick, int halvings) {
+  const auto divided = [&](const Plane& plane, int left) {
+    const auto [lower, upper] = brick.halves(plane);
+    return volume_in(arrangement, lower, left) + volume_in(arrangement, upper, left);
+  };
+  if (const std::vector<Plane> planes = arrangement.planes_in(brick); !planes.empty())
+    return divided(planes[planes.size() / 2], halvings);
+  const std::vector<const Surface*> surfaces = arrangement.surfaces_in(brick);
+  const auto by_rule = [&](int count) {
+    const Points rule = region_rule(brick, 3, surfaces, {count, accuracy / 10}, [&](const Vector3& point) {
+      return arrangement.zone_at(point) != Arrangement::outside;
+    });
+    return static_cast<double>(std::accumulate(rule.weights.begin(), rule.weights.end(), 0.0L));
+  };
+  const double coarse = by_rule(2), fine = by_rule(5);
+  if (halvings == 0 || std::abs(fine - coarse) <= accuracy * brick.measure()) return fine;
+  return divided({brick.widest_axis(), brick.center()[brick.widest_axis()]}, halvings - 1);
+}
+
+}  // namespace
+
+Points region_rule(const Brick& brick, int dimension, std::span<const Surface* const> surfaces,
+                   const RuleOrder& order, const std::function<bool(const Vector3&)>& wanted) {
+  Points points{dimension};
+  const auto visit = [&](const Line& line) {
+    for (int k = 0; k < line.stretch_count(); ++k)
+      if (wanted(line.probe(k))) line.add_rule(k, order, points);
+  };
+  if (const CutCell whole = cell_on(brick, surfaces); suits_quadric_sweep(whole, order)) {
+    // The integrand may switch on any surface but a skin.
+    const auto labels = [&](const Vector3& point) {
+      if (!wanted(point)) return -1;
+      int label = 0;
+      for (const Surface* surface : whole.surfaces)
+        if (surface->role != Surface::Role::skin) label = 2 * label + (surface->is_above(point) ? 1 : 0);
+      return label;
+    };
+    sweep_quadrics(whole, common_axis(whole), 0, order, labels, visit);
+  } else {
+    for (const CutCell& cell : cut_cells(brick, surfaces)) sweep(cell, best_axis(cell), order, visit);
+  }
+  return points;
+}
+
+Model bare_model(const Domain& domain, int dimension) {
+  const auto first = domain.ranges().begin();
+  return {.domain = Domain(domain.shape(), {first, first + (dimension - domain.shape_dimension())})};
+}
+
+double volume(const Domain& domain) {
+  double measure = 1;
+  if (domain.shape_dimension() == 3 && !domain.shape()->body) {
+    const Arrangement arrangement(bare_model(domain, 3));
+    measure = volume_in(arrangement, arrangement.bounds(), max_halvings);
+  } else if (domain.region() != nullptr) {
+    measure = domain.region()->volume();
+  }
+  for (const Range& range : domain.ranges()) measure *= range.interval.width();
+  return measure;
+}
+
+}  // namespace jetspan::detail
