@@ -14,6 +14,8 @@ namespace {
 /// People write `where x > 1e-9` for `where x > 0`.
 constexpr double margin_share = 2e-6;
 
+bool is_outer(const Surface* surface) { return surface->role == Surface::Role::outline || surface->role == Surface::Role::skin; }
+
 }  // namespace
 
 Arrangement::Arrangement(const Model& model)
@@ -222,6 +224,19 @@ bool Arrangement::is_named(const Site& site, const Vector3& point, std::span<con
   const auto answers = [&](const std::vector<std::string>& names) {
     return parts.empty() || std::ranges::find_first_of(names, parts) != names.end();
   };
+  // A curved boundary runs within rounding of its tangent, and of an interface that meets it.
+  const auto is_beside = [&](const std::unique_ptr<Surface>& surface) {
+    const double reach = 16 * std::max(std::ranges::max(steps_), surface->rounding);
+    if (!is_outer(surface.get()) || !answers(surface->parts) || !surface->bounds.contains(point, reach)) return false;
+    const Vector3 normal = surface->normal(point);
+    const auto is_above = [&](double step) {
+      return surface->is_above({point[0] + step * normal[0], point[1] + step * normal[1], point[2] + step * normal[2]});
+    };
+    return is_above(reach) != is_above(-reach);
+  };
+  if (!parts.empty() && (site.plane ? std::ranges::none_of(facets_on(*site.plane), [&](const Facet& facet) { return covers(facet, *site.plane, point); })
+                                    : std::ranges::none_of(site.surfaces, is_outer)))
+    return std::ranges::any_of(surfaces_, is_beside);
   if (!site.plane)
     return std::ranges::any_of(site.surfaces, [&](const Surface* surface) {
       return answers(surface->parts) && surface->bounds.contains(point, surface->rounding);

@@ -9,6 +9,7 @@
 #include "solve/drivers/least_squares/curved_jump.h"
 #include "solve/drivers/least_squares/eigenproblem.h"
 #include "solve/drivers/least_squares/forward.h"
+#include "solve/drivers/least_squares/lower_order.h"
 #include "solve/drivers/moving_switch.h"
 #include "solve/drivers/rescaling.h"
 #include "solve/drivers/weak/eigenproblem.h"
@@ -19,6 +20,7 @@
 #include "solve/time/slabs.h"
 #include "solve/verify/boundary_count.h"
 #include "solve/verify/corners.h"
+#include "solve/verify/verdict.h"
 
 namespace jetspan::detail {
 namespace {
@@ -50,6 +52,13 @@ std::optional<Attempt> on_weak_patches(Budget& budget, const Model& model,
   return attempt;
 } catch (const weak::Underdetermined& lack) {
   if (model.dimension() > 1 && model.observations.empty()) refusal = lack_of_condition(model, lack.point);
+  return std::nullopt;
+} catch (const weak::Unbalanced& why) {
+  const auto fixes_a_value = [&](const Condition& condition) {
+    return condition.locus.kind != Locus::Kind::once && std::ranges::any_of(model.graph.slots({&condition.residual, 1}), [](Slot slot) { return slot.derivative.order() == 0; });
+  };
+  // With a value given as well, it is a surplus condition that may be at fault.
+  refusal = std::ranges::any_of(model.conditions, fixes_a_value) ? Failure{Status::not_converged, why.reason} : lack_of_balance();
   return std::nullopt;
 } catch (const weak::Singular&) {
   if (model.observations.empty())
@@ -107,8 +116,9 @@ std::optional<Attempt> on_plain_shape(Budget& budget, const Model& model, Device
 Attempt best_attempt(Budget& budget, const Model& model, Device& device, Couplings allowed) {
   std::optional<Attempt> first;
   std::optional<Failure> refusal;
-  if (model.flux_form && allowed == Couplings::both) first = on_plain_shape(budget, model, device);
-  if (model.flux_form && allowed == Couplings::both && !first)
+  const bool is_steady = model.flux_form && !model.time_axis && allowed == Couplings::both;
+  if (is_steady) first = on_plain_shape(budget, model, device);
+  if (is_steady && !first)
     first = on_weak_patches(budget, model, refusal);
   if (first) {
     const Result& result = first->result;
@@ -122,6 +132,7 @@ Attempt best_attempt(Budget& budget, const Model& model, Device& device, Couplin
   };
   if (!first && !is_ill_posed(refusal) && model.linear)
     if (std::optional<Failure> lack = test_boundary_count(model, nullptr)) refusal = std::move(lack);
+  if (std::optional<Failure> resonance = test_wave_ends(model)) refusal = std::move(resonance);
   // What is known to be ill-posed needs only some solution to show.
   Options options = budget.options;
   if (is_ill_posed(refusal)) options.tolerance = std::max(options.tolerance, policy.controller.lost_error);
@@ -183,6 +194,16 @@ Attempt checked_attempt(Budget& budget, const Model& model, Device& device, Coup
     attempt = best_attempt(budget, in_units(model, units), device, allowed);
     restore_units(units, result.modes[0]);
   }
+  if (result.failure && !moving && !budget.monitor.should_stop())
+    if (const std::optional<Model> lower = least_squares::with_lower_order(model)) {
+      Attempt other = best_attempt(budget, *lower, device, allowed);
+      least_squares::keep_first_unknowns(model.unknown_count(), other.result);
+      const std::optional<Failure>& failure = other.result.failure;
+      if (!failure || (failure->status == Status::not_converged && other.result.estimate() < result.estimate() && result.failure->status == Status::not_converged)) attempt = std::move(other);
+    }
+  // An error as large as the variation that it is measured by may be of any size.
+  for (double& error : result.errors)
+    if (result.failure && error > policy.estimate.no_digit) error = INFINITY;
   for (std::size_t k = 0; k < result.modes.size() && !result.failure; ++k)
     result.failure = test_corners(model, result.modes[k], budget.options.tolerance);
   return attempt;

@@ -69,6 +69,11 @@ std::string missing_condition(const Model& model) {
          "eigenvalue)";
 }
 
+bool has_one_condition_an_end(const Model& model, int axis) {
+  const Count count(model, axis);
+  return std::ranges::count(counted_axes(model), axis) > 0 && count.needed == 2 && count.at_lo == 1 && count.at_hi == 1 && count.inside == 0;
+}
+
 std::string surplus_conditions(const Model& model) {
   const auto fitted =
       std::count_if(model.parameters.begin(), model.parameters.end(), [&](const Parameter& parameter) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cfloat>
 #include <numeric>
-#include <queue>
 
 #include "core/enclosure.h"
 #include "solve/forms/policy.h"
@@ -136,8 +135,7 @@ class GivenFormulas::Search {
     // Tests that switch on a face of the box are constant within it.
     offer(widened(box_, -policy.data.thinnest), 0);
     for (int turn = 0; turn < policy.data.all_turns && !pending_.empty();) {
-      const Candidate next = pending_.top();
-      pending_.pop();
+      const Candidate next = take_best();
       if (promise(next.target, next.range) < next.promise) {
         offer(next.box, next.depth);
         continue;
@@ -162,10 +160,18 @@ class GivenFormulas::Search {
     std::size_t target = 0;
     Interval range;
     Box box;
-    bool operator<(const Candidate& other) const {
-      return std::tie(promise, depth) < std::tie(other.promise, other.depth);
-    }
   };
+
+  /// Among equal promises the largest box comes first, so that a feature is met at its own size. Many of them lie
+  /// along a ridge, and then it is the smallest.
+  Candidate take_best() {
+    const double most = std::ranges::max_element(pending_, {}, &Candidate::promise)->promise;
+    const int sign = std::ranges::count(pending_, most, &Candidate::promise) > policy.data.most_rivals ? 1 : -1;
+    const auto best = std::ranges::max_element(pending_, {}, [&](const Candidate& one) { return std::pair(one.promise, sign * one.depth); });
+    Candidate taken = std::move(*best);
+    pending_.erase(best);
+    return taken;
+  }
 
   void see(const Points& rule) {
     targets_.resize(watched_.size());
@@ -232,7 +238,7 @@ class GivenFormulas::Search {
     }
     if (!(best.promise > 0) || !set_.may_meet(box)) return;
     best.box = box;
-    pending_.push(std::move(best));
+    pending_.push_back(std::move(best));
   }
 
   void note(const Sample& sample) {
@@ -279,7 +285,7 @@ class GivenFormulas::Search {
   std::span<const double> parameters_;
   std::vector<Target> targets_;
   std::vector<Finding> findings_;
-  std::priority_queue<Candidate> pending_;
+  std::vector<Candidate> pending_;
   std::vector<double> values_;
   std::vector<Interval> ranges_;
 };

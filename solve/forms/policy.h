@@ -2,6 +2,7 @@
 
 #include "solve/forms/least_squares/policy.h"
 #include "solve/forms/weak/policy.h"
+#include "solve/forms/weak/step_policy.h"
 
 namespace jetspan::detail {
 
@@ -12,6 +13,8 @@ struct Policy : LeastSquaresPolicy {
     /// The boxes that a search may divide for one formula, enough to close in on a point to 1e-10 in three
     /// dimensions, and for all of them.
     int turns = 120, all_turns = 400;
+    /// More boxes than this that promise the same are not round a point.
+    int most_rivals = 8;
     /// Values that differ by less than this share of their size, and positions by less than that, are one.
     double rounding = 1e-13, position_rounding = 1e-14;
     /// No box is divided below so many roundings of its coordinates, and no smaller excess is believed.
@@ -198,6 +201,8 @@ struct Policy : LeastSquaresPolicy {
     double mode_safety = 2, non_smooth_mode_safety = 3;
     /// The squares of the errors of an unknown beyond so many decades from 1 may leave the range of doubles.
     double extreme_decades = 100;
+    /// Above this, the variation that an error is relative to may be mostly error.
+    double no_digit = 0.3;
   } estimate;
 
   /// A first try of the sine layer on smooth data and a plain shape.
@@ -210,6 +215,7 @@ struct Policy : LeastSquaresPolicy {
   } plain_trial;
 
   WeakPolicy weak;
+  StepPolicy steps;
 };
 
 inline constexpr Policy policy;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/collocation.h"
+#include "solve/forms/condition_count.h"
 #include "solve/forms/policy.h"
 #include "solve/forms/symbol.h"
 #include "solve/solution/describe.h"
@@ -65,6 +66,27 @@ Failure lack_of_condition(const Model& model, std::span<const double> point) {
   return {Status::ill_posed,
           fmt::format("the solution is not unique: the boundary{} lacks a condition near {}", part,
                       describe_point(model, point))};
+}
+
+std::optional<Failure> test_wave_ends(const Model& model) {
+  if (model.dimension() != 2 || model.unknown_count() > 1 || !model.linear || !model.parameters.empty() ||
+      !has_one_condition_an_end(model, 0) || !has_one_condition_an_end(model, 1))
+    return std::nullopt;
+  const Box& bounds = model.domain.bounds();
+  const Tape tape(model.graph, {&model.equations[0].residual, 1});
+  const Points points = fill_points(model.domain, bounds, std::vector(2, 4));
+  const Matrix partials = tape.run(points, Matrix(std::ssize(tape.slots()), points.size()), {}).partials;
+  const Symbol symbol(tape, partials);
+  const int axis = model.time_axis.value_or(1);
+  const double *along = symbol.find(0, 0, axis, 2), *across = symbol.find(0, 0, 1 - axis, 2);
+  for (Index i = 0; i < points.size(); ++i) {
+    const auto is_odd = [&](const Symbol::Term& term) { return term.slot.derivative[axis] == 1 && term.coefficients[i] != 0; };
+    if (along == nullptr || across == nullptr || !(along[i] * across[i] < 0) || std::ranges::any_of(symbol.terms(), is_odd))
+      return std::nullopt;
+  }
+  return Failure{Status::ill_posed, fmt::format("with a condition at each end of {0}, waves of the equation resonate, exactly or as "
+                                                "nearly as one likes. Give the value and the rate at one end of {0} instead",
+                                                model.coordinates[axis])};
 }
 
 std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode) {

@@ -9,6 +9,10 @@ namespace jetspan::detail {
 /// which may be null for a linear problem.
 std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode);
 
+/// A linear equation of undamped waves with a condition at each end of two ranges resonates with ever finer
+/// waves, whatever the lengths are.
+std::optional<Failure> test_wave_ends(const Model& model);
+
 /// The verdict for a boundary that lacks a condition at a point. It names the part there.
 Failure lack_of_condition(const Model& model, std::span<const double> point);
 

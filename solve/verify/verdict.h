@@ -18,4 +18,6 @@ enum class Stop { rounding, no_gain, too_dear, time, memory, clash };
 /// The status and the message of a result at which the solve stopped.
 Failure explain(const Budget& budget, const Model& model, const Result& result, double tolerance, Stop stop);
 
+Failure lack_of_balance();
+
 }  // namespace jetspan::detail

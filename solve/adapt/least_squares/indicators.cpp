@@ -96,7 +96,7 @@ class Examiner {
         result_.waves = FreeWaves(space_.subproblem, cell, block, found.partials);
         if (space_.subproblem.marches && cell.box.dimension() == 1 && !operators_.linear)
           examine_start(block);
-        const Matrix sizes = block.symbol(found.partials).sizes(broad_scales());
+        const Matrix sizes = block.symbol(found.partials).sizes(broad_scales(2));
         for (Index output = 0; output < sizes.rows(); ++output)
           broad_sizes_.push_back(*std::min_element(sizes.row(output), sizes.row(output) + sizes.cols()));
         result_.short_wave_axes = result_.waves.short_axes(cell, policy.indicators.resolved_waves);
@@ -113,6 +113,7 @@ class Examiner {
         std::max(result_.indicator * result_.waves.resonance, result_.short_wave_axes.empty() ? 0.0 : 1.0);
     result_.pollution = std::max(result_.indicator * corner_factor(), std::min(1.0, unseen_load_));
     result_.weighted = std::max(result_.weighted, result_.pollution);
+    if (highest_order(operators_.model) > 2) result_.pollution = std::max(result_.pollution, lost_load(blocks[0]));
 
     const ConstMatrixView values = space_.values(iterate_, cell_);
     for (Index k = 0; k < values.rows; ++k)
@@ -207,7 +208,7 @@ class Examiner {
 
   void add_balances(const Block& block, Matrix jets, Tape::Result found) {
     const Box& bounds = operators_.model.domain.bounds();
-    const LocalScales broad = broad_scales();
+    const LocalScales broad = broad_scales(4);
     const Index count = block.points.size();
     double measure = 1 / static_cast<double>(count);
     for (int axis = 0; axis < bounds.dimension(); ++axis) {
@@ -282,11 +283,28 @@ class Examiner {
       }
   }
 
-  /// The scales of a function that varies over the whole domain.
-  LocalScales broad_scales() const {
+  /// At a high order, a load on a small cell changes its values so little that the residual can take it whole. This
+  /// is the share of the solution that such a load causes, if the residual is as large as it.
+  double lost_load(const Block& equations) const {
+    const Points& points = equations.points;
+    const Tape::Result data = run_block(equations, Matrix(std::ssize(equations.form->slots), points.size()), iterate_.parameters);
+    const Matrix norms = equations.symbol(data.partials).sizes(scales_);
+    const double volume = std::reduce(points.weights.begin(), points.weights.end());
+    double lost = 0;
+    for (Index output = 0; output < norms.rows(); ++output) {
+      const double density = std::abs(dot(data.values.row(output), points.weights.data(), points.size())) / volume;
+      if (!(density > broad_sizes_[output])) continue;
+      const double share = result_.indicator * mean_size({norms.row(output), norms.row(output) + norms.cols()}) / density;
+      lost = std::max(lost, std::min(1.0, share * share) * density / broad_sizes_[output] * volume_share(operators_.model.domain, element_.cell.box));
+    }
+    return std::min(1.0, lost);
+  }
+
+  /// The scales of a function that varies by so many radians over the whole domain.
+  LocalScales broad_scales(double radians) const {
     LocalScales broad = scales_;
     for (int axis = 0; axis < std::ssize(broad.wavenumbers); ++axis)
-      broad.wavenumbers[axis] = 4 / operators_.model.domain.bounds().width(axis);
+      broad.wavenumbers[axis] = radians / operators_.model.domain.bounds().width(axis);
     return broad;
   }
 

@@ -19,7 +19,7 @@ struct Assessment {
   /// goes by this.
   double weighted = 0;
   double equation_indicator = 0;
-  /// What the whole solution may be off by, and its reference solution too: a load that the points miss or,
+  /// What the whole solution may be off by, and its reference solution too: a load that is missed or,
   /// at an ambiguous corner, the indicator in units of the energy.
   double pollution = 0;
   double rounding = 0;  ///< The indicator that one rounding of the unknowns' values makes.

@@ -101,6 +101,7 @@ std::vector<unsigned> HiddenData::find(std::span<const std::shared_ptr<const Pat
       total.integral += finding.integral + finding.missed;
       total.largest = std::max(total.largest, finding.largest);
       total.measure += finding.measure;
+      total.missed += finding.missed;
     }
   // The lobes of a narrow feature may cancel, and leave an effect that is smaller by its share of the domain.
   const auto least_effect = [](const Finding& total) {
@@ -108,9 +109,11 @@ std::vector<unsigned> HiddenData::find(std::span<const std::shared_ptr<const Pat
   };
   std::vector<unsigned> axes(spaces.size());
   for (std::size_t id = 0; id < spaces.size(); ++id)
-    for (const Finding& finding : *lists[id])
-      if (finding.missed > negligible * least_effect(totals[{finding.node, finding.on_boundary}]))
-        axes[id] |= finding.axes;
+    for (const Finding& finding : *lists[id]) {
+      const Finding& total = totals[{finding.node, finding.on_boundary}];
+      const double allowed = negligible * least_effect(total);
+      if (total.missed > allowed && finding.missed > allowed / static_cast<double>(spaces.size())) axes[id] |= finding.axes;
+    }
   return axes;
 }
 

@@ -11,7 +11,7 @@ class HiddenData {
  public:
   explicit HiddenData(const DataBounds& bounds) : bounds_(bounds) {}
 
-  /// For each patch, the axes along which to halve it. A feature counts if it has more than the share
+  /// For each patch, the axes along which to halve it. Features count if together they have more than the share
   /// `negligible` of what its formula may effect.
   std::vector<unsigned> find(std::span<const std::shared_ptr<const PatchSpace>> spaces,
                              const Vector& parameters, double negligible, Budget& budget);

@@ -208,41 +208,86 @@ void Indicators::include(const Indicators& other) {
     by_unknown[i] = std::max(by_unknown[i], other.by_unknown[i]);
 }
 
+namespace {
+
+/// The errors on the patches themselves, and the scales that they are relative to.
+class LocalErrors {
+ public:
+  LocalErrors(const System& system, const Vector& x, Vector its_parameters)
+      : parameters(std::move(its_parameters)), sizes(system.sizes(x)), jumps(system.patch_count()),
+        system_(system), x_(x), count_(system.form().channels().unknowns), squares_(system.patch_count(), count_) {
+    parallel_for(system.patch_count(), system.budget().threads, [&](Index index) {
+      const int id = static_cast<int>(index);
+      jumps[id] = roughness(system, id, x, parameters);
+      for (int i = 0; i < count_; ++i) {
+        for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
+          squares_(id, i) += Tail(system.space(id).parts[k], system.coefficients(x, id, k, i)).squares;
+        if (i < std::ssize(jumps[id])) squares_(id, i) = std::max(squares_(id, i), jumps[id][i].squares);
+      }
+    });
+    // An unknown whose variation is no more than its error may be zero, and is measured by what it balances.
+    for (int i = 0; i < count_; ++i) {
+      double squares = 0;
+      for (int id = 0; id < system.patch_count(); ++id) squares += squares_(id, i) / system.volume();
+      errors.push_back(std::sqrt(squares));
+      is_faint.push_back(sizes.variations[i] < policy.weak.error_margin * errors[i] + policy.estimate.rounding * sizes.typical[i]);
+      scales.push_back(std::max(sizes.variations[i], is_faint[i] ? policy.weak.faint_share * sizes.typical[i] : 0));
+    }
+  }
+
+  /// By the scales as they now are. Without pollution.
+  Indicators indicators(const std::vector<bool>& ignored) {
+    Indicators result{std::vector<PatchIndicator>(system_.patch_count())};
+    for (int i = 0; i < count_; ++i) {
+      result.by_unknown.push_back(scales[i] > 0 ? errors[i] / scales[i] : 0);
+      weights.push_back(scales[i] > 0 && !ignored[i] ? 1 / (scales[i] * scales[i] * system_.volume()) : 0);
+    }
+    std::vector<double> defects(system_.patch_count());
+    parallel_for(system_.patch_count(), system_.budget().threads, [&](Index index) {
+      const int id = static_cast<int>(index);
+      PatchIndicator& indicator = result.patches[id];
+      const Brick& brick = system_.space(id).partition->brick();
+      double thinnest = 1;
+      for (int axis = 0; axis < system_.form().channels().dimension; ++axis)
+        thinnest = std::min(thinnest, brick.width(axis) / system_.bounds().width(axis));
+      defects[id] = system_.space(id).defect * std::sqrt(thinnest);
+      indicator.local = std::hypot(std::sqrt(dot(weights.data(), squares_.row(id), count_)), defects[id]);
+      describe(system_, id, x_, weights, jumps[id], indicator);
+      if (defects[id] > 0.7 * indicator.local) indicator = {indicator.local, 0, 1, true, {1, 1, 1}, {}, brick};
+    });
+    result.defect = std::ranges::max(defects);
+    result.scales = scales;
+    return result;
+  }
+
+  Vector parameters;
+  Sizes sizes;
+  std::vector<std::vector<Element::Jumps>> jumps;  ///< By patch.
+  Vector errors, scales, weights;  ///< By unknown.
+  std::vector<bool> is_faint;
+
+ private:
+  const System& system_;
+  const Vector& x_;
+  int count_;
+  Matrix squares_;
+};
+
+}  // namespace
+
 Indicators find_indicators(const System& system, const Vector& x, const Vector& probe,
                            const std::vector<bool>& ignored, Measure measure) {
-  const int count = system.form().channels().unknowns, threads = system.budget().threads;
-  const Vector parameters = system.parameters(x);
-  std::vector<std::vector<Element::Jumps>> jumps(system.patch_count());
-  Matrix squares(system.patch_count(), count);
+  const Channels& channels = system.form().channels();
   std::optional<PhaseTimer> timer(std::in_place, system.budget().monitor, "indicators");
-  parallel_for(system.patch_count(), threads, [&](Index index) {
-    const int id = static_cast<int>(index);
-    jumps[id] = roughness(system, id, x, parameters);
-    for (int i = 0; i < count; ++i) {
-      for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
-        squares(id, i) += Tail(system.space(id).parts[k], system.coefficients(x, id, k, i)).squares;
-      if (i < std::ssize(jumps[id])) squares(id, i) = std::max(squares(id, i), jumps[id][i].squares);
-    }
-  });
-
-  // An unknown whose variation is no more than its error may be zero, and is measured by what it balances.
-  const Sizes sizes = system.sizes(x);
-  Indicators result{std::vector<PatchIndicator>(system.patch_count())};
-  Vector weights(count), slopes(count), source = x;
+  LocalErrors local(system, x, system.parameters(x));
+  const Sizes& sizes = local.sizes;
+  Vector slopes, source = x;
   double norm = 0;
-  for (int i = 0; i < system.form().channels().primal; ++i)
-    norm = std::hypot(norm, sizes.variations[i], sizes.means[i]);
-  for (int i = 0; i < count; ++i) {
-    double error = 0;
-    for (int id = 0; id < system.patch_count(); ++id) error += squares(id, i) / system.volume();
-    error = std::sqrt(error);
-    const bool faint =
-        sizes.variations[i] < policy.weak.error_margin * error + policy.estimate.rounding * sizes.typical[i];
-    double scale = std::max(sizes.variations[i], faint ? policy.weak.faint_share * sizes.typical[i] : 0);
-    if (measure == Measure::together) scale = i < system.form().channels().primal ? norm : 0;
-    slopes[i] = policy.weak.typical_slope * std::max(scale, faint ? sizes.typical[i] : 0) / system.length();
-    result.by_unknown.push_back(scale > 0 ? error / scale : 0);
-    weights[i] = scale > 0 && !ignored[i] ? 1 / (scale * scale * system.volume()) : 0;
+  for (int i = 0; i < channels.primal; ++i) norm = std::hypot(norm, sizes.variations[i], sizes.means[i]);
+  for (int i = 0; i < channels.unknowns; ++i) {
+    double& scale = local.scales[i];
+    if (measure == Measure::together) scale = i < channels.primal ? norm : 0;
+    slopes.push_back(policy.weak.typical_slope * std::max(scale, local.is_faint[i] ? sizes.typical[i] : 0) / system.length());
     for (int id = 0; id < system.patch_count(); ++id)
       for (int k = 0; k < std::ssize(system.space(id).parts); ++k) {
         const std::span<double> own = system.coefficients(source, id, k, i);
@@ -250,28 +295,29 @@ Indicators find_indicators(const System& system, const Vector& x, const Vector& 
         add_multiple(scale, system.coefficients(probe, id, k, i).data(), std::ssize(own), own.data());
       }
   }
+  Indicators result = local.indicators(ignored);
   timer.reset();
-  const Vector adjoint = system.precondition(system.load(source, weights), Side::transposed);
+  const Vector adjoint = system.precondition(system.load(source, local.weights), Side::transposed);
 
   timer.emplace(system.budget().monitor, "indicators");
-  std::vector<double> defects(system.patch_count());
-  parallel_for(system.patch_count(), threads, [&](Index index) {
+  parallel_for(system.patch_count(), system.budget().threads, [&](Index index) {
     const int id = static_cast<int>(index);
     PatchIndicator& indicator = result.patches[id];
     const std::vector<Element::Jumps> dual = roughness(system, id, adjoint, std::nullopt);
     for (std::size_t i = 0; i < dual.size(); ++i)
-      indicator.pollution += std::sqrt(dual[i].energy) * std::sqrt(jumps[id][i].energy);
-    indicator.pollution += aliasing_pollution(system, id, x, parameters, adjoint);
-    const Brick& brick = system.space(id).partition->brick();
-    defects[id] = system.space(id).defect * std::sqrt(brick.width(brick.widest_axis()) / system.length());
-    indicator.local = std::hypot(std::sqrt(dot(weights.data(), squares.row(id), count)), defects[id]);
-    describe(system, id, x, weights, jumps[id], indicator);
-    if (defects[id] > 0.7 * indicator.local)
-      indicator = {indicator.local, indicator.pollution, 1, true, {1, 1, 1}, {}, brick};
-    indicator.layers = hidden_layers(system, id, x, parameters, slopes);
+      indicator.pollution += std::sqrt(dual[i].energy) * std::sqrt(local.jumps[id][i].energy);
+    indicator.pollution += aliasing_pollution(system, id, x, local.parameters, adjoint);
+    indicator.layers = hidden_layers(system, id, x, local.parameters, slopes);
   });
-  result.defect = std::ranges::max(defects);
   return result;
+}
+
+Indicators find_local_indicators(const System& system, const Vector& x, const Vector& parameters,
+                                 const Vector& least_scales, const std::vector<bool>& ignored) {
+  const PhaseTimer timer(system.budget().monitor, "indicators");
+  LocalErrors local(system, x, parameters);
+  for (std::size_t i = 0; i < least_scales.size(); ++i) local.scales[i] = std::max(local.scales[i], least_scales[i]);
+  return local.indicators(ignored);
 }
 
 }  // namespace jetspan::detail::weak

@@ -49,8 +49,10 @@ ConstMatrixView Element::rows_of(const Matrix& channels, Place place) const {
 
 Element::Lifted Element::lift(std::span<const double> x) const {
   const Channels& channels = layout_.channels();
-  Lifted result{Matrix(layout_.channel_rows(), 1), std::vector<double>(x.begin(), x.end())};
+  const std::span<const double> rates = x.subspan(layout_.size());
+  Lifted result{Matrix(layout_.channel_rows() + std::ssize(rates), 1), std::vector<double>(x.begin(), x.begin() + layout_.size())};
   Matrix& lifted = result.channels;
+  std::ranges::copy(rates, lifted.values().begin() + layout_.channel_rows());
   for (int k = 0; k < layout_.part_count(); ++k) {
     for (int channel = 0; channel < channels.count(); ++channel)
       if (!channels.is_gradient(channel))
@@ -129,8 +131,10 @@ Tape::Result Element::run(const Tape& tape, const Pointwise& terms, int part, co
   const Matrix& values = *samples.values;
   Matrix coefficients(std::ssize(tape.slots()), values.rows()), jets(coefficients.rows(), values.cols());
   for (Index s = 0; s < coefficients.rows(); ++s) {
-    const ConstMatrixView own = rows_of(channels, {part, terms.inputs[s]});
-    std::copy_n(own.data, own.rows, coefficients.row(s));
+    const Place place{part, terms.inputs[s]};
+    const Index first = terms.rates[s] == 0 ? layout_.start(place)
+                                            : layout_.channel_rows() + (terms.rates[s] - 1) * layout_.size() + layout_.place_of(place);
+    if (first < channels.rows()) std::copy_n(channels.row(first), layout_.rows(place.channel), coefficients.row(s));
   }
   if (std::ranges::any_of(coefficients.values(), [](double c) { return c != 0; }))
     multiply(coefficients, values, jets);

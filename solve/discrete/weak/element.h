@@ -20,6 +20,9 @@ namespace jetspan::detail::weak {
 
 /// A patch's equations, linearised at one state. The penalties and the boundary's frames stay as they are
 /// there.
+///
+/// In time, a state may be followed by its first and second rates, laid out alike; without them they are zero. The
+/// linearisation takes the rate of a change to be the form's shift times the change.
 class Element {
  public:
   /// Throws Unsuitable if the conditions are.
@@ -37,6 +40,8 @@ class Element {
   /// The linearisation times a vector. It goes from gradients to fluxes, since through the matrix rounding
   /// would act as a source as large as the contrast.
   std::vector<double> apply(std::span<const double> change) const;
+  /// The linearisation's terms in the first or the second rates, between values.
+  const Couplings& rate_terms(int order) const { return rate_terms_[order - 1]; }
   /// The linearisation. Multipliers get a tiny diagonal, so that the patch can eliminate all of them.
   Matrix matrix() const;
 
@@ -69,7 +74,7 @@ class Element {
 
  private:
   struct Lifted {
-    Matrix channels;            ///< One column, with the coefficients of every channel of every part.
+    Matrix channels;            ///< One column, with the coefficients of every channel of every part, and then the rates.
     std::vector<double> jumps;  ///< t - Pu, in the places of the traces.
   };
   struct Boundary {
@@ -127,6 +132,7 @@ class Element {
   double penalty(int part, int unknown, const Vector3& normal) const;
   void couple(Couplings& couplings, Place to, Place from, MomentTable& table, double factor,
               std::span<const double> coefficient) const;
+  void couple_term(Place to, Place from, int rate, MomentTable& table, std::span<const double> coefficient);
   void linearise_terms(const Pointwise& terms, const Matrix& partials, int part, MomentTable table);
   void add_interface(const SkinSpace& space);
   Boundary frame_boundary(const SkinSpace& space, const Pointwise& terms,
@@ -146,6 +152,8 @@ class Element {
   /// and of all else: what the boundary adds to the gradients of a change and of a test function, and the
   /// terms.
   Couplings boundary_lifts_, test_lifts_, terms_;
+  std::array<Couplings, 2> rate_terms_;
+  double shift_;
 };
 
 }  // namespace jetspan::detail::weak

@@ -19,14 +19,14 @@ std::span<const double> row_of(const Matrix& matrix, Index row) {
   return {matrix.row(row), matrix.row(row) + matrix.cols()};
 }
 
-/// By input channel, primal x points: the derivatives of `maps` times the results of `terms`.
-std::map<int, Matrix> mapped_partials(const Matrix& maps, const Pointwise& terms, const Matrix& partials) {
+/// By input channel, primal x points: the derivatives of `maps` times the results of `terms`, by one rate.
+std::map<int, Matrix> mapped_partials(const Matrix& maps, const Pointwise& terms, const Matrix& partials, int rate = 0) {
   const Index results = terms.values.output_count(), primal = maps.rows() / results, points = maps.cols();
   std::map<int, Matrix> sums, sizes;
   for (Index row = 0; row < partials.rows(); ++row) {
     const auto [output, input] = terms.with_partials.partials()[row];
     const int channel = terms.inputs[input];
-    if (channel == Pointwise::fixed) continue;
+    if (channel == Pointwise::fixed || terms.rates[input] != rate) continue;
     Matrix& sum = sums.try_emplace(channel, primal, points).first->second;
     Matrix& size = sizes.try_emplace(channel, primal, points).first->second;
     for (Index i = 0; i < primal; ++i)
@@ -45,7 +45,7 @@ std::map<int, Matrix> mapped_partials(const Matrix& maps, const Pointwise& terms
 }  // namespace
 
 Element::Element(ElementLayout layout, std::span<const double> state, std::span<const double> parameters)
-    : layout_(std::move(layout)) {
+    : layout_(std::move(layout)), shift_(layout_.form.shift(parameters)) {
   const WeakForm& form = layout_.form;
   const Channels& channels = layout_.channels();
   Matrix lifted = lift(state).channels;
@@ -122,11 +122,16 @@ void Element::couple(Couplings& couplings, Place to, Place from, MomentTable& ta
               couplings[{to, from}]);
 }
 
+void Element::couple_term(Place to, Place from, int rate, MomentTable& table, std::span<const double> coefficient) {
+  couple(terms_, to, from, table, std::pow(shift_, rate), coefficient);
+  if (rate > 0) couple(rate_terms_[rate - 1], to, from, table, 1, coefficient);
+}
+
 void Element::linearise_terms(const Pointwise& terms, const Matrix& partials, int k, MomentTable table) {
   for (Index row = 0; row < partials.rows(); ++row) {
     const auto [output, input] = terms.with_partials.partials()[row];
     if (terms.inputs[input] != Pointwise::fixed)
-      couple(terms_, {k, terms.outputs[output]}, {k, terms.inputs[input]}, table, 1, row_of(partials, row));
+      couple_term({k, terms.outputs[output]}, {k, terms.inputs[input]}, terms.rates[input], table, row_of(partials, row));
   }
 }
 
@@ -192,7 +197,7 @@ Element::Boundary Element::frame_boundary(const SkinSpace& space, const Pointwis
     bool changed = q == 0;
     for (Index row = 0; row < at_points.partials.rows(); ++row) {
       const auto [output, input] = terms.with_partials.partials()[row];
-      if (terms.inputs[input] == Pointwise::fixed) continue;
+      if (terms.inputs[input] == Pointwise::fixed || terms.rates[input] > 0) continue;
       changed = std::exchange(partials(output, terms.inputs[input]), at_points.partials(row, q)) !=
                     at_points.partials(row, q) ||
                 changed;
@@ -234,8 +239,9 @@ void Element::linearise_boundary(const Boundary& boundary, const Matrix& partial
   const Samples& samples = boundary.space->samples;
   const int k = boundary.space->skin.part, m = channels.primal;
   MomentTable table(samples.points, *samples.values, *samples.values);
-  for (const auto& [channel, loads] : mapped_partials(boundary.load, *boundary.terms, partials))
-    for (int i = 0; i < m; ++i) couple(terms_, {k, i}, {k, channel}, table, 1, row_of(loads, i));
+  for (int rate = 0; rate <= (layout_.form.is_steady() ? 0 : 2); ++rate)
+    for (const auto& [channel, loads] : mapped_partials(boundary.load, *boundary.terms, partials, rate))
+      for (int i = 0; i < m; ++i) couple_term({k, i}, {k, channel}, rate, table, row_of(loads, i));
   if (!boundary.has_values) return;
 
   const auto add_lift = [&](Couplings& lifts, int i, int from, double sign, std::span<const double> jump) {

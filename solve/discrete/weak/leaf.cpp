@@ -62,9 +62,9 @@ bool have_one_matrix(const Leaf& a, const Leaf& b) {
 Leaf::Leaf(ElementLayout layout, std::span<const double> state, std::span<const double> parameters)
     : element(std::move(layout), state, parameters), shared(element.layout().shared_places()) {
   if (!element.is_elliptic() || !element.layout().form.is_linear()) return;
-  start = element.residual(state, parameters);
+  if (element.layout().form.is_steady()) start = element.residual(state, parameters);
   Random random(1);
-  Vector probe(start.size());
+  Vector probe(element.layout().size());
   for (double& entry : probe) entry = random.uniform(-1, 1);
   fingerprint = element.apply(probe);
 }

@@ -104,8 +104,7 @@ void System::make_layouts(const PatchMesh& mesh) {
 }
 
 double System::length() const {
-  const Brick& bounds = discretiser_.arrangement->bounds();
-  return std::hypot(bounds.width(0), bounds.width(1), bounds.width(2));
+  return std::hypot(bounds().width(0), bounds().width(1), bounds().width(2));
 }
 
 std::span<const double> System::coefficients(const Vector& x, int patch, int part, int unknown) const {
@@ -120,8 +119,9 @@ std::span<double> System::coefficients(Vector& x, int patch, int part, int unkno
 
 Vector System::gather(const Vector& x, int patch) const {
   Vector local;
-  local.reserve(places_[patch].size());
-  for (const Index place : places_[patch]) local.push_back(x[place]);
+  local.reserve(places_[patch].size() * (x.size() / size_));
+  for (Index first = 0; first < std::ssize(x); first += size_)
+    for (const Index place : places_[patch]) local.push_back(x[first + place]);
   return local;
 }
 
@@ -317,10 +317,10 @@ double System::imbalance(const Vector& x) const {
       slack += gains_(e, count + k) * std::abs(x[scalars_ + k]);
     for (int j = 0; j < count; ++j)
       terms += gains_(e, j) * std::max(found.variations[j], 1e-3 * found.typical[j]);
-    for (int id = 0; id < patch_count() && form().is_linear(); ++id)
+    for (int id = 0; id < patch_count() && form().is_linear() && form().is_steady(); ++id)
       for (int k = 0; k < layouts_[id].part_count(); ++k) {
         const double* start = &leaves_[id]->start[layouts_[id].own(e, k)];
-        data += std::sqrt(dot(start, start, layouts_[id].rows(e)));
+        data += std::max(std::abs(start[0]), policy.weak.lobe_share * std::sqrt(dot(start, start, layouts_[id].rows(e))));
       }
     if (slack > 0) worst = std::max(worst, slack / (data > 0 ? std::max(data, 1e-6 * terms) : terms));
   }
@@ -356,8 +356,8 @@ void System::make_leaves(const Vector& state, const Vector& parameters) {
   budget().work += timer.flops;
 }
 
-bool System::linearise(const Vector& x) {
-  const Vector state = form().is_linear() ? zero() : x, values = parameters(state);
+bool System::linearise(const Vector& x, const Vector& others) {
+  const Vector state = form().is_linear() ? zero() : x, values = others.empty() ? parameters(state) : others;
   faces_.release();
   make_leaves(state, values);
   if (!std::ranges::all_of(leaves_, [](const auto& leaf) { return leaf->element.is_elliptic(); }))
@@ -395,6 +395,17 @@ Vector System::start_residual() const {
 Vector System::apply(const Vector& change) const {
   const PhaseTimer timer(budget().monitor, "residuals");
   return assemble([&](int id) { return element(id).apply(gather(change, id)); });
+}
+
+Vector System::rate_terms(const Vector& x, int order) const {
+  Vector result(size_);
+  for (int id = 0; id < patch_count(); ++id)
+    for (const auto& [places, coupling] : element(id).rate_terms(order)) {
+      const std::span<const double> from = coefficients(x, id, places.second.part, places.second.channel);
+      const std::span<double> to = coefficients(result, id, places.first.part, places.first.channel);
+      coupling.apply({from.data(), std::ssize(from), 1, 1}, {to.data(), std::ssize(to), 1, 1});
+    }
+  return result;
 }
 
 Vector System::tangent_residual(const Vector& x, int index) const {

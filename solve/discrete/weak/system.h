@@ -61,7 +61,7 @@ struct Sizes {
 };
 
 /// The weak equations on one mesh, with the factors of their linearisation. A vector holds every patch's own
-/// coefficients, then the traces, then the scalars.
+/// coefficients, then the traces, then the scalars. A state may be followed by its rates in time.
 class System {
  public:
   /// `parameters` are the model's. Those that are solved for are read from a vector instead.
@@ -74,7 +74,8 @@ class System {
   const Element& element(int patch) const { return leaves_[patch]->element; }
   Index trace_count() const { return scalars_ - traces_; }
   double volume() const { return volume_; }
-  /// The diagonal of the domain's bounds.
+  const Brick& bounds() const { return discretiser_.arrangement->bounds(); }
+  /// Their diagonal.
   double length() const;
   /// Of the memory that this system takes while it is factorised.
   double bytes() const { return bytes_; }
@@ -110,8 +111,8 @@ class System {
   double imbalance(const Vector& x) const;
 
   /// Linearises and factorises. False if the equations are not elliptic there. A linear problem is linearised
-  /// at `zero()`. Throws Interrupted and Unsuitable.
-  bool linearise(const Vector& x);
+  /// at `zero()`. Other parameters may be given. Throws Interrupted and Unsuitable.
+  bool linearise(const Vector& x, const Vector& others = {});
   /// Frees the factors above the leaves. Only `precondition` needs them.
   void release() { faces_.release(); }
 
@@ -121,6 +122,8 @@ class System {
   Vector start_residual() const;
   /// The linearisation times a change.
   Vector apply(const Vector& change) const;
+  /// Its terms in the first or the second rates, times those of a change.
+  Vector rate_terms(const Vector& x, int order) const;
   /// The derivative of the residual by one of the form's tangent parameters.
   Vector tangent_residual(const Vector& x, int index) const;
   /// Solves with the factors, which are those of the linearisation up to rounding and the multipliers'

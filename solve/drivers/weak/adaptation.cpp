@@ -92,11 +92,11 @@ class Adaptation final : public AdaptiveProblem {
     engine_.budget.monitor.report({.stage = "refining", .patches = level_.system->patch_count()});
     history_.push_back({indicator() / calibration_, level_.system->bytes(), indicators_.by_unknown,
                         level_.system->imbalance(level_.states[0])});
-    watch_balance();
+    if (history_.size() > 1) watch_balance(history_.end()[-2].imbalance, history_.back().imbalance);
     if (review_multipliers()) {
       indicators_ = indicators_of(level_);
       history_.clear();
-      history_.push_back({indicator() / calibration_, level_.system->bytes(), indicators_.by_unknown});
+      history_.push_back({indicator() / calibration_, level_.system->bytes(), indicators_.by_unknown, level_.system->imbalance(level_.states[0])});
     }
     worst_point_ = worst_point(level_, indicators_);
     return indicator();
@@ -154,7 +154,7 @@ class Adaptation final : public AdaptiveProblem {
 
   double gain_of(const Level& level) {
     if (!solver_.needs_inverse()) return 1;
-    return resonance_.gain(*level.system, level.states[0], engine_.arrangement->bounds());
+    return resonance_.gain(*level.system, level.states[0]);
   }
 
   /// The largest error of the unknowns that have not been given up.
@@ -166,11 +166,9 @@ class Adaptation final : public AdaptiveProblem {
   }
 
   /// A slack that refinement does not change is a source that nothing balances.
-  void watch_balance() const {
-    if (history_.size() < 2) return;
-    const double now = history_.back().imbalance, before = history_[history_.size() - 2].imbalance;
-    if (now > std::max(10 * tolerance_, policy.weak.rounding_error) && std::abs(now - before) < 1e-3 * now)
-      throw Unsuitable{"sources and fluxes do not balance"};
+  void watch_balance(double before, double now) const {
+    if (now > std::max(tolerance_, policy.weak.rounding_error) && std::max(now, before) < policy.weak.steady_imbalance * std::min(now, before) && indicators_.total() < std::min(now, policy.weak.unresolved) / 3)
+      throw Unbalanced{{"sources and fluxes do not balance"}};
   }
 
   /// A pressure may have no finite norm, as in a driven cavity. Its error then stays while the others' fall,
@@ -210,6 +208,7 @@ class Adaptation final : public AdaptiveProblem {
     const double total = indicators_.total(), safety = total > 0 ? safety_for(finer, total) : 1;
     Result result = compare(engine_, solver_, level_.modes, *reference, safety, tolerance_);
     const double imbalance = reference->system->imbalance(reference->states[0]);
+    watch_balance(history_.back().imbalance, imbalance);
     std::vector<double> distances = result.errors;
     for (double& distance : distances) distance /= safety;
     // The indicators do not see rounding.
@@ -222,11 +221,9 @@ class Adaptation final : public AdaptiveProblem {
     const bool resonates = solver_.needs_inverse() && has_waves(*reference->system);
     const double rounding = resonates ? policy.weak.constant_rounding * coarse_gain : 0;
     for (auto* list : {&errors, &result.errors})
-      for (double& error : *list) error += reference->noise + finer.defect + rounding;
+      for (double& error : *list) error += reference->noise + finer.defect + rounding + (imbalance > policy.weak.rounding_error ? imbalance : 0);
     if (std::ranges::max(errors) > tolerance_) result.errors = errors;
     const double error = considered(errors);
-    if (imbalance > std::max(10 * std::max(error, tolerance_), policy.weak.rounding_error))
-      throw Unsuitable{"sources and fluxes do not balance"};
     is_unsettled_ =
         error - rounding <= tolerance_ && gain_of(*reference) > policy.weak.gain_change * coarse_gain;
     if (is_unsettled_) {
@@ -264,9 +261,7 @@ class Adaptation final : public AdaptiveProblem {
   bool salvage() {
     best_.level = {};
     if (indicators_.patches.empty()) return false;
-    // The indicators are relative to a variation that may itself be mostly error.
-    const double share = policy.weak.unconfirmed_safety * std::max(1.0, calibration_) * indicators_.total();
-    const double error = share < policy.weak.no_digit ? share : INFINITY;
+    const double error = policy.weak.unconfirmed_safety * std::max(1.0, calibration_) * indicators_.total();
     if (!best_.result.modes.empty() && considered(best_.result.errors) < error) return true;
     best_.result = {start_, std::vector(ignored_.size(), error), indicators_.total(), worst_point_,
                     indicators_.total()};

@@ -55,7 +55,7 @@ std::vector<Sampled> sample_conditions(const Model& model) {
     const NodeId residual = flux_form_of(model).conditions[k];
     const std::vector<Slot> slots = graph.slots({&residual, 1});
     const auto is_other = [&](Slot slot) { return slot.unknown != slots[0].unknown; };
-    if (slots.empty() || std::ranges::any_of(slots, is_other) ||
+    if (slots.empty() || slots[0].unknown >= model.unknown_count() || std::ranges::any_of(slots, is_other) ||
         model.conditions[k].locus.kind == Locus::Kind::once)
       continue;
     const bool has_slopes = std::ranges::any_of(slots, [](Slot slot) { return slot.derivative.order() > 0; });

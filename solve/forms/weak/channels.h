@@ -21,6 +21,9 @@ struct Underdetermined : Unsuitable {
 /// The operator has free waves, and one of them solves the problem without data, to rounding.
 struct Singular : Unsuitable {};
 
+/// Sources and fluxes do not balance, and no condition lets the difference out.
+struct Unbalanced : Unsuitable {};
+
 /// Newton's method has found no solution from its start.
 struct Stalled : Unsuitable {};
 
@@ -51,6 +54,7 @@ struct Pointwise {
   Tape values, with_partials;
   /// The channel of each of the tapes' slots, and then of each parameter, which may be `fixed`.
   std::vector<int> inputs;
+  std::vector<int> rates;  ///< For each of those, how often it is differentiated in time.
   std::vector<int> outputs;  ///< The channel of each result, unless they are those of a boundary.
 };
 

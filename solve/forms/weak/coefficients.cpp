@@ -37,6 +37,10 @@ Coefficients::Coefficients(const Channels& channels, const Pointwise& terms, con
     const std::span values(partials.row(row), partials.cols());
     const auto [least, most] = std::ranges::minmax(values);
     const double mean = dot(values.data(), weights.data(), partials.cols()) / measure;
+    if (const int order = terms.rates[partial.input]; order > 0) {
+      rate_terms_.push_back({channels.owner(output), {input, MultiIndex().plus(channels.dimension, order)}, mean});
+      continue;
+    }
     means_(output, input) = mean;
     sizes_(output, input) = least * most >= 0 ? std::abs(mean) : (most - least) / 4;
     backward_ = backward_ || !std::isfinite(mean);
@@ -57,7 +61,7 @@ Coefficients::Coefficients(const Channels& channels, const Pointwise& terms, con
           stiffness = std::min(stiffness, left);
       }
     }
-  if (!backward_) find_free_solutions(std::pow(measure, 1.0 / channels.dimension));
+  if (!backward_ && rate_terms_.empty()) find_free_solutions(std::pow(measure, 1.0 / channels.dimension));
 }
 
 Matrix Coefficients::across(const Vector3& normal) const {
@@ -107,27 +111,23 @@ double Coefficients::speed(int unknown, const Vector3& normal) const {
 }
 
 // The equation of a test function's gradient is differentiated once, with the opposite sign.
-void Coefficients::find_free_solutions(double length) {
-  const auto derivative = [&](int channel) {
-    return channels_.is_gradient(channel)
-               ? MultiIndex().plus((channel - channels_.gradient(0, 0)) % channels_.dimension)
-               : MultiIndex();
+FrozenOperator Coefficients::frozen() const {
+  const auto along = [&](int channel, MultiIndex derivative) {
+    return channels_.is_gradient(channel) ? derivative.plus((channel - channels_.gradient(0, 0)) % channels_.dimension) : derivative;
   };
-  bool has_lower_order = false;
-  for (int axis = 0; axis < channels_.dimension; ++axis) {
-    FrozenOperator frozen;
-    for (int output = 0; output < channels_.scalar(0); ++output)
-      for (int input = 0; input < channels_.scalar(0); ++input) {
-        const MultiIndex outer = derivative(output), inner = derivative(input);
-        const int order = outer[axis] + inner[axis];
-        if (mean(output, input) == 0 || order != outer.order() + inner.order()) continue;
-        has_lower_order = has_lower_order || order < 2;
-        frozen.terms.push_back({channels_.owner(output),
-                                {channels_.owner(input), MultiIndex().plus(axis, order)},
-                                outer.order() == 0 ? mean(output, input) : -mean(output, input)});
-      }
-    if (has_lower_order) free_[axis] = free_solutions(frozen, axis, length);
-  }
+  FrozenOperator result{rate_terms_};
+  for (int output = 0; output < channels_.scalar(0); ++output)
+    for (int input = 0; input < channels_.scalar(0); ++input)
+      if (mean(output, input) != 0)
+        result.terms.push_back({channels_.owner(output), {channels_.owner(input), along(output, along(input, {}))},
+                                channels_.is_gradient(output) ? -mean(output, input) : mean(output, input)});
+  return result;
+}
+
+void Coefficients::find_free_solutions(double length) {
+  const FrozenOperator symbol = frozen();
+  if (std::ranges::all_of(symbol.terms, [](const auto& term) { return term.slot.derivative.order() == 2; })) return;
+  for (int axis = 0; axis < channels_.dimension; ++axis) free_[axis] = free_solutions(symbol, axis, length);
 }
 
 }  // namespace jetspan::detail::weak

@@ -30,12 +30,16 @@ class Coefficients {
   std::vector<Vector3> stiff_slope() const;
   /// The largest speed at which an unknown drifts along a direction.
   double speed(int unknown, const Vector3& normal) const;
+  /// With time as the axis after those of space.
+  FrozenOperator frozen() const;
+  /// Of a steady problem.
   const FreeSolutions& free(int axis) const { return free_[axis]; }
 
  private:
   void find_free_solutions(double length);
 
   Channels channels_;
+  std::vector<FrozenOperator::Term> rate_terms_;
   std::array<FreeSolutions, 3> free_;
   Matrix means_, sizes_;
   std::vector<Vector3> stiffness_, speeds_;  ///< By unknown and axis.

@@ -147,8 +147,6 @@ struct WeakPolicy {
   double unseen_rounding = 3e-14;
   /// Without a reference solution, the indicators are multiplied by this.
   double unconfirmed_safety = 3;
-  /// If that gives more than this, the error may be of any size.
-  double no_digit = 0.3;
   /// If the operator's gain rises by this factor from the answer's patches to the reference's, they do not
   /// resolve how far it is from being singular. They are then enriched up to so many times.
   double gain_change = 1.5;
@@ -160,6 +158,10 @@ struct WeakPolicy {
   double singular_gain = 1e12;
   /// The rounding of the constants, which both solutions share, times the gain is part of the error.
   double constant_rounding = 2e-15;
+  /// Data that cancel on a part count by this share of their size in a balance.
+  double lobe_share = 0.02;
+  /// An imbalance is the data's if refinement changes it by less than this factor, and the indicators are below it.
+  double steady_imbalance = 1.5;
   /// An error above this shows no solution yet, and one below this may be rounding.
   double unresolved = 0.03, rounding_error = 1e-10;
   /// Refinement has stalled if so many rounds have gained nothing, or a few that made the system so many

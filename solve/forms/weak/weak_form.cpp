@@ -176,11 +176,15 @@ NodeId WeakForm::signed_flux(Graph& graph, NodeId flux, int unknown) const {
 
 Pointwise WeakForm::compile(const Graph& graph, const std::vector<NodeId>& nodes) const {
   Pointwise result{Tape(graph, nodes, Tape::Derivatives::none), Tape(graph, nodes)};
-  for (const Slot slot : result.values.slots()) result.inputs.push_back(channel_of(slot));
+  for (const Slot slot : result.values.slots()) {
+    result.inputs.push_back(channel_of({slot.unknown % channels_.unknowns, slot.derivative}));
+    result.rates.push_back(slot.unknown / channels_.unknowns);
+  }
   for (int p = 0; p < result.values.parameter_count(); ++p) {
     const auto index =
         static_cast<int>(std::ranges::find(scalar_parameters_, p) - scalar_parameters_.begin());
     result.inputs.push_back(index < channels_.scalars ? channels_.scalar(index) : Pointwise::fixed);
+    result.rates.push_back(0);
   }
   return result;
 }

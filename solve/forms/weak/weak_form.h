@@ -49,6 +49,9 @@ class WeakForm {
   int parameter_count() const { return static_cast<int>(model_.parameters.size()) + slack_count(); }
   const std::vector<PointCondition>& point_conditions() const { return point_conditions_; }
 
+  /// What a change of a value is multiplied by in its rate, or zero in a steady problem.
+  double shift(std::span<const double> parameters) const { return form_.shift ? parameters[*form_.shift] : 0; }
+  bool is_steady() const { return !form_.shift; }
   bool is_linear() const { return linear_; }
   bool is_complex() const { return model_.complex; }
   /// Whether anything carries a primal unknown along, which calls for upwinding.

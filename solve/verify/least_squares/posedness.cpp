@@ -11,6 +11,7 @@
 #include "solve/discrete/least_squares/free_waves.h"
 #include "solve/forms/condition_count.h"
 #include "solve/forms/policy.h"
+#include "solve/verify/verdict.h"
 
 namespace jetspan::detail::least_squares {
 namespace {
@@ -34,7 +35,7 @@ void fill_randomly(const Box& bounds, const Points& points, Matrix& values) {
 }
 
 /// Even cells: on a graded mesh the tiny cells join their neighbours so loosely that much would look free.
-Mesh test_mesh(const Model& model, const Box& bounds, bool slab) {
+Mesh test_mesh(const Model& model, const Box& bounds, bool slab, bool with_breaks) {
   const int dimension = model.dimension();
   const double most_functions = (dimension == 1   ? 36
                                  : dimension == 2 ? 200
@@ -43,13 +44,9 @@ Mesh test_mesh(const Model& model, const Box& bounds, bool slab) {
   Degrees degrees(dimension, 2);
   while (static_cast<double>(function_count(Degrees(dimension, degrees[0] + 1))) <= most_functions)
     degrees.assign(dimension, degrees[0] + 1);
-  // A slab has no resonances, and what a missing condition leaves free does not depend on its materials.
-  if (slab) {
-    const Overlap whole = model.domain.overlap(bounds).value_or(Overlap{bounds, true});
-    return {{whole.box, whole.cut, degrees}};
-  }
-  Mesh mesh = initial_mesh(model, bounds, degrees);
-  const int halvings = dimension > 2 ? 0 : dimension == 1 ? 2 : 1;
+  const Overlap whole = model.domain.overlap(bounds).value_or(Overlap{bounds, true});
+  Mesh mesh = with_breaks ? initial_mesh(model, bounds, degrees) : Mesh{{whole.box, whole.cut, degrees}};
+  const int halvings = slab || dimension > 2 ? 0 : dimension == 1 ? 2 : 1;
   for (int round = 0; round < halvings && mesh.size() < 16; ++round)
     for (int axis = 0; axis < dimension; ++axis) mesh = split(model.domain, mesh, axis);
   return mesh;
@@ -109,6 +106,14 @@ class Anchored {
     }
     residuals =
         space_.residuals(subproblem.operators->linear ? space_.zero() : space_.sample(guess_from(solution)));
+  }
+
+  bool has_waves() const {
+    for (std::size_t id = 0; id < space_.elements.size() && residuals.finite; ++id) {
+      const Discretisation::Element& element = space_.elements[id];
+      if (std::ranges::max(FreeWaves(space_.subproblem, element.cell, element.blocks[0], residuals.partials[id][0]).wavenumbers) > 0) return true;
+    }
+    return false;
   }
 
   /// With each cell halved that does not hold the free waves to nearly all digits.
@@ -194,8 +199,13 @@ NullSpace test_null_space(Context& context, const Subproblem& subproblem, const 
   const Model& model = subproblem.operators->model;
   const double weight = policy.posedness.anchor_weight *
                         std::pow(policy.posedness.anchor_per_order, std::max(0, highest_order(model) - 2));
-  Mesh mesh = test_mesh(model, bounds, subproblem.marches);
+  // What a missing condition leaves free does not depend on the materials, and their cells may be tiny. A resonance does.
+  Mesh mesh = test_mesh(model, bounds, subproblem.marches, false);
   std::optional<Anchored> anchored;
+  const bool with_breaks = !subproblem.marches && !model.breaks.empty() &&
+                           (anchored.emplace(context, subproblem, test_mesh(model, bounds, false, true), solution, weight).has_waves() ||
+                            subproblem.operators->free_parameters.size() > subproblem.operators->means.size());
+  if (with_breaks) mesh = test_mesh(model, bounds, false, true);
   for (;;) {
     anchored.emplace(context, subproblem, mesh, solution, weight);
     if (!anchored->residuals.finite) return {};
@@ -233,24 +243,29 @@ NullSpace test_null_space(Context& context, const Subproblem& subproblem, const 
   // Scaled rows shrink with the cells, so poor conditioning looks like rounding on a fine mesh. On a coarse
   // one it leaves a residual that more waves do not lower, and that accounts for the fine mesh's.
   const auto [low, high] = policy.posedness.coarse_degrees;
-  const Mesh coarse = initial_mesh(model, bounds, Degrees(model.dimension(), high));
-  if (mesh[0].degrees[0] > high && mesh.size() >= coarse.size()) {
+  const auto coarse_mesh = [&](int degree) {
+    Mesh cells = with_breaks ? initial_mesh(model, bounds, {}) : test_mesh(model, bounds, true, false);
+    for (Cell& cell : cells) cell.degrees.assign(model.dimension(), degree);
+    return cells;
+  };
+  const Mesh coarse = coarse_mesh(high);
+  if (mesh[0].degrees[0] > high) {
     const double plateau = residual_on(coarse);
     const double finer = std::pow(static_cast<double>(mesh.size()) / static_cast<double>(coarse.size()),
                                   1.0 / model.dimension()) *
                          mesh[0].degrees[0] / high;
     if (plateau > rounding &&
         plateau < policy.posedness.falling * fine * std::pow(finer, highest_order(model)) &&
-        residual_on(initial_mesh(model, bounds, Degrees(model.dimension(), low))) <
+        residual_on(coarse_mesh(low)) <
             policy.posedness.falling * plateau * std::pow(1.0 * high / low, highest_order(model) / 2.0))
       return {};
   }
-  if (!is_suspect) return {.resolving_mesh = mesh};
+  const auto resolving = [&] { return NullSpace{.resolving_mesh = with_breaks || model.breaks.empty() ? mesh : test_mesh(model, bounds, false, true)}; };
+  if (!is_suspect) return resolving();
   if (fine > rounding) {
     for (Cell& cell : mesh)
       for (int& degree : cell.degrees) degree += std::max(1, degree / 4);
-    if (residual_on(mesh) > std::max(rounding, fine / policy.posedness.falling))
-      return {.resolving_mesh = mesh};
+    if (residual_on(mesh) > std::max(rounding, fine / policy.posedness.falling)) return resolving();
   }
   std::vector<std::string> free;
   for (int k = 0; k < model.unknown_count(); ++k)
@@ -298,11 +313,7 @@ std::optional<Failure> CompatibilityTest::check(const LevelSolution& level) {
                     : 0;
   last_excess_ = suspect ? excess : 0;
   if (agreements_ < 2) return std::nullopt;
-  return Failure{
-      Status::ill_posed,
-      "the problem has no solution: the sources in the domain and the fluxes through its boundary do not "
-      "balance, and no condition lets the difference out. Correct the data, or fix a value on some part of "
-      "the boundary"};
+  return lack_of_balance();
 }
 
 }  // namespace jetspan::detail::least_squares

@@ -22,7 +22,7 @@ void refuse_singular(const System& system) {
   throw Unsuitable{"the operator is singular"};
 }
 
-double ResonanceTest::gain(const System& system, const Vector& x, const Brick& bounds) {
+double ResonanceTest::gain(const System& system, const Vector& x) {
   if (scales_.empty()) {
     scales_ = scales_of(system, x);
     std::ranges::replace(scales_, 0.0, 1.0);
@@ -34,7 +34,7 @@ double ResonanceTest::gain(const System& system, const Vector& x, const Brick& b
   const auto norm = [&](const Vector& vector) { return std::sqrt(system.product(vector, vector, scales_)); };
   if (!has_waves(system)) {
     const LinearSolution solution =
-        solve_linear(system, system.load(probe(system, bounds, 2), factors), policy.weak.probe_accuracy);
+        solve_linear(system, system.load(probe(system, system.bounds(), 2), factors), policy.weak.probe_accuracy);
     if (!(solution.error <= policy.weak.probe_accuracy)) refuse_singular(system);
     return norm(solution.x);
   }

@@ -20,7 +20,7 @@ class ResonanceTest {
   /// that for the nearest mode, by inverse iteration, and so one over the relative distance from a resonance.
   /// Without them the source is smooth and has no symmetries. `x` is the problem's own solution. This refuses
   /// an operator that is singular to rounding.
-  double gain(const System& system, const Vector& x, const Brick& bounds);
+  double gain(const System& system, const Vector& x);
 
  private:
   Vector scales_;
