@@ -87,8 +87,8 @@ struct Observations {
 
 struct Model;
 
-/// How to find fitted constants that move a jump or a kink.
-struct MovingSwitches {
+/// How to find fitted constants by solving a problem of its own for each trial of their values.
+struct Trials {
   /// The data or, without any, as many conditions at a point as there are constants. Empty if there are too
   /// few.
   std::vector<Observations> readings;
@@ -103,8 +103,8 @@ struct EigenRequest {
   Source source;
 };
 
-/// The equations as  div F + S = 0,  where F and S read the unknowns and their first derivatives in space, and S
-/// their rates in time. Jumps are sharp here, and a point load is a step in F.
+/// The equations as  div F + S = 0,  where F and S read the unknowns and their first derivatives in space,
+/// and S their rates in time. Jumps are sharp here, and a point load is a step in F.
 struct FluxForm {
   std::vector<std::vector<NodeId>> fluxes;  ///< fluxes[equation][axis]
   std::vector<NodeId> sources;
@@ -143,7 +143,7 @@ struct Model {
   std::vector<std::vector<int>> orders;
   /// Equations, conditions and integrands are all affine in the unknowns and the `mean` parameters.
   bool linear = false;
-  std::optional<MovingSwitches> moving_switches;
+  std::optional<Trials> trials;
   /// What the user should know about how the problem was read.
   std::vector<std::string> notes;
 

@@ -1,4 +1,5 @@
 #include "io/solution_file.h"
+#include "core/problem/evolution.h"
 
 #include <fmt/format.h>
 
@@ -9,13 +10,13 @@
 #include "io/problem_file.h"
 #include "nn/network.h"
 #include "nn/waves.h"
-#include "solve/basis/piecewise.h"
+#include "solve/basis/stepped.h"
 
 namespace jetspan::detail {
 namespace {
 
 constexpr std::string_view magic = "JETSPAN\n";
-constexpr std::uint64_t format_version = 2;
+constexpr std::uint64_t format_version = 3;
 constexpr std::size_t header_bytes = 32;
 
 // FNV-1a. Each step is a bijection of the state, so any one changed byte changes the result.
@@ -38,6 +39,8 @@ struct StoredBasis {
   std::optional<Architecture> architecture;  ///< Of a network; otherwise unset.
   std::vector<double> numbers;               ///< Its parameters, or the wave vectors.
   std::vector<StoredPiece> pieces;           ///< Of a weak patch.
+  /// Of a step in time: the earlier basis that it has in space, and its degree in time.
+  std::optional<std::array<int, 2>> step;
 };
 struct StoredPatch {
   Box region;
@@ -91,6 +94,7 @@ void transfer(Stream& stream, Stored& stored, std::uint64_t version) {
       auto& record = piece.polynomials;
       stream(record.degree, record.origin, record.frame, record.steps, piece.witness);
     });
+    if (version > 2) stream.maybe(basis.step, [&](auto& step) { stream(step[0], step[1]); });
   });
   stream.list(stored.modes, [&](auto& mode) {
     stream(mode.parameters);
@@ -136,39 +140,59 @@ class Restorer {
 
   Patch patch(const StoredPatch& patch) {
     for (const auto* numbers : {&patch.region.lo, &patch.region.hi, &patch.map.center, &patch.map.scale})
-      require_point(*numbers);
+      require_point(*numbers, model_);
     for (int axis = 0; axis < model_.dimension(); ++axis)
       require(patch.region.width(axis) > 0, "a patch is empty");
     require(patch.basis < std::ssize(bases_), "a patch has no basis");
     std::shared_ptr<const Basis>& shared = bases_[patch.basis];
-    if (!shared) shared = basis(std::move(stored_[patch.basis]), patch.region);
+    if (!shared) shared = basis(patch.basis, patch.region);
     Matrix weights = matrix_of(patch.weights, model_.unknown_count());
     require(weights.cols() == shared->size(), "a patch's weights do not fit its basis");
     return {patch.region, patch.map, shared, std::move(weights), patch.error};
   }
 
  private:
-  void require_point(const std::vector<double>& numbers) const {
-    require(std::ssize(numbers) == model_.dimension() &&
+  static void require_point(const std::vector<double>& numbers, const Model& model) {
+    require(std::ssize(numbers) == model.dimension() &&
                 std::ranges::all_of(numbers, [](double x) { return std::abs(x) < 1e300; }),
             "a patch does not fit the coordinates");
   }
 
-  std::shared_ptr<const Basis> basis(StoredBasis stored, const Box& region) {
+  std::shared_ptr<const Basis> stepped(std::array<int, 2> step, Box region) {
+    const auto [space, degree] = step;
+    if (!evolution_) evolution_ = evolution_of(model_);
+    if (!evolution_ || space >= std::ssize(stored_) || degree > 100)
+      throw InputError("a step does not fit the equations");
+    const int axis = model_.time_axis.value_or(0);
+    for (std::vector<double>* corner : {&region.lo, &region.hi}) corner->erase(corner->begin() + axis);
+    std::shared_ptr<const PiecewisePolynomials>& shared = spaces_[space];
+    if (!shared) shared = piecewise(std::move(stored_[space].pieces), region, evolution_->instant);
+    return std::make_shared<SteppedPolynomials>(shared, axis, degree);
+  }
+
+  std::shared_ptr<const Basis> basis(int index, const Box& region) {
+    StoredBasis& stored = stored_[index];
+    if (stored.step) return stepped(*stored.step, region);
     if (stored.architecture) {
       require(stored.architecture->inputs == model_.dimension(), "a network does not fit the coordinates");
       return std::make_shared<Network>(std::move(*stored.architecture), std::move(stored.numbers));
     }
     if (stored.pieces.empty()) return std::make_shared<Waves>(matrix_of(stored.numbers, model_.dimension()));
 
-    require(model_.flux_form.has_value(), "a weak patch does not fit the equations");
+    return piecewise(std::move(stored.pieces), region, model_);
+  }
+
+  std::shared_ptr<const PiecewisePolynomials> piecewise(std::vector<StoredPiece> stored, const Box& region,
+                                                        const Model& model) {
+    require(model.flux_form && !model.time_axis && !stored.empty(),
+            "a weak patch does not fit the equations");
     std::vector<PiecewisePolynomials::Piece> pieces;
-    for (StoredPiece& piece : stored.pieces) {
-      require_point(piece.polynomials.origin);
-      require_point(piece.witness);
+    for (StoredPiece& piece : stored) {
+      require_point(piece.polynomials.origin, model);
+      require_point(piece.witness, model);
       pieces.push_back({Polynomials(std::move(piece.polynomials)), Brick::vector_of(piece.witness)});
     }
-    if (!arrangement_) arrangement_ = std::make_shared<const Arrangement>(model_);
+    if (!arrangement_) arrangement_ = std::make_shared<const Arrangement>(model);
     std::shared_ptr<const Partition>& partition = partitions_[Brick::of(region)];
     if (!partition) partition = std::make_shared<const Partition>(*arrangement_, Brick::of(region));
     return std::make_shared<PiecewisePolynomials>(std::move(pieces), partition, arrangement_);
@@ -177,6 +201,8 @@ class Restorer {
   std::vector<StoredBasis> stored_;
   const Model& model_;
   std::vector<std::shared_ptr<const Basis>> bases_;
+  std::optional<Evolution> evolution_;
+  std::map<int, std::shared_ptr<const PiecewisePolynomials>> spaces_;  ///< Of steps, by their place.
   std::shared_ptr<const Arrangement> arrangement_;
   std::map<Brick, std::shared_ptr<const Partition>> partitions_;  ///< The modes share them.
 };
@@ -201,9 +227,9 @@ Solved restore(Stored stored) {
   // The parts of weak patches are those of the fitted values.
   const Model& stated = solved.problem->model;
   const bool has_moved =
-      stated.moving_switches && !stored.modes.empty() &&
+      stated.trials && !stored.modes.empty() &&
       std::ranges::any_of(stored.bases, [](const StoredBasis& basis) { return !basis.pieces.empty(); });
-  const Model model = has_moved ? stated.moving_switches->with_constants(stored.modes[0].parameters) : stated;
+  const Model model = has_moved ? stated.trials->with_constants(stored.modes[0].parameters) : stated;
   Restorer restorer(std::move(stored.bases), model);
   for (StoredMode& mode : stored.modes) {
     std::vector<Patch> patches;
@@ -255,13 +281,19 @@ std::string encode_solution(const Solved& solved) {
   for (const CallbackDefinition& callback : description.callbacks)
     stored.callbacks.push_back({callback.name.value, !callback.gradient.empty()});
   std::map<const Basis*, int> places;
+  const std::function<int(const Basis&)> place_of = [&](const Basis& basis) {
+    if (const auto known = places.find(&basis); known != places.end()) return known->second;
+    const auto* step = dynamic_cast<const SteppedPolynomials*>(&basis);
+    stored.bases.push_back(step != nullptr
+                               ? StoredBasis{.step = std::array{place_of(*step->space()), step->degree()}}
+                               : store(basis));
+    return places[&basis] = static_cast<int>(stored.bases.size()) - 1;
+  };
   for (const Mode& mode : solved.outcome.modes) {
     stored.modes.push_back({mode.parameters});
     for (const Patch& patch : mode.field.patches()) {
-      const auto [place, is_new] = places.try_emplace(patch.basis.get(), static_cast<int>(places.size()));
-      if (is_new) stored.bases.push_back(store(*patch.basis));
       stored.modes.back().patches.push_back(
-          {patch.region, patch.map, place->second, numbers_of(patch.weights), patch.error});
+          {patch.region, patch.map, place_of(*patch.basis), numbers_of(patch.weights), patch.error});
     }
   }
   Writer writer;

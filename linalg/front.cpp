@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/parallel.h"
+#include "linalg/columns.h"
 #include "linalg/dense_factors.h"
 #include "linalg/product.h"
 
@@ -105,27 +106,25 @@ void Front::factorise_with_pivots(FrontBlocks& blocks) {
   left_ = std::move(blocks.symmetric ? blocks.a12 : blocks.a21t);
 }
 
-void Front::forward(double* closed, double* open, Side side) const {
+void Front::forward(double* closed, double* open, Side side, int width) const {
   const bool permutes = has_pivots() && side == Side::plain;
-  const MatrixView y = column_of({closed, static_cast<std::size_t>(this->closed())});
   if (permutes) {
-    const std::vector<double> b(closed, closed + y.rows);
-    for (Index i = 0; i < y.rows; ++i) closed[i] = scales_[order_[i]] * b[order_[i]];
+    const std::vector<double> b(closed, closed + this->closed() * width);
+    for (Index i = 0; i < this->closed(); ++i)
+      for (int k = 0; k < width; ++k) closed[i * width + k] = scales_[order_[i]] * b[order_[i] * width + k];
   }
-  solve_transposed(permutes ? lower_ : upper_, y);
-  const Matrix& coupling = permutes ? left_ : right_;
-  multiply_tn(coupling, y, {open, coupling.cols(), 1, 1}, Update::subtract);
+  substitute_forward(permutes ? lower_ : upper_, closed, width);
+  subtract_transposed_product(permutes ? left_ : right_, closed, open, width);
 }
 
-void Front::backward(double* closed, const double* open, Side side) const {
+void Front::backward(double* closed, const double* open, Side side, int width) const {
   const bool permutes = has_pivots() && side == Side::transposed;
-  const Matrix& coupling = permutes ? left_ : right_;
-  multiply_by_dots(coupling, {open, coupling.cols(), 1, 1}, {closed, coupling.rows(), 1, 1},
-                   Update::subtract);
-  solve_upper(permutes ? lower_ : upper_, closed);
+  subtract_product(permutes ? left_ : right_, open, closed, width);
+  substitute_back(permutes ? lower_ : upper_, closed, width);
   if (!permutes) return;
-  const std::vector<double> y(closed, closed + coupling.rows());
-  for (Index i = 0; i < coupling.rows(); ++i) closed[order_[i]] = scales_[order_[i]] * y[i];
+  const std::vector<double> y(closed, closed + this->closed() * width);
+  for (Index i = 0; i < this->closed(); ++i)
+    for (int k = 0; k < width; ++k) closed[order_[i] * width + k] = scales_[order_[i]] * y[i * width + k];
 }
 
 double Front::flops(Index closed, Index open, bool symmetric) {

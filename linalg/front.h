@@ -42,9 +42,10 @@ class Front {
   Index open() const { return right_.cols(); }
 
   /// Takes b1 to an intermediate vector, and adds its share of the Schur complement's right side to `open`.
-  void forward(double* closed, double* open, Side side) const;
+  /// Both take `width` sides at once, as in columns.h.
+  void forward(double* closed, double* open, Side side, int width = 1) const;
   /// Takes that intermediate vector to x1, given x2.
-  void backward(double* closed, const double* open, Side side) const;
+  void backward(double* closed, const double* open, Side side, int width = 1) const;
 
   Index bytes() const { return upper_.bytes() + lower_.bytes() + right_.bytes() + left_.bytes(); }
   static double flops(Index closed, Index open, bool symmetric);

@@ -142,7 +142,7 @@ void Multifrontal::factorise(std::span<const Matrix* const> members, bool symmet
   for (const int id : division.top) factorise_cluster(id, members, complements, symmetric, threads, poll);
 }
 
-void Multifrontal::solve(std::span<double> x, Side side, int threads) const {
+void Multifrontal::solve(std::span<double> x, Side side, int threads, int width) const {
   // `place(group)` is where a group's numbers are. Going back, only those that the cluster closes change.
   const auto pass = [&](int id, bool forward, std::vector<double>& local, const auto& place) {
     const MergeTree::Cluster& cluster = tree_.clusters[id];
@@ -150,18 +150,19 @@ void Multifrontal::solve(std::span<double> x, Side side, int threads) const {
     local.clear();
     for (const int group : cluster.groups) {
       const double* from = place(group);
-      local.insert(local.end(), from, from + tree_.group_sizes[group]);
+      local.insert(local.end(), from, from + tree_.group_sizes[group] * width);
     }
     if (forward)
-      fronts_[id].forward(local.data(), local.data() + cluster.closed, side);
+      fronts_[id].forward(local.data(), local.data() + cluster.closed * width, side, width);
     else
-      fronts_[id].backward(local.data(), local.data() + cluster.closed, side);
+      fronts_[id].backward(local.data(), local.data() + cluster.closed * width, side, width);
     for (const double* from = local.data(); const int group : cluster.groups) {
-      if (forward || tree_.closed_at[group] == id) std::copy_n(from, tree_.group_sizes[group], place(group));
-      from += tree_.group_sizes[group];
+      if (forward || tree_.closed_at[group] == id)
+        std::copy_n(from, tree_.group_sizes[group] * width, place(group));
+      from += tree_.group_sizes[group] * width;
     }
   };
-  const auto in_x = [&](int group) { return x.data() + starts_[group]; };
+  const auto in_x = [&](int group) { return x.data() + starts_[group] * width; };
   const std::vector<std::vector<int>>& subtrees = for_solving_.subtrees;
 
   // What each subtree adds to the groups that it leaves open, which others share.
@@ -170,7 +171,7 @@ void Multifrontal::solve(std::span<double> x, Side side, int threads) const {
     const auto place = [&](int group) {
       return tree_.closed_at[group] <= subtrees[k].back()
                  ? in_x(group)
-                 : passed[k].try_emplace(group, tree_.group_sizes[group]).first->second.data();
+                 : passed[k].try_emplace(group, tree_.group_sizes[group] * width).first->second.data();
     };
     std::vector<double> local;
     for (const int id : subtrees[k]) pass(id, true, local, place);

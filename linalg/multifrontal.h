@@ -26,8 +26,9 @@ class Multifrontal {
   /// Frees the factors.
   void release() { fronts_.clear(); }
 
-  /// Takes a right side to the solution. It does not depend on the number of threads.
-  void solve(std::span<double> x, Side side = Side::plain, int threads = 1) const;
+  /// Takes `width` right sides, as in columns.h, to the solutions. It does not depend on the number of
+  /// threads.
+  void solve(std::span<double> x, Side side = Side::plain, int threads = 1, int width = 1) const;
 
  private:
   /// Consecutive unknowns of a child, and where they are in its parent.

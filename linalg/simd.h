@@ -40,6 +40,17 @@ inline Pack load_to_register(const double* from) {
 
 inline void store(double* to, Pack pack) { std::memcpy(to, &pack, sizeof pack); }
 
+/// Four doubles, whatever the target's width.
+using Quad = double __attribute__((vector_size(4 * sizeof(double))));
+
+inline Quad load_quad(const double* from) {
+  Quad quad;
+  std::memcpy(&quad, from, sizeof quad);
+  return quad;
+}
+
+inline void store_quad(double* to, Quad quad) { std::memcpy(to, &quad, sizeof quad); }
+
 inline Pack broadcast(double value) { return value - Pack{}; }
 
 // `load_some` and `store_some` touch only the first `count` doubles, from 0 to `pack_size`.

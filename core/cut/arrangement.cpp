@@ -10,11 +10,9 @@
 namespace jetspan::detail {
 namespace {
 
-/// A condition that changes this close to a face of a brick, as a share of the domain, changes on that face.
-/// People write `where x > 1e-9` for `where x > 0`.
-constexpr double margin_share = 2e-6;
-
-bool is_outer(const Surface* surface) { return surface->role == Surface::Role::outline || surface->role == Surface::Role::skin; }
+bool is_outer(const Surface* surface) {
+  return surface->role == Surface::Role::outline || surface->role == Surface::Role::skin;
+}
 
 }  // namespace
 
@@ -157,12 +155,18 @@ bool Arrangement::has_boundary(const Brick& brick) const {
   return !surfaces.empty() && surfaces[0]->role <= Surface::Role::skin;
 }
 
+double Arrangement::margin(int axis) const { return margin_share * bounds_.width(axis); }
+
+bool Arrangement::has_margin(const Brick& brick) const {
+  return std::ranges::any_of(
+      planes_in(brick), [&](const Plane& plane) { return !brick.is_divided_by(plane, margin(plane.axis)); });
+}
+
 bool Arrangement::matters(const Plane& plane, const Brick& brick) const {
   const Brick section = brick.section(plane);
   const auto near = breaks_.lower_bound({plane.axis, plane.position - steps_[plane.axis] / 2});
   const bool may_change_conditions = names_parts_ || (near != breaks_.end() && coincide(*near, plane));
-  if (may_change_conditions && brick.is_divided_by(plane, margin_share * bounds_.width(plane.axis)) &&
-      has_boundary(section))
+  if (may_change_conditions && brick.is_divided_by(plane, margin(plane.axis)) && has_boundary(section))
     return true;
 
   const auto material = [&](const Vector3& point, int side) {
@@ -208,12 +212,17 @@ bool Arrangement::is_boundary(const Plane& plane, int outward, const Vector3& po
 std::vector<int> Arrangement::candidates(const Site& site, const Brick& brick) const {
   std::vector<int> found;
   std::vector<Interval> ranges;
+  Brick around = brick;
+  for (int axis = 0; axis < dimension(); ++axis) {
+    around.lo[axis] -= 2 * margin(axis);
+    around.hi[axis] += 2 * margin(axis);
+  }
   for (int k = 0; k < std::ssize(places_); ++k) {
     const auto& [locus, where] = places_[k];
     const bool on_slice = locus.fixed.size() == 1 && site.plane &&
                           coincide(*site.plane, {locus.fixed[0].axis, locus.fixed[0].value});
     if (locus.kind != Locus::Kind::boundary && !on_slice) continue;
-    if (where) enclose(*where, brick.lo, brick.hi, ranges);
+    if (where) enclose(*where, around.lo, around.hi, ranges);
     if (!where || where->output(ranges, 0).hi != 0) found.push_back(k);
   }
   return found;
@@ -227,14 +236,19 @@ bool Arrangement::is_named(const Site& site, const Vector3& point, std::span<con
   // A curved boundary runs within rounding of its tangent, and of an interface that meets it.
   const auto is_beside = [&](const std::unique_ptr<Surface>& surface) {
     const double reach = 16 * std::max(std::ranges::max(steps_), surface->rounding);
-    if (!is_outer(surface.get()) || !answers(surface->parts) || !surface->bounds.contains(point, reach)) return false;
+    if (!is_outer(surface.get()) || !answers(surface->parts) || !surface->bounds.contains(point, reach))
+      return false;
     const Vector3 normal = surface->normal(point);
     const auto is_above = [&](double step) {
-      return surface->is_above({point[0] + step * normal[0], point[1] + step * normal[1], point[2] + step * normal[2]});
+      return surface->is_above(
+          {point[0] + step * normal[0], point[1] + step * normal[1], point[2] + step * normal[2]});
     };
     return is_above(reach) != is_above(-reach);
   };
-  if (!parts.empty() && (site.plane ? std::ranges::none_of(facets_on(*site.plane), [&](const Facet& facet) { return covers(facet, *site.plane, point); })
+  if (!parts.empty() && (site.plane ? std::ranges::none_of(facets_on(*site.plane),
+                                                           [&](const Facet& facet) {
+                                                             return covers(facet, *site.plane, point);
+                                                           })
                                     : std::ranges::none_of(site.surfaces, is_outer)))
     return std::ranges::any_of(surfaces_, is_beside);
   if (!site.plane)
@@ -252,16 +266,38 @@ bool Arrangement::is_named(const Site& site, const Vector3& point, std::span<con
   });
 }
 
+std::vector<Vector3> Arrangement::beyond_margins(const Site& site, const Vector3& point) const {
+  std::vector<Vector3> found;
+  for (int axis = 0; axis < dimension() && !breaks_.empty(); ++axis) {
+    if (site.plane && site.plane->axis == axis) continue;
+    const auto above = planes_.lower_bound({axis, point[axis]});
+    const bool has_below = above != planes_.begin() && std::prev(above)->axis == axis;
+    const double lo = has_below ? std::prev(above)->position : bounds_.lo[axis],
+                 hi = above != planes_.end() && above->axis == axis ? above->position : bounds_.hi[axis];
+    if (hi - lo > margin(axis)) continue;
+    if (!may_bound({axis, lo})) found.push_back(moved(point, axis, lo - steps_[axis]));
+    if (!may_bound({axis, hi})) found.push_back(moved(point, axis, hi + steps_[axis]));
+  }
+  return found;
+}
+
 std::vector<int> Arrangement::conditions_at(const Site& site, std::span<const int> candidates,
                                             const Vector3& point, const Vector3& normal) const {
-  thread_local std::vector<double> values;
-  std::vector<int> found;
-  for (const int k : candidates) {
-    const auto& [locus, where] = places_[k];
-    if (locus.kind == Locus::Kind::boundary && !is_named(site, point, locus.parts)) continue;
-    if (where) where->run({point, normal}, values);
-    if (!where || where->output(values, 0) != 0) found.push_back(k);
-  }
+  const auto as_at = [&](const Vector3& tested) {
+    thread_local std::vector<double> values;
+    std::vector<int> found;
+    for (const int k : candidates) {
+      const auto& [locus, where] = places_[k];
+      if (locus.kind == Locus::Kind::boundary && !is_named(site, point, locus.parts)) continue;
+      if (where) where->run({tested, normal}, values);
+      if (!where || where->output(values, 0) != 0) found.push_back(k);
+    }
+    return found;
+  };
+  std::vector<int> found = as_at(point);
+  // A gap that a margin leaves takes the conditions beside it.
+  for (const Vector3& beside : beyond_margins(site, point))
+    if (std::vector<int> more = as_at(beside); more.size() > found.size()) found = std::move(more);
   return found;
 }
 

@@ -53,6 +53,10 @@ class Arrangement {
   bool is_cut(const Site& site, const Vector3& point) const {
     return site.plane && !is_named(site, point, {});
   }
+  /// A condition that changes this close to a face of a brick, as a share of the domain, changes on that
+  /// face. People write `where x > 1e-9` for `where x > 0`.
+  static constexpr double margin_share = 2e-6;
+  bool has_margin(const Brick& brick) const;
   /// Those of the model's conditions that may hold somewhere on a site within a brick.
   std::vector<int> candidates(const Site& site, const Brick& brick) const;
   /// Those of the candidates that hold at a point.
@@ -81,6 +85,9 @@ class Arrangement {
   /// Whether a slit, or a cut that a condition holds on, passes through a point of a plane.
   bool is_blocked(const Plane& plane, const Vector3& point) const;
   bool has_boundary(const Brick& brick) const;
+  double margin(int axis) const;
+  /// If the point lies between two planes that are within the margin, the places just outside them.
+  std::vector<Vector3> beyond_margins(const Site& site, const Vector3& point) const;
   bool is_named(const Site& site, const Vector3& point, std::span<const std::string> parts) const;
   /// The facets in a plane, to rounding.
   std::span<const Facet> facets_on(const Plane& plane) const;

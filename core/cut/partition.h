@@ -41,6 +41,7 @@ class Partition {
   /// `halvings` is as for `cut_cells`. With any, the rules are made cell by cell, whatever the surfaces.
   Partition(const Arrangement& arrangement, const Brick& brick, int halvings = 0);
 
+  const Arrangement& arrangement() const { return arrangement_; }
   const Brick& brick() const { return brick_; }
   const std::vector<Part>& parts() const { return parts_; }
   /// Whether one part fills the brick.

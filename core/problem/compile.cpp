@@ -186,7 +186,7 @@ void run_steps(Compiled& compiled, Purpose purpose) {
   add_gauges(draft);
   export_model(draft);
   if (purpose == Purpose::solving) check_model(draft);
-  allow_moving_switches(draft, purpose);
+  plan_trials(draft, purpose);
 
   for (const auto* notes : {&draft.description.notes, &draft.scope.notes()})
     draft.model.notes.insert(draft.model.notes.end(), notes->begin(), notes->end());

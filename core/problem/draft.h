@@ -74,8 +74,8 @@ void find_matchings(Draft& draft);
 /// Fills the model's graph, and moves the equations, conditions, guesses and matchings into it.
 void export_model(Draft& draft);
 
-// moving_switches.cpp
-void allow_moving_switches(Draft& draft, Purpose purpose);
+// trials.cpp
+void plan_trials(Draft& draft, Purpose purpose);
 
 // checks.cpp
 /// The checks that sample the exported model.

@@ -33,8 +33,10 @@ class Separation {
 
     std::vector<NodeId> roots = form.sources;
     roots.insert(roots.end(), form.conditions.begin(), form.conditions.end());
-    for (const std::vector<NodeId>& fluxes : form.fluxes) roots.insert(roots.end(), fluxes.begin(), fluxes.end());
-    result_.has_steady_terms = std::ranges::none_of(roots, [&](NodeId root) { return coefficients_change(root); });
+    for (const std::vector<NodeId>& fluxes : form.fluxes)
+      roots.insert(roots.end(), fluxes.begin(), fluxes.end());
+    result_.has_steady_terms =
+        std::ranges::none_of(roots, [&](NodeId root) { return coefficients_change(root); });
     instant.flux_form = std::move(form);
     return std::move(result_);
   }
@@ -44,13 +46,15 @@ class Separation {
   bool reads_time(NodeId id) const { return id != no_node && (graph_.uses(id).axes >> axis_ & 1U) != 0; }
 
   bool has_rates(NodeId root) const {
-    return std::ranges::any_of(graph_.slots({&root, 1}), [&](Slot slot) { return slot.derivative[axis_] > 0; });
+    return std::ranges::any_of(graph_.slots({&root, 1}),
+                               [&](Slot slot) { return slot.derivative[axis_] > 0; });
   }
 
   /// Whether a switch of that kind lies on a surface that moves.
   bool moves(NodeId root, bool (*is_kind)(Op)) const {
     return reads(graph_, root, [&](NodeId id) {
-      return is_kind(graph_[id].op) && !graph_.is_seam(id) && reads_time(id) && graph_.uses(id).axes != 1U << axis_;
+      return is_kind(graph_[id].op) && !graph_.is_seam(id) && reads_time(id) &&
+             graph_.uses(id).axes != 1U << axis_;
     });
   }
 
@@ -68,7 +72,9 @@ class Separation {
 
   bool find_direction() {
     const Box& bounds = model_.domain.bounds();
-    const auto is_final = [&](const Condition& condition) { return time_of(condition.locus) == bounds.hi[axis_]; };
+    const auto is_final = [&](const Condition& condition) {
+      return time_of(condition.locus) == bounds.hi[axis_];
+    };
     const bool backward = std::ranges::any_of(model_.conditions, is_final);
     result_.first = (backward ? bounds.hi : bounds.lo)[axis_];
     result_.last = (backward ? bounds.lo : bounds.hi)[axis_];
@@ -109,7 +115,8 @@ class Separation {
   NodeId spatial(NodeId root, bool at_start = false) {
     if (root == no_node) return root;
     std::unordered_map<NodeId, NodeId> images{
-        {graph_.coordinate(axis_), at_start ? graph_.constant(result_.first) : graph_.parameter(result_.time)},
+        {graph_.coordinate(axis_),
+         at_start ? graph_.constant(result_.first) : graph_.parameter(result_.time)},
         {graph_.normal(axis_), graph_.constant(0)}};
     for (int axis = axis_ + 1; axis < model_.dimension(); ++axis) {
       images[graph_.coordinate(axis)] = graph_.coordinate(axis - 1);
@@ -118,7 +125,8 @@ class Separation {
     for (const Slot slot : graph_.slots({&root, 1})) {
       Slot image{slot.unknown + slot.derivative[axis_] * model_.unknown_count()};
       for (int axis = 0; axis < model_.dimension(); ++axis)
-        if (axis != axis_) image.derivative = image.derivative.plus(spatial_axis(axis), slot.derivative[axis]);
+        if (axis != axis_)
+          image.derivative = image.derivative.plus(spatial_axis(axis), slot.derivative[axis]);
       images[graph_.field(slot)] = graph_.field(image);
     }
     return graph_.substitute(root, images);
@@ -132,10 +140,12 @@ class Separation {
     const std::vector<Slot> slots = graph_.slots({&residual, 1});
     const auto is_slope = [&](Slot slot) { return slot.derivative.order() > slot.derivative[axis_]; };
     const auto is_carried = [&](Slot slot) { return slot.derivative[axis_] <= result_.orders[slot.unknown]; };
-    if (locus.kind == Locus::Kind::once || reads_time(locus.where) || !std::ranges::all_of(slots, is_carried) ||
+    if (locus.kind == Locus::Kind::once || reads_time(locus.where) ||
+        !std::ranges::all_of(slots, is_carried) ||
         (has_rates(residual) && std::ranges::none_of(slots, is_slope)))
       return false;
-    Condition& added = result_.instant.conditions.emplace_back(Condition{spatial(residual), locus, condition.source});
+    Condition& added =
+        result_.instant.conditions.emplace_back(Condition{spatial(residual), locus, condition.source});
     added.locus.where = spatial(locus.where);
     for (Locus::Fixed& fixed : added.locus.fixed) fixed.axis = spatial_axis(fixed.axis);
     form.conditions.push_back(added.residual);
@@ -151,8 +161,13 @@ class Separation {
     const NodeId leaf = graph_.field(slots[0]), slope = graph_.partial(residual, leaf);
     NodeId& start = starts_[slots[0].derivative[axis_]][slots[0].unknown];
     if (graph_.uses(slope).fields || (start != no_node && where == no_node)) return false;
-    const NodeId value = spatial(graph_.make(Op::divide, graph_.substitute(residual, {{leaf, graph_.constant(0)}}), graph_.make(Op::negate, slope)), true);
-    start = where == no_node ? value : graph_.make(Op::select, spatial(where, true), value, start == no_node ? graph_.constant(NAN) : start);
+    const NodeId value =
+        spatial(graph_.make(Op::divide, graph_.substitute(residual, {{leaf, graph_.constant(0)}}),
+                            graph_.make(Op::negate, slope)),
+                true);
+    start = where == no_node ? value
+                             : graph_.make(Op::select, spatial(where, true), value,
+                                           start == no_node ? graph_.constant(NAN) : start);
     return true;
   }
 
@@ -160,7 +175,8 @@ class Separation {
     for (int k = 0; k < model_.unknown_count(); ++k) {
       for (int order = 0; order < result_.orders[k]; ++order)
         if (starts_[order][k] == no_node) return false;
-      result_.instant.guesses.push_back(result_.orders[k] > 0 ? starts_[0][k] : spatial(model_.guesses[k], true));
+      result_.instant.guesses.push_back(result_.orders[k] > 0 ? starts_[0][k]
+                                                              : spatial(model_.guesses[k], true));
     }
     result_.rates = starts_[1];
     return std::ranges::max(result_.orders) > 0;

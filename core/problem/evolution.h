@@ -10,18 +10,19 @@ struct Evolution {
   /// k + j * unknown_count() stands for the j-th rate of unknown k. The guesses are the initial values, where
   /// there are any.
   Model instant;
-  int time = 0;  ///< The parameter.
+  int time = 0;                ///< The parameter.
   double first = 0, last = 0;  ///< A final value problem runs backwards.
   std::vector<int> orders;     ///< Of each unknown in time.
   /// The initial rates of the unknowns of second order. The others have `no_node`.
   std::vector<NodeId> rates;
-  std::vector<double> switches;  ///< The times at which something jumps or has a kink, in the order of the march.
+  std::vector<double>
+      switches;  ///< The times at which something jumps or has a kink, in the order of the march.
   bool has_steady_terms = false;  ///< No coefficient changes with time.
 };
 
-/// Nothing unless the model has a flux form with time and space, exactly the initial values that it needs, and
-/// nothing else that ties times together. Interfaces and the places of conditions must stand still, and there
-/// may be no callback.
+/// Nothing unless the model has a flux form with time and space, exactly the initial values that it needs,
+/// and nothing else that ties times together. Interfaces and the places of conditions must stand still, and
+/// there may be no callback.
 std::optional<Evolution> evolution_of(const Model& model);
 
 }  // namespace jetspan::detail

@@ -23,7 +23,11 @@ struct Term {
 class FluxFinder {
  public:
   explicit FluxFinder(Draft& draft)
-      : draft_(draft), scope_(draft.scope), graph_(draft.graph()), dimension_(draft.model.dimension()), time_(draft.model.time_axis) {}
+      : draft_(draft),
+        scope_(draft.scope),
+        graph_(draft.graph()),
+        dimension_(draft.model.dimension()),
+        time_(draft.model.time_axis) {}
 
   std::optional<FluxForm> run() {
     form_.is_multiplier.assign(draft_.model.unknowns.size(), true);
@@ -53,8 +57,8 @@ class FluxFinder {
     return reads(graph_, root, [&](NodeId id) { return is_jump(graph_[id].op) && !graph_.is_seam(id); });
   }
 
-  /// Whether the weak form can evaluate this: it reads values, gradients and rates of values, and no fitted constant moves a
-  /// switch in it.
+  /// Whether the weak form can evaluate this: it reads values, gradients and rates of values, and no fitted
+  /// constant moves a switch in it.
   bool is_pointwise(NodeId root) {
     const auto is_known = [&](Slot slot) {
       if (time_order(slot) > 0) return space_order(slot) == 0 && time_order(slot) <= 2;
@@ -77,7 +81,8 @@ class FluxFinder {
   bool jumps_in_time(NodeId root) const {
     return reads(graph_, root, [&](NodeId id) {
       const Uses uses = graph_.uses(id);
-      return is_jump(graph_[id].op) && !graph_.is_seam(id) && (uses.fields || (uses.axes >> time_.value_or(0) & 1U) != 0);
+      return is_jump(graph_[id].op) && !graph_.is_seam(id) &&
+             (uses.fields || (uses.axes >> time_.value_or(0) & 1U) != 0);
     });
   }
 
@@ -167,8 +172,10 @@ class FluxFinder {
     std::vector<Marker> markers = scope_.markers_in(equation);
     for (const Marker& marker : markers) {
       if (marker.kind == Marker::Kind::derivative && scope_.traits(marker.argument).delta) return false;
-      const bool is_impulse = marker.axis == time_ && (marker.kind == Marker::Kind::delta ||
-          (marker.kind == Marker::Kind::derivative && jumps_in_time(scope_.expand(marker.argument))));
+      const bool is_impulse =
+          marker.axis == time_ &&
+          (marker.kind == Marker::Kind::delta ||
+           (marker.kind == Marker::Kind::derivative && jumps_in_time(scope_.expand(marker.argument))));
       if (is_impulse) return false;
       if (is_flux(marker) || marker.kind == Marker::Kind::delta) zeros[marker.leaf] = graph_.constant(0);
     }

@@ -29,11 +29,15 @@ ErrorEstimate::Part ErrorEstimate::add(ConstMatrixView answer, ConstMatrixView r
     for (Index i = 0; i < answer.cols; ++i)
       part.squares[k] += weights[i] * std::pow(safety * (answer(k, i) - reference(k, i)), 2);
     part.volume = moments.weight;
-    error_squares_[k] += part.squares[k];
-    moments_[k].add(moments);
-    if (!scales.empty()) scale_squares_[k] += moments.weight * std::pow(scales[k], 2);
+    add(k, moments, part.squares[k], scales.empty() ? 0 : scales[k]);
   }
   return part;
+}
+
+void ErrorEstimate::add(Index unknown, const Moments& moments, double error_squares, double scale) {
+  error_squares_[unknown] += error_squares;
+  moments_[unknown].add(moments);
+  scale_squares_[unknown] += moments.weight * scale * scale;
 }
 
 double ErrorEstimate::squared_size(Index unknown) const {

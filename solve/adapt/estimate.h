@@ -33,6 +33,10 @@ class ErrorEstimate {
   Part add(ConstMatrixView answer, ConstMatrixView reference, std::span<const double> weights,
            std::span<const double> scales, double safety);
 
+  /// The same for one unknown, from the moments of its reference solution and the integral of its squared
+  /// error.
+  void add(Index unknown, const Moments& moments, double error_squares, double scale);
+
   /// For each unknown; infinite, never NaN, if a value was not finite.
   std::vector<double> errors() const;
   double largest() const;

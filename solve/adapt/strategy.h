@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solve/forms/policy.h"
 #include "solve/solution/result.h"
 
 namespace jetspan::detail {
@@ -21,6 +22,8 @@ class Strategy {
 
   /// The first target, as a share of the tolerance.
   virtual double first_aim() const { return 0.5; }
+  /// The most that it may be.
+  virtual double loosest_target() const { return policy.controller.loosest_target; }
 };
 
 }  // namespace jetspan::detail

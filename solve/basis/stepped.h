@@ -4,8 +4,8 @@
 
 namespace jetspan::detail {
 
-/// The basis of a weak patch over one step: each Legendre polynomial of the mapped time in turn, times each of
-/// the patch's functions of the other coordinates.
+/// The basis of a weak patch over one step: each Legendre polynomial of the mapped time in turn, times each
+/// of the patch's functions of the other coordinates.
 class SteppedPolynomials final : public Basis {
  public:
   SteppedPolynomials(std::shared_ptr<const PiecewisePolynomials> space, int time_axis, int degree)

@@ -40,7 +40,7 @@ class ToleranceController {
         tolerance_(tolerance),
         first_work_(budget.work),
         target_(std::clamp(strategy.first_aim() * tolerance, policy.controller.tightest_target,
-                           policy.controller.loosest_target)),
+                           strategy.loosest_target())),
         least_stretch_(!may_clash_ || !strategy.resumes()
                            ? policy.controller.cheap_work
                            : policy.controller.cheap_work / policy.controller.clash_haste),

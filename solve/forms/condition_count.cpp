@@ -71,7 +71,8 @@ std::string missing_condition(const Model& model) {
 
 bool has_one_condition_an_end(const Model& model, int axis) {
   const Count count(model, axis);
-  return std::ranges::count(counted_axes(model), axis) > 0 && count.needed == 2 && count.at_lo == 1 && count.at_hi == 1 && count.inside == 0;
+  return std::ranges::count(counted_axes(model), axis) > 0 && count.needed == 2 && count.at_lo == 1 &&
+         count.at_hi == 1 && count.inside == 0;
 }
 
 std::string surplus_conditions(const Model& model) {

@@ -105,12 +105,18 @@ class Characteristic {
 /// The logarithm of what the most unstable wave of each wavenumber grows by over the span.
 struct Growth {
   double wavenumber = 0, exponent = 0;
+  Complex ringing;  ///< The exponent of the quickest one that oscillates, or zero.
 };
 
 Growth growth_at(const Characteristic& characteristic, double k, int direction) {
   const std::vector<Complex> roots = characteristic.roots(k);
   Growth growth{k, roots.empty() ? 0 : -INFINITY};
-  for (const Complex root : roots) growth.exponent = std::max(growth.exponent, direction * root.real());
+  for (const Complex root : roots) {
+    growth.exponent = std::max(growth.exponent, direction * root.real());
+    if (std::abs(root.real()) < policy.dispersion.travelling * std::abs(root.imag()) &&
+        std::abs(root.imag()) > growth.ringing.imag())
+      growth.ringing = {direction * root.real(), std::abs(root.imag())};
+  }
   return growth;
 }
 
@@ -135,6 +141,20 @@ std::vector<Growth> scan(const Characteristic& characteristic, int direction) {
 }
 
 }  // namespace
+
+bool is_near(const FrozenOperator& a, const FrozenOperator& b) {
+  return std::ranges::equal(a.terms, b.terms,
+                            [](const FrozenOperator::Term& one, const FrozenOperator::Term& other) {
+                              return one.equation == other.equation && one.slot == other.slot &&
+                                     std::abs(one.coefficient - other.coefficient) <=
+                                         policy.dispersion.near * std::abs(one.coefficient);
+                            });
+}
+
+double growth_rate(const FrozenOperator& frozen, int axis, double wavenumber, int time_axis, double span) {
+  return growth_at(Characteristic(frozen, axis, 1 / wavenumber, time_axis, span), 1, 1).exponent /
+         std::abs(span);
+}
 
 FreeSolutions free_solutions(const FrozenOperator& frozen, int axis, double length) {
   FreeSolutions free;
@@ -164,6 +184,10 @@ Disturbances disturbances(const FrozenOperator& frozen, const Box& bounds, int t
     widest = std::max(widest, bounds.width(axis));
 
     const std::vector<Growth> found = scan(characteristic, direction);
+    for (const Growth& wave : found)
+      if (wave.ringing.imag() > 0)
+        result.ringing.push_back({axis, wave.wavenumber / bounds.width(axis), wave.ringing.imag() / span,
+                                  1 / std::max(1.0, -wave.ringing.real())});
     const double longest = std::max(found[0].exponent, growth_at(characteristic, 0, direction).exponent);
     const double peak = std::ranges::max(found, {}, &Growth::exponent).exponent;
     const bool matters = peak > std::max(0.0, longest) + policy.dispersion.excess_growth;

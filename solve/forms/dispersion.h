@@ -24,6 +24,9 @@ struct FrozenOperator {
   std::vector<Term> terms;
 };
 
+/// Whether two have the same terms, with coefficients that agree to some percent.
+bool is_near(const FrozenOperator& a, const FrozenOperator& b);
+
 /// Of the steady solutions that vary along one axis alone.
 struct FreeSolutions {
   double wavenumber = 0;  ///< The largest of those that travel for some wavelengths.
@@ -43,10 +46,20 @@ struct Disturbances {
   bool is_unbounded = false;
   /// The exponents s of the longest wave.
   std::vector<std::complex<double>> longest;
+  /// A wave that oscillates for some periods at least. It lasts for that share of the span.
+  struct Ringing {
+    int axis = 0;
+    double wavenumber = 0, frequency = 0, lasting = 0;
+  };
+  /// The quickest one of each wavenumber of a geometric series.
+  std::vector<Ringing> ringing;
 };
 
 /// Within `bounds`, as time runs forwards or, with a `direction` of -1, backwards.
 Disturbances disturbances(const FrozenOperator& frozen, const Box& bounds, int time_axis, int direction);
+
+/// Of the most unstable wave of one wavenumber along an axis. `span` is negative if time runs backwards.
+double growth_rate(const FrozenOperator& frozen, int axis, double wavenumber, int time_axis, double span);
 
 /// How many short waves along a boundary with that outward normal die away into the domain, each of which
 /// needs a condition. Layers that are too thin to tell from a degenerate operator do not count.

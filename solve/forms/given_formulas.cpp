@@ -10,11 +10,13 @@
 namespace jetspan::detail {
 namespace {
 
-std::vector<NodeId> given_nodes(const Graph& graph, std::span<const NodeId> roots) {
+std::vector<NodeId> given_nodes(const Graph& graph, std::span<const NodeId> roots,
+                                GivenFormulas::Parts parts) {
   std::vector<NodeId> nodes = graph.reachable(roots);
   std::erase_if(nodes, [&](NodeId id) {
     const Uses& uses = graph.uses(id);
-    return uses.fields || uses.normals || uses.callbacks || uses.axes == 0;
+    return uses.fields || uses.normals || uses.callbacks || uses.axes == 0 ||
+           parts == (uses.parameters ? GivenFormulas::Parts::fixed : GivenFormulas::Parts::moving);
   });
   return nodes;
 }
@@ -23,12 +25,6 @@ bool is_test(Op op) { return op == Op::logical_not || (op >= Op::less && op <= O
 bool is_bounded(Interval range) { return std::isfinite(range.lo) && std::isfinite(range.hi); }
 void include(Interval& range, double value) {
   if (std::isfinite(value)) range = {std::min(range.lo, value), std::max(range.hi, value)};
-}
-
-/// How far one range reaches beyond another, less that one's width.
-double excess(Interval range, Interval seen) {
-  return std::max(range.hi - seen.hi, seen.lo - range.lo) - seen.width() -
-         policy.data.rounding * std::max(std::abs(seen.lo), std::abs(seen.hi));
 }
 
 double rounding_of(const Box& box, int axis) {
@@ -73,8 +69,13 @@ std::vector<double> rounding_errors(const Formula& formula, const std::vector<do
 
 }  // namespace
 
-GivenFormulas::GivenFormulas(const Graph& graph, std::span<const NodeId> roots)
-    : formula_(graph, given_nodes(graph, roots)) {
+double excess(Interval range, Interval seen) {
+  return std::max(range.hi - seen.hi, seen.lo - range.lo) - seen.width() -
+         policy.data.rounding * std::max(std::abs(seen.lo), std::abs(seen.hi));
+}
+
+GivenFormulas::GivenFormulas(const Graph& graph, std::span<const NodeId> roots, Parts parts)
+    : formula_(graph, given_nodes(graph, roots, parts)) {
   // The degree as a polynomial, or that of any other function, which is high.
   constexpr int high = 8;
   const std::vector<Node>& steps = formula_.steps();
@@ -93,7 +94,8 @@ GivenFormulas::GivenFormulas(const Graph& graph, std::span<const NodeId> roots)
     const bool is_copy = op == Op::negate || op == Op::logical_not || (op == Op::divide && b == 0) ||
                          ((op == Op::multiply || is_sum) && std::min(a, b) == 0);
     degrees[k] = is_copy || is_sum ? std::max(a, b) : op == Op::multiply ? std::min(high, a + b) : high;
-    if (degrees[k] == high && !is_copy) watched_.push_back({k, uses.axes, uses.parameters});
+    if (degrees[k] == high && !is_copy && (parts != Parts::moving || uses.parameters))
+      watched_.push_back({k, uses.axes});
   }
 }
 
@@ -110,7 +112,6 @@ bool GivenFormulas::is_rough(const Box& box) const {
   enclose(formula_, wider.lo, wider.hi, ranges);
   return std::ranges::any_of(watched_, [&](const Watched& watched) {
     const Node& step = formula_.steps()[watched.step];
-    if (watched.reads_parameters) return false;
     const auto may_vanish = [&](int k) {
       return ranges[step.operands[k]].lo <= 0 && ranges[step.operands[k]].hi >= 0;
     };
@@ -162,12 +163,14 @@ class GivenFormulas::Search {
     Box box;
   };
 
-  /// Among equal promises the largest box comes first, so that a feature is met at its own size. Many of them lie
-  /// along a ridge, and then it is the smallest.
+  /// Among equal promises the largest box comes first, so that a feature is met at its own size. Many of them
+  /// lie along a ridge, and then it is the smallest.
   Candidate take_best() {
     const double most = std::ranges::max_element(pending_, {}, &Candidate::promise)->promise;
-    const int sign = std::ranges::count(pending_, most, &Candidate::promise) > policy.data.most_rivals ? 1 : -1;
-    const auto best = std::ranges::max_element(pending_, {}, [&](const Candidate& one) { return std::pair(one.promise, sign * one.depth); });
+    const int sign =
+        std::ranges::count(pending_, most, &Candidate::promise) > policy.data.most_rivals ? 1 : -1;
+    const auto best = std::ranges::max_element(
+        pending_, {}, [&](const Candidate& one) { return std::pair(one.promise, sign * one.depth); });
     Candidate taken = std::move(*best);
     pending_.erase(best);
     return taken;
@@ -218,7 +221,7 @@ class GivenFormulas::Search {
   }
 
   /// How far the bounds reach, as a share of the most that they do on the whole box. It is a power of two, so
-  /// that among boxes which all may hold a feature the smallest comes first.
+  /// that boxes which all may hold a feature tie.
   double promise(std::size_t w, Interval range) const {
     const Target& target = targets_[w];
     const double beyond = excess(range, target.met);

@@ -10,6 +10,9 @@
 
 namespace jetspan::detail {
 
+/// How far one range reaches beyond another, less that one's width.
+double excess(Interval range, Interval seen);
+
 /// The parts of some expressions that read only coordinates and given constants.
 class GivenFormulas {
  public:
@@ -33,8 +36,11 @@ class GivenFormulas {
     Points witness;     ///< and the point of that stretch where they are furthest, if any, with its measure.
   };
 
+  /// By whether they read a parameter.
+  enum class Parts { all, fixed, moving };
+
   GivenFormulas() = default;
-  GivenFormulas(const Graph& graph, std::span<const NodeId> roots);
+  GivenFormulas(const Graph& graph, std::span<const NodeId> roots, Parts parts = Parts::all);
 
   /// Whether all are polynomials of a low degree, which can hide nothing.
   bool empty() const { return watched_.empty(); }
@@ -54,7 +60,6 @@ class GivenFormulas {
   struct Watched {
     int step = 0;
     unsigned axes = 0;
-    bool reads_parameters = false;
   };
 
   Formula formula_{Graph(), std::span<const NodeId>()};

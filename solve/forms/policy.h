@@ -27,6 +27,8 @@ struct Policy : LeastSquaresPolicy {
     int most_unknowns = 8;
     /// A coefficient below this share of its terms is zero.
     double cancelled = 1e-12;
+    /// Coefficients that agree to this share have the same free solutions, for all that a mesh cares.
+    double near = 0.02;
     /// A real part below this share of the imaginary one is the error of a multiple root.
     double neutral = 1e-4;
     /// A wave whose real part is above this share dies away within a wavelength or two.
@@ -120,6 +122,18 @@ struct Policy : LeastSquaresPolicy {
     double named_imbalance = 0.01;
   } verdict;
 
+  /// The verdict that an unknown blows up.
+  struct BlowUp {
+    /// Shares of the time so far: growth is counted from the last step that was not tiny, and judged once
+    /// they vanish.
+    double tiny = 1e-3, vanishing = 1e-8;
+    /// An unknown has blown up if it has since grown so much, or by the second factor if the march cannot go
+    /// on.
+    double growth = 1e4, last_growth = 3;
+    /// Once it has grown by this factor it may be doing so.
+    double growing = 1.01;
+  } blow_up;
+
   /// The test for a wrong limit at a corner.
   struct Corners {
     /// A quantity is read at the domain's size over each power of two up to this.
@@ -153,8 +167,9 @@ struct Policy : LeastSquaresPolicy {
     double near_step = 1e-5;
     /// Singular values below the solves' error, kept within these, are directions that the data do not see.
     double least_cutoff = 1e-9, most_cutoff = 1e-4;
-    /// The step of a central difference: far above the solves' errors, while its square is as small as they.
-    double difference = 1e-3;
+    /// A central difference is best at about the cube root of the solves' errors. This is its share of that
+    /// of their tolerance.
+    double difference = 0.1;
   } fit;
 
   /// Damped Gauss-Newton.

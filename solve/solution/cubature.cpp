@@ -6,6 +6,7 @@
 
 #include "core/collocation.h"
 #include "core/cut/volume.h"
+#include "core/problem/evolution.h"
 #include "jetspan/errors.h"
 
 namespace jetspan::detail {
@@ -61,6 +62,9 @@ Cubature::Cubature(const Model& model, const Field& field, const Integrand& inte
       swept_(domain_.shape_dimension() > 3 ? 0 : std::min(3, dimension_)) {
   if (swept_ == dimension_)
     arrangement_.emplace(model);
+  else if (const std::optional<Evolution> evolution = evolution_of(model);
+           evolution && model.time_axis == swept_)
+    arrangement_.emplace(evolution->instant);
   else if (swept_ > 0)
     arrangement_.emplace(bare_model(domain_, swept_));
   for (const Patch& patch : field.patches())
@@ -130,8 +134,11 @@ int Cubature::widest_axis(const Box& box, unsigned axes) const {
 }
 
 bool Cubature::holds(const Cell& cell, int piece, const Vector3& point) const {
+  std::array<double, max_dimensions> place{};
+  for (int axis = 0; axis < dimension_; ++axis)
+    place[axis] = axis < swept_ ? point[axis] : cell.box.center(axis);
   return arrangement_->zone_at(point) != Arrangement::outside &&
-         cell.patch->basis->piece_at(std::span(point).first(swept_)) == piece;
+         cell.patch->basis->piece_at(std::span(place).first(dimension_)) == piece;
 }
 
 std::vector<Cubature::Layer> Cubature::layers(const Cell& cell, int count) const {
@@ -296,16 +303,24 @@ void Cubature::add_sums(const Cell& cell, int piece, Traces& traces, int count, 
   const std::vector<Layer> all = layers(cell, count);
   if (all.size() == 1 || integrand_.levels().output_count() == 0)
     return add_layers(cell, piece, traces, all, count, with_uncertainty, sums, seen);
-  for (const Layer& layer : all) {
-    const Traces own = trace(cell, piece, layer);
-    add_layers(cell, piece, own, {&layer, 1}, count, with_uncertainty, sums, seen);
-    // If no layer has a zero, nothing is known of the places between them.
-    if (std::ranges::none_of(own.levels, &Interpolant::may_vanish)) continue;
+  // If no layer has a zero, nothing is known of the places between them.
+  const auto note = [&](const Traces& own) {
+    if (std::ranges::none_of(own.levels, &Interpolant::may_vanish)) return;
     traces.misplaced.resize(own.misplaced.size());
     if (std::ranges::max(own.misplaced) > std::ranges::max(traces.misplaced)) traces.axis = own.axis;
     for (std::size_t k = 0; k < own.misplaced.size(); ++k)
       traces.misplaced[k] = std::max(traces.misplaced[k], own.misplaced[k]);
+  };
+  for (const Layer& layer : all) {
+    const Traces own = trace(cell, piece, layer);
+    add_layers(cell, piece, own, {&layer, 1}, count, with_uncertainty, sums, seen);
+    note(own);
   }
+  // A zero that only touches an end of the cell takes nothing from it.
+  for (const std::vector<double>* end : {&cell.box.lo, &cell.box.hi})
+    if (traces.misplaced.empty())
+      if (const Traces own = trace(cell, piece, {{end->begin() + swept_, end->end()}}); own.surfaces.empty())
+        note(own);
 }
 
 void Cubature::measure(Cell& cell, bool with_uncertainty) const {

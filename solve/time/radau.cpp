@@ -21,7 +21,8 @@ std::vector<double> radau_nodes(int count) {
   for (int k = 0; k + 1 < count; ++k) {
     double lo = gauss[k], hi = gauss[k + 1];
     const bool starts_positive = is_positive(lo);
-    for (int halving = 0; halving < 60; ++halving) (is_positive((lo + hi) / 2) == starts_positive ? lo : hi) = (lo + hi) / 2;
+    for (int halving = 0; halving < 60; ++halving)
+      (is_positive((lo + hi) / 2) == starts_positive ? lo : hi) = (lo + hi) / 2;
     nodes.push_back((1 + lo) / 2);
   }
   nodes.push_back(1);
@@ -47,25 +48,28 @@ Radau::Radau(int count) : nodes(radau_nodes(count)), rates(count, count) {
     }
 
   const Eigenvalues found = eigenvalue_decomposition(rates);
-  from_combinations = transposed(found.vectors);
-  for (int first = 0; first < count;) {
+  const Matrix vectors = transposed(found.vectors), back = inverse(vectors);
+  Matrix half(count, count), blocks(count, count);
+  multiply(rates, vectors, half);
+  multiply(back, half, blocks);
+  from_columns = Matrix(count, count > 4 ? 8 : 4);
+  to_columns = Matrix(from_columns.cols(), count);
+  for (int first = 0, column = 0; first < count; column += 2) {
     const int size = found.values[first].imag() == 0 ? 1 : 2;
+    // An error in a combination is then at most as large in any stage.
     double largest = 0;
     for (int i = 0; i < count; ++i)
-      largest = std::max(largest, std::hypot(from_combinations(i, first), size == 2 ? from_combinations(i, first + 1) : 0));
+      largest = std::max(largest, std::hypot(vectors(i, first), size == 2 ? vectors(i, first + 1) : 0));
     for (int i = 0; i < count; ++i)
-      for (int j = first; j < first + size; ++j) from_combinations(i, j) /= largest;
-    shifts.push_back({{}, first});
-    mean_shift += size * std::log(std::abs(found.values[first])) / count;
+      for (int j = 0; j < size; ++j) {
+        from_columns(i, column + j) = vectors(i, first + j) / largest;
+        to_columns(column + j, i) = back(first + j, i) * largest;
+      }
+    shifts.emplace_back(blocks(first, first), size == 2 ? blocks(first + 1, first) : 0);
+    mean_shift += size * std::log(std::abs(shifts.back())) / count;
     first += size;
   }
   mean_shift = std::exp(mean_shift);
-  to_combinations = inverse(from_combinations);
-  Matrix half(count, count), blocks(count, count);
-  multiply(rates, from_combinations, half);
-  multiply(to_combinations, half, blocks);
-  for (auto& [value, first] : shifts)
-    value = {blocks(first, first), found.values[first].imag() == 0 ? 0 : blocks(first + 1, first)};
 }
 
 }  // namespace jetspan::detail

@@ -6,10 +6,12 @@
 
 namespace jetspan::detail {
 
-/// The Radau IIA method of s stages (Hairer and Wanner, Solving Ordinary Differential Equations II). Over a step
-/// of length 1, the solution is the polynomial through the start and the stages that meets the equations at the
-/// stages. The last stage is at the end.
+/// The Radau IIA method of s stages (Hairer and Wanner, Solving Ordinary Differential Equations II). Over a
+/// step of length 1, the solution is the polynomial through the start and the stages that meets the equations
+/// at the stages. The last stage is at the end.
 struct Radau {
+  static constexpr int most_stages = 8;
+
   explicit Radau(int count);
 
   int stages() const { return static_cast<int>(nodes.size()); }
@@ -18,14 +20,10 @@ struct Radau {
   Matrix rates;     ///< Takes the stages, less the start, to the polynomial's derivatives there.
   Matrix legendre;  ///< Takes the start and the stages to the coefficients of `legendre_values`.
 
-  /// In other combinations of the stages, `rates` multiplies by a real shift, or multiplies a pair of them as the
-  /// parts of a complex number by a complex one.
-  struct Shift {
-    std::complex<double> value;
-    int first = 0;  ///< Combination.
-  };
-  std::vector<Shift> shifts;
-  Matrix from_combinations, to_combinations;
+  /// In other combinations of the stages, `rates` multiplies each pair, as the parts of a complex number, by
+  /// a shift. A real shift has zero for its second, and more zeros make the combinations 4 or 8.
+  std::vector<std::complex<double>> shifts;
+  Matrix to_columns, from_columns;
   double mean_shift = 0;  ///< The geometric mean of their sizes.
 };
 

@@ -128,7 +128,7 @@ void Marching::restart(double target, double work_limit) {
   growth_ = 0;
   scaler_.least_variation = least_variation_for(target);
   estimator_.emplace(*subproblem_.operators, tangent_parameters_, context_.budget.options.tolerance);
-  early_magnitudes_.clear();
+  blow_up_ = {model_, first_, last_};
   longest_ = {};
   context_.held_bytes = 0;
   mesh_ = initial_mesh(model_, slab_bounds(), context_.base_degrees);
@@ -280,14 +280,13 @@ Result Marching::run(double target, double work_limit) {
       failure = breakdown();
       break;
     }
-    const double length = slab_bounds().width(axis_);
     estimator_->add(*slab.level, axis_);
     advance(*slab.level);
     context_.budget.monitor.report({.stage = "marching",
                                     .time_reached = time_,
                                     .patches = static_cast<int>(mesh_.size()),
                                     .error_estimate = estimator_->estimate().largest()});
-    failure = runaway(length);
+    failure = runaway();
     hurry();
   }
 
@@ -318,9 +317,12 @@ void Marching::advance(LevelSolution& level) {
   }
   scaler_.fallback = level.typical;
   growth_ += length * growth_rate(level);
-  is_well_fitted_ =
-      is_well_fitted_ &&
-      std::ranges::max(level.assessments, {}, &Assessment::indicator).indicator < policy.slabs.evident_fit;
+  std::vector<double> sizes;
+  for (const Moments& moments : scaler_.history) sizes.push_back(moments.magnitude());
+  blow_up_.note(
+      slab_end(), sizes,
+      std::ranges::max(level.assessments, {}, &Assessment::indicator).indicator < policy.slabs.evident_fit,
+      estimator_->estimate().outgrown());
   worst_point_ = worst_of(level.assessments).worst_point;
   is_unbounded_ =
       std::ranges::all_of(level.assessments, [](const Assessment& cell) { return cell.waves.is_unbounded; });
@@ -341,18 +343,10 @@ void Marching::advance(LevelSolution& level) {
   context_.held_bytes += 3 * bytes_of(past_);
 }
 
-/// A reason not to go on, after a slab of that length: the solution or its error grows without bound.
-std::optional<Failure> Marching::runaway(double slab_length) {
-  const double elapsed = std::abs(time_ - first_);
-  if (early_magnitudes_.empty() || slab_length > policy.slabs.tiny * elapsed) {
-    is_well_fitted_ = !estimator_->estimate().outgrown();
-    early_magnitudes_.clear();
-    for (const Moments& moments : scaler_.history) early_magnitudes_.push_back(moments.magnitude());
-  } else if (slab_length < policy.slabs.vanishing * elapsed && time_ != last_) {
-    if (std::optional<Failure> failure = blow_up(policy.slabs.blow_up)) return failure;
-  }
-  // Near a blow-up the least error in its time is as large as the solution.
-  if (!(estimator_->estimate().outgrown() && !blow_up(policy.slabs.growing) &&
+/// A reason not to go on: the solution or its error grows without bound.
+std::optional<Failure> Marching::runaway() const {
+  if (std::optional<Failure> failure = blow_up_.verdict(false)) return failure;
+  if (!(estimator_->estimate().outgrown() && !blow_up_.is_growing() &&
         context_.budget.work - first_work_ > policy.slabs.outgrown_work && progress() < 0.5))
     return std::nullopt;
   return Failure{
@@ -428,26 +422,14 @@ void Marching::hurry() {
   if (runs_ <= 2 && used > 0.5 + 0.4 * progress()) target_ = std::min(1.5 * target_, 0.03);
 }
 
-/// If an unknown has grown by that factor since slabs became tiny, and all of them have fitted well.
-std::optional<Failure> Marching::blow_up(double factor) const {
-  for (std::size_t k = 0; k < early_magnitudes_.size() && is_well_fitted_; ++k)
-    if (scaler_.history[k].magnitude() > factor * early_magnitudes_[k] && early_magnitudes_[k] > 0)
-      return Failure{Status::ill_posed,
-                     fmt::format("{0} blows up: it grows without bound as {1} nears {2:.6g}, so no solution "
-                                 "reaches {1} = {3:g}. End the range of {1} sooner",
-                                 model_.unknowns[k], model_.coordinates[axis_], time_, last_)};
-  return std::nullopt;
-}
-
 /// Why slabs have shrunk to nothing.
 Failure Marching::breakdown() const {
-  return blow_up(policy.slabs.last_blow_up)
-      .value_or(Failure{Status::not_converged,
-                        fmt::format("no slab past {} = {:.6g} could be solved, however short{}",
-                                    model_.coordinates[axis_], time_,
-                                    worst_point_.size() > 1 ? ". The last one fitted worst near " +
-                                                                  describe_point(model_, worst_point_)
-                                                            : "")});
+  return blow_up_.verdict(true).value_or(Failure{
+      Status::not_converged,
+      fmt::format(
+          "no slab past {} = {:.6g} could be solved, however short{}", model_.coordinates[axis_], time_,
+          worst_point_.size() > 1 ? ". The last one fitted worst near " + describe_point(model_, worst_point_)
+                                  : "")});
 }
 
 }  // namespace jetspan::detail::least_squares

@@ -2,6 +2,7 @@
 
 #include "solve/adapt/least_squares/estimator.h"
 #include "solve/adapt/strategy.h"
+#include "solve/verify/blow_up.h"
 
 namespace jetspan::detail::least_squares {
 
@@ -40,11 +41,10 @@ class Marching final : public Strategy {
   double shortest_length() const;
   Box slab_bounds() const;
   void advance(LevelSolution& level);
-  std::optional<Failure> runaway(double slab_length);
+  std::optional<Failure> runaway() const;
   bool is_noise(const LevelSolution& level);
   double slab_end() const;
   double progress() const { return (time_ - first_) / (last_ - first_); }
-  std::optional<Failure> blow_up(double factor) const;
   Failure breakdown() const;
   void hurry();
 
@@ -65,9 +65,8 @@ class Marching final : public Strategy {
   Field past_;
   Scaler scaler_;
   std::optional<Estimator> estimator_;
-  std::vector<double> early_magnitudes_;  ///< Those reached by the end of the last slab that was not tiny.
-  bool is_well_fitted_ = true;            ///< Every slab since then has been.
-  double growth_ = 0;                     ///< The exponent by which disturbances may have grown so far.
+  BlowUpWatch blow_up_{model_, 0, 0};
+  double growth_ = 0;  ///< The exponent by which disturbances may have grown so far.
   LongestSlab longest_;
   Result first_solution_;            ///< To show if no slab is finished.
   std::vector<double> worst_point_;  ///< Of the last slab,

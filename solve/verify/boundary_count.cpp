@@ -80,13 +80,18 @@ std::optional<Failure> test_wave_ends(const Model& model) {
   const int axis = model.time_axis.value_or(1);
   const double *along = symbol.find(0, 0, axis, 2), *across = symbol.find(0, 0, 1 - axis, 2);
   for (Index i = 0; i < points.size(); ++i) {
-    const auto is_odd = [&](const Symbol::Term& term) { return term.slot.derivative[axis] == 1 && term.coefficients[i] != 0; };
-    if (along == nullptr || across == nullptr || !(along[i] * across[i] < 0) || std::ranges::any_of(symbol.terms(), is_odd))
+    const auto is_odd = [&](const Symbol::Term& term) {
+      return term.slot.derivative[axis] == 1 && term.coefficients[i] != 0;
+    };
+    if (along == nullptr || across == nullptr || !(along[i] * across[i] < 0) ||
+        std::ranges::any_of(symbol.terms(), is_odd))
       return std::nullopt;
   }
-  return Failure{Status::ill_posed, fmt::format("with a condition at each end of {0}, waves of the equation resonate, exactly or as "
-                                                "nearly as one likes. Give the value and the rate at one end of {0} instead",
-                                                model.coordinates[axis])};
+  return Failure{
+      Status::ill_posed,
+      fmt::format("with a condition at each end of {0}, waves of the equation resonate, exactly or as "
+                  "nearly as one likes. Give the value and the rate at one end of {0} instead",
+                  model.coordinates[axis])};
 }
 
 std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode) {

@@ -62,18 +62,21 @@ Failure explain(const Budget& budget, const Model& model, const Result& result, 
     return {result.failure->status, fmt::format("{}, and {}", cause, result.failure->message)};
   if (result.errors.empty()) return {Status::not_converged, cause + ", and the error is not yet estimated"};
   const auto worst = std::max_element(result.errors.begin(), result.errors.end());
-  const std::string state = *worst > policy.estimate.no_digit ? fmt::format("no digit of {} is sure", model.unknowns[worst - result.errors.begin()]) : *worst > tolerance
-                                ? fmt::format("the estimated error of {} is {:.1e}, above the tolerance",
-                                              model.unknowns[worst - result.errors.begin()], *worst)
-                                : "some detail is not resolved, so the estimate cannot be trusted";
+  const std::string state =
+      *worst > policy.estimate.no_digit
+          ? fmt::format("no digit of {} is sure", model.unknowns[worst - result.errors.begin()])
+      : *worst > tolerance ? fmt::format("the estimated error of {} is {:.1e}, above the tolerance",
+                                         model.unknowns[worst - result.errors.begin()], *worst)
+                           : "some detail is not resolved, so the estimate cannot be trusted";
   return {Status::not_converged, fmt::format("{}; {}.{}", state, cause, stop == Stop::rounding ? "" : where)};
 }
 
 Failure lack_of_balance() {
-  return {Status::ill_posed,
-          "the problem has no solution: the sources in the domain and the fluxes through its boundary do not "
-          "balance, and no condition lets the difference out. Correct the data, or fix a value on some part of "
-          "the boundary"};
+  return {
+      Status::ill_posed,
+      "the problem has no solution: the sources in the domain and the fluxes through its boundary do not "
+      "balance, and no condition lets the difference out. Correct the data, or fix a value on some part of "
+      "the boundary"};
 }
 
 }  // namespace jetspan::detail

@@ -100,6 +100,14 @@ TEST_CASE("a file of format version 2 opens, with each part of a cut patch in it
   CHECK(solution.value("integral(k)", {0.5, 0.5}) == doctest::Approx(1 - 0.9 * 0.075).epsilon(1e-12));
 }
 
+// u is t^2 plus the integral of 1/k, which is 1 below x = 0.5 and 1/4 above. Time is the first coordinate.
+TEST_CASE("a file of format version 3 opens, with its steps") {
+  const Solution solution = load(fixture("steps-version-3"));
+  CHECK(solution.value("u", {0.3, 0.2}) == doctest::Approx(0.09 + 0.2).epsilon(1e-5));
+  CHECK(solution.value("u_t", {0.3, 0.9}) == doctest::Approx(0.6).epsilon(1e-5));
+  CHECK(solution.value("u_x", {0.3, 0.9}) == doctest::Approx(0.25).epsilon(1e-5));
+}
+
 TEST_CASE("a truncated or damaged file is refused with its cause") {
   const std::string whole = testing::contents_of(fixture("waves-version-1"));
   const auto message = [](const std::string& bytes) {

@@ -51,7 +51,8 @@ TEST_CASE("a march repeats a slab's factors while the coefficients stay the same
         diffusivity + "'");
     const Options options{.tolerance = 1e-8, .threads = 1};
     Monitor monitor(options);
-    const Outcome outcome = solve_auto(model, options, *make_cpu_device(1), monitor);
+    const Outcome outcome =
+        solve_auto(model, options, *make_cpu_device(1), monitor, Couplings::least_squares);
     CHECK(outcome.summary.status == Status::converged);
     const Slot value;
     CHECK(std::abs(outcome.modes[0].field.evaluate({2, {0.3, 39}}, {&value, 1})(0, 0) - std::sin(2.7 - 234)) <

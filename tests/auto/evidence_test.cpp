@@ -114,21 +114,43 @@ TEST_CASE("a shock is no blow-up, and only diffusion backwards is called so") {
 }
 
 TEST_CASE("a narrow load or a tiny hole is no lack of a condition") {
-  check_value(solved("u_xxxx = if(abs(x - 0.5) < 5e-6, 1e5, 0)", "'u = 0 on boundary', 'u_xx = 0 on boundary'", line), {0.5}, 1.0 / 48);
-  check_value(solved("laplace(u) = 0", "'u = 0 on d', 'u = 1 on pin'",
-                     "shape = 'd - pin'" + unit_disk + "pin = { type = 'disk', center = [0, 0], radius = 1e-6 }", 1e-3), {0.1, 0}, 1.0 / 6, 1e-3);
+  check_value(
+      solved("u_xxxx = if(abs(x - 0.5) < 5e-6, 1e5, 0)", "'u = 0 on boundary', 'u_xx = 0 on boundary'", line),
+      {0.5}, 1.0 / 48);
+  check_value(
+      solved("laplace(u) = 0", "'u = 0 on d', 'u = 1 on pin'",
+             "shape = 'd - pin'" + unit_disk + "pin = { type = 'disk', center = [0, 0], radius = 1e-6 }",
+             1e-3),
+      {0.1, 0}, 1.0 / 6, 1e-3);
 }
 
 TEST_CASE("an imbalance above the tolerance has no solution") {
   for (const auto& [flux, tolerance] : {std::pair{"0.505", 1e-3}, {"0.50001", 1e-6}}) {
-    const AutoRun run = solved("laplace(u) = 1", std::string("'u_n = ") + flux + " on boundary'", "shape = 'd'" + unit_disk, tolerance);
+    const AutoRun run = solved("laplace(u) = 1", std::string("'u_n = ") + flux + " on boundary'",
+                               "shape = 'd'" + unit_disk, tolerance);
     CHECK(run.summary.status == Status::ill_posed);
     CHECK(run.says("do not balance"));
   }
 }
 
 TEST_CASE("waves with a condition at each end of time are ill-posed") {
-  const AutoRun run = solved("u_tt = u_xx", "'u = 0 on boundary', 'u = 0 at t = 0', 'u = sin(pi*x) at t = 0.9'", "x = [0, 1]\nt = [0, 0.9]");
+  const AutoRun run =
+      solved("u_tt = u_xx", "'u = 0 on boundary', 'u = 0 at t = 0', 'u = sin(pi*x) at t = 0.9'",
+             "x = [0, 1]\nt = [0, 0.9]");
   CHECK(run.summary.status == Status::ill_posed);
   CHECK(run.says("each end of t"));
+}
+
+TEST_CASE("a margin stays harmless however finely its corner is graded") {
+  // Half of the top is held, so the mesh is graded towards both ends of the gap.
+  const auto value = [](const std::string& held, const std::string& free) {
+    const AutoRun run = solved("laplace(u) = -1",
+                               "'u = 0 at y = 1 where " + held + "', 'u_y = 0 at y = 1 where " + free +
+                                   "', 'u_x*nx + u_y*ny = 0 on boundary where y < 1 - 1e-9'",
+                               square, 1e-9);
+    INFO(run.summary.message);
+    CHECK(run.summary.status == Status::converged);
+    return run.at({0.2, 0.3});
+  };
+  CHECK(value("x < 0.5", "x > 0.5 + 1e-9") == doctest::Approx(value("x < 0.5", "x >= 0.5")).epsilon(1e-8));
 }

@@ -85,9 +85,13 @@ TEST_CASE("an ODE may start far more steeply than its span resolves") {
 }
 
 TEST_CASE("a beam may have a narrow load or a narrow notch") {
-  check_value(solved("u_xxxx = exp(-((x - 0.5)/1e-5)^2)/(sqrt(pi)*1e-5)", "'u = 0 on boundary', 'u_xx = 0 on boundary'", line), {0.5}, 1.0 / 48);
-  check_value(solved("diff(u_xx/(1 + 100*exp(-((x - 0.37)/1e-3)^2)), x, 2) = 0", "'u = 0 at x = 0', 'u_x = 0 at x = 0', 'u_xx = 1 at x = 1', 'u_xxx = 0 at x = 1'", line, 1e-4),
-              {1}, 0.5 + 0.063 * root_pi, 1e-3);
+  check_value(solved("u_xxxx = exp(-((x - 0.5)/1e-5)^2)/(sqrt(pi)*1e-5)",
+                     "'u = 0 on boundary', 'u_xx = 0 on boundary'", line),
+              {0.5}, 1.0 / 48);
+  check_value(
+      solved("diff(u_xx/(1 + 100*exp(-((x - 0.37)/1e-3)^2)), x, 2) = 0",
+             "'u = 0 at x = 0', 'u_x = 0 at x = 0', 'u_xx = 1 at x = 1', 'u_xxx = 0 at x = 1'", line, 1e-4),
+      {1}, 0.5 + 0.063 * root_pi, 1e-3);
 }
 
 TEST_CASE("a plate does not lose a concentrated load unnoticed") {
@@ -95,6 +99,8 @@ TEST_CASE("a plate does not lose a concentrated load unnoticed") {
     unknowns = ["u"]
     equations = ["laplace(laplace(u)) = 1 + if((x - 0.3713)^2 + (y - 0.6)^2 < 1e-4, 1e4/pi, 0)"]
     conditions = ["u = 0 on boundary", "laplace(u) = 0 on boundary"]
-    domain = { x = [0, 1], y = [0, 1] })toml"), {.tolerance = 1e-2, .max_memory = 0.05});
-  CHECK(std::abs(run.at({0.5, 0.5}) / 0.01335 - 1) < 3 * run.summary.error_estimate.value_or(0));  // Navier's series.
+    domain = { x = [0, 1], y = [0, 1] })toml"),
+                    {.tolerance = 1e-2, .max_memory = 0.05});
+  CHECK(std::abs(run.at({0.5, 0.5}) / 0.01335 - 1) <
+        3 * run.summary.error_estimate.value_or(0));  // Navier's series.
 }

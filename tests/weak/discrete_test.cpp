@@ -4,6 +4,7 @@
 #include "linalg/product.h"
 #include "solve/adapt/weak/plan.h"
 #include "solve/basis/product_rule.h"
+#include "solve/forms/policy.h"
 #include "solve/nonlinear/weak/newton.h"
 #include "tests/support/weak_patches.h"
 
@@ -269,8 +270,9 @@ TEST_CASE("the first mesh names the singular corners, and refinement grades towa
   const Vector x = FixedPatches::solve(system);
   const Indicators indicators =
       find_indicators(system, x, probe(system, problem.engine.arrangement->bounds()), {false}, Measure::each);
-  const auto plan = plan_refinement(mesh, indicators, indicators.total() / 100, 1e-10, 2)
-                        .value_or(std::vector<PlannedPatch>{});
+  const auto plan =
+      plan_refinement(mesh, indicators, indicators.total() / 100, 1e-10, policy.weak.by_dimension[1])
+          .value_or(std::vector<PlannedPatch>{});
   REQUIRE_FALSE(plan.empty());
   const Brick smallest =
       std::ranges::min(plan, {}, [](const PlannedPatch& patch) { return patch.brick.measure(); }).brick;

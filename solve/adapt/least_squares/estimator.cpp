@@ -88,8 +88,7 @@ std::vector<Field> Estimator::solve_tangents(const Discretisation& space, const 
 void Estimator::add_assessments(const LevelSolution& level) {
   worsts_.push_back({level.indicator(), worst_of(level.assessments).worst_point, level.typical});
   double pollution = 0;
-  for (const Assessment& assessment : level.assessments)
-    pollution += assessment.pollution;
+  for (const Assessment& assessment : level.assessments) pollution += assessment.pollution;
   pollution_ = std::max(pollution_, pollution);
   for (std::size_t id = 0; id < level.assessments.size(); ++id) {
     const Assessment& assessment = level.assessments[id];

@@ -113,7 +113,8 @@ class Examiner {
         std::max(result_.indicator * result_.waves.resonance, result_.short_wave_axes.empty() ? 0.0 : 1.0);
     result_.pollution = std::max(result_.indicator * corner_factor(), std::min(1.0, unseen_load_));
     result_.weighted = std::max(result_.weighted, result_.pollution);
-    if (highest_order(operators_.model) > 2) result_.pollution = std::max(result_.pollution, lost_load(blocks[0]));
+    if (highest_order(operators_.model) > 2)
+      result_.pollution = std::max(result_.pollution, lost_load(blocks[0]));
 
     const ConstMatrixView values = space_.values(iterate_, cell_);
     for (Index k = 0; k < values.rows; ++k)
@@ -283,19 +284,23 @@ class Examiner {
       }
   }
 
-  /// At a high order, a load on a small cell changes its values so little that the residual can take it whole. This
-  /// is the share of the solution that such a load causes, if the residual is as large as it.
+  /// At a high order, a load on a small cell changes its values so little that the residual can take it
+  /// whole. This is the share of the solution that such a load causes, if the residual is as large as it.
   double lost_load(const Block& equations) const {
     const Points& points = equations.points;
-    const Tape::Result data = run_block(equations, Matrix(std::ssize(equations.form->slots), points.size()), iterate_.parameters);
+    const Tape::Result data =
+        run_block(equations, Matrix(std::ssize(equations.form->slots), points.size()), iterate_.parameters);
     const Matrix norms = equations.symbol(data.partials).sizes(scales_);
     const double volume = std::reduce(points.weights.begin(), points.weights.end());
     double lost = 0;
     for (Index output = 0; output < norms.rows(); ++output) {
-      const double density = std::abs(dot(data.values.row(output), points.weights.data(), points.size())) / volume;
+      const double density =
+          std::abs(dot(data.values.row(output), points.weights.data(), points.size())) / volume;
       if (!(density > broad_sizes_[output])) continue;
-      const double share = result_.indicator * mean_size({norms.row(output), norms.row(output) + norms.cols()}) / density;
-      lost = std::max(lost, std::min(1.0, share * share) * density / broad_sizes_[output] * volume_share(operators_.model.domain, element_.cell.box));
+      const double share =
+          result_.indicator * mean_size({norms.row(output), norms.row(output) + norms.cols()}) / density;
+      lost = std::max(lost, std::min(1.0, share * share) * density / broad_sizes_[output] *
+                                volume_share(operators_.model.domain, element_.cell.box));
     }
     return std::min(1.0, lost);
   }

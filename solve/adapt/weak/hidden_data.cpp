@@ -73,14 +73,14 @@ std::vector<HiddenData::Finding> HiddenData::search(const PatchSpace& space) con
              .search(samples.points,
                      (skin.site.plane ? brick.section(*skin.site.plane) : brick).box(dimension),
                      boundary_of(partition, skin), parameters_))
-      all.push_back({finding, true});
+      all.push_back({finding, true, partition.arrangement().has_margin(brick)});
   }
   return all;
 }
 
 std::vector<unsigned> HiddenData::find(std::span<const std::shared_ptr<const PatchSpace>> spaces,
                                        const Vector& parameters, double negligible, Budget& budget) {
-  if (std::exchange(parameters_, parameters) != parameters) findings_.clear();
+  if (std::exchange(parameters_, parameters) != parameters && bounds_.moves()) findings_.clear();
   const PhaseTimer timer(budget.monitor, "bounds on data");
   std::vector<std::vector<Finding>*> lists;
   std::vector<std::size_t> fresh;
@@ -111,8 +111,10 @@ std::vector<unsigned> HiddenData::find(std::span<const std::shared_ptr<const Pat
   for (std::size_t id = 0; id < spaces.size(); ++id)
     for (const Finding& finding : *lists[id]) {
       const Finding& total = totals[{finding.node, finding.on_boundary}];
+      if (finding.by_margin && finding.missed < Arrangement::margin_share * total.integral) continue;
       const double allowed = negligible * least_effect(total);
-      if (total.missed > allowed && finding.missed > allowed / static_cast<double>(spaces.size())) axes[id] |= finding.axes;
+      if (total.missed > allowed && finding.missed > allowed / static_cast<double>(spaces.size()))
+        axes[id] |= finding.axes;
     }
   return axes;
 }

@@ -9,20 +9,24 @@ namespace jetspan::detail::weak {
 /// would an estimate.
 class HiddenData {
  public:
-  explicit HiddenData(const DataBounds& bounds) : bounds_(bounds) {}
+  template <class... Arguments>
+  explicit HiddenData(const Arguments&... arguments) : bounds_(arguments...) {}
 
-  /// For each patch, the axes along which to halve it. Features count if together they have more than the share
-  /// `negligible` of what its formula may effect.
+  const DataBounds& bounds() const { return bounds_; }
+
+  /// For each patch, the axes along which to halve it. Features count if together they have more than the
+  /// share `negligible` of what its formula may effect.
   std::vector<unsigned> find(std::span<const std::shared_ptr<const PatchSpace>> spaces,
                              const Vector& parameters, double negligible, Budget& budget);
 
  private:
   struct Finding : GivenFormulas::Finding {
     bool on_boundary = false;
+    bool by_margin = false;  ///< Its patch has one, in which a load may reach round a corner.
   };
   std::vector<Finding> search(const PatchSpace& space) const;
 
-  const DataBounds& bounds_;
+  DataBounds bounds_;
   Vector parameters_;  ///< That the findings are for.
   std::map<Brick, std::vector<Finding>>
       findings_;  ///< A higher degree sees no less, so each is searched once.

@@ -213,12 +213,16 @@ namespace {
 /// The errors on the patches themselves, and the scales that they are relative to.
 class LocalErrors {
  public:
-  LocalErrors(const System& system, const Vector& x, Vector its_parameters)
-      : parameters(std::move(its_parameters)), sizes(system.sizes(x)), jumps(system.patch_count()),
-        system_(system), x_(x), count_(system.form().channels().unknowns), squares_(system.patch_count(), count_) {
+  LocalErrors(const System& system, const Vector& x, const std::optional<Vector>& parameters)
+      : sizes(system.sizes(x)),
+        jumps(system.patch_count()),
+        system_(system),
+        x_(x),
+        count_(system.form().channels().unknowns),
+        squares_(system.patch_count(), count_) {
     parallel_for(system.patch_count(), system.budget().threads, [&](Index index) {
       const int id = static_cast<int>(index);
-      jumps[id] = roughness(system, id, x, parameters);
+      if (parameters) jumps[id] = roughness(system, id, x, *parameters);
       for (int i = 0; i < count_; ++i) {
         for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
           squares_(id, i) += Tail(system.space(id).parts[k], system.coefficients(x, id, k, i)).squares;
@@ -230,8 +234,10 @@ class LocalErrors {
       double squares = 0;
       for (int id = 0; id < system.patch_count(); ++id) squares += squares_(id, i) / system.volume();
       errors.push_back(std::sqrt(squares));
-      is_faint.push_back(sizes.variations[i] < policy.weak.error_margin * errors[i] + policy.estimate.rounding * sizes.typical[i]);
-      scales.push_back(std::max(sizes.variations[i], is_faint[i] ? policy.weak.faint_share * sizes.typical[i] : 0));
+      is_faint.push_back(sizes.variations[i] <
+                         policy.weak.error_margin * errors[i] + policy.estimate.rounding * sizes.typical[i]);
+      scales.push_back(
+          std::max(sizes.variations[i], is_faint[i] ? policy.weak.faint_share * sizes.typical[i] : 0));
     }
   }
 
@@ -253,17 +259,17 @@ class LocalErrors {
       defects[id] = system_.space(id).defect * std::sqrt(thinnest);
       indicator.local = std::hypot(std::sqrt(dot(weights.data(), squares_.row(id), count_)), defects[id]);
       describe(system_, id, x_, weights, jumps[id], indicator);
-      if (defects[id] > 0.7 * indicator.local) indicator = {indicator.local, 0, 1, true, {1, 1, 1}, {}, brick};
+      if (defects[id] > 0.7 * indicator.local)
+        indicator = {indicator.local, 0, 1, true, {1, 1, 1}, {}, brick};
     });
     result.defect = std::ranges::max(defects);
     result.scales = scales;
     return result;
   }
 
-  Vector parameters;
   Sizes sizes;
   std::vector<std::vector<Element::Jumps>> jumps;  ///< By patch.
-  Vector errors, scales, weights;  ///< By unknown.
+  Vector errors, scales, weights;                  ///< By unknown.
   std::vector<bool> is_faint;
 
  private:
@@ -279,7 +285,8 @@ Indicators find_indicators(const System& system, const Vector& x, const Vector& 
                            const std::vector<bool>& ignored, Measure measure) {
   const Channels& channels = system.form().channels();
   std::optional<PhaseTimer> timer(std::in_place, system.budget().monitor, "indicators");
-  LocalErrors local(system, x, system.parameters(x));
+  const Vector parameters = system.parameters(x);
+  LocalErrors local(system, x, parameters);
   const Sizes& sizes = local.sizes;
   Vector slopes, source = x;
   double norm = 0;
@@ -287,7 +294,8 @@ Indicators find_indicators(const System& system, const Vector& x, const Vector& 
   for (int i = 0; i < channels.unknowns; ++i) {
     double& scale = local.scales[i];
     if (measure == Measure::together) scale = i < channels.primal ? norm : 0;
-    slopes.push_back(policy.weak.typical_slope * std::max(scale, local.is_faint[i] ? sizes.typical[i] : 0) / system.length());
+    slopes.push_back(policy.weak.typical_slope * std::max(scale, local.is_faint[i] ? sizes.typical[i] : 0) /
+                     system.length());
     for (int id = 0; id < system.patch_count(); ++id)
       for (int k = 0; k < std::ssize(system.space(id).parts); ++k) {
         const std::span<double> own = system.coefficients(source, id, k, i);
@@ -306,17 +314,19 @@ Indicators find_indicators(const System& system, const Vector& x, const Vector& 
     const std::vector<Element::Jumps> dual = roughness(system, id, adjoint, std::nullopt);
     for (std::size_t i = 0; i < dual.size(); ++i)
       indicator.pollution += std::sqrt(dual[i].energy) * std::sqrt(local.jumps[id][i].energy);
-    indicator.pollution += aliasing_pollution(system, id, x, local.parameters, adjoint);
-    indicator.layers = hidden_layers(system, id, x, local.parameters, slopes);
+    indicator.pollution += aliasing_pollution(system, id, x, parameters, adjoint);
+    indicator.layers = hidden_layers(system, id, x, parameters, slopes);
   });
   return result;
 }
 
-Indicators find_local_indicators(const System& system, const Vector& x, const Vector& parameters,
-                                 const Vector& least_scales, const std::vector<bool>& ignored) {
+Indicators find_local_indicators(const System& system, const Vector& x,
+                                 const std::optional<Vector>& parameters, const Vector& least_scales,
+                                 const std::vector<bool>& ignored) {
   const PhaseTimer timer(system.budget().monitor, "indicators");
   LocalErrors local(system, x, parameters);
-  for (std::size_t i = 0; i < least_scales.size(); ++i) local.scales[i] = std::max(local.scales[i], least_scales[i]);
+  for (std::size_t i = 0; i < least_scales.size(); ++i)
+    local.scales[i] = std::max(local.scales[i], least_scales[i]);
   return local.indicators(ignored);
 }
 

@@ -29,7 +29,7 @@ double layer_depths(int degree);
 struct Indicators {
   std::vector<PatchIndicator> patches;
   std::vector<double> by_unknown;  ///< The local errors of each of the form's unknowns.
-  std::vector<double> scales;  ///< That they are relative to.
+  std::vector<double> scales;      ///< That they are relative to.
   double defect = 0;               ///< What the errors of the rules may add.
 
   double total() const;
@@ -47,8 +47,10 @@ enum class Measure { each, together };
 Indicators find_indicators(const System& system, const Vector& x, const Vector& probe,
                            const std::vector<bool>& ignored, Measure measure);
 
-/// Of one instant, whose time is among the parameters: without pollution, and relative to at least those scales.
-Indicators find_local_indicators(const System& system, const Vector& x, const Vector& parameters,
-                                 const Vector& least_scales, const std::vector<bool>& ignored);
+/// Of one instant, whose time is among the parameters: without pollution, and relative to at least those
+/// scales. Without parameters, `x` need not meet the conditions, and its jumps do not count.
+Indicators find_local_indicators(const System& system, const Vector& x,
+                                 const std::optional<Vector>& parameters, const Vector& least_scales,
+                                 const std::vector<bool>& ignored);
 
 }  // namespace jetspan::detail::weak

@@ -17,11 +17,6 @@ double threshold(std::vector<double> errors, double power, double target) {
   return INFINITY;
 }
 
-int wave_degree(const PatchIndicator& indicator) {
-  const double needed = std::ranges::max(indicator.wave_degrees);
-  return needed < 1 ? 0 : static_cast<int>(std::min(1e6, std::ceil(policy.weak.wave_margin * needed + 2)));
-}
-
 /// Graded towards each layer, down to a piece that holds it.
 std::vector<Plane> planes_in_layers(const MeshPatch& patch, const PatchIndicator& indicator) {
   const Brick& brick = patch.brick();
@@ -40,8 +35,7 @@ std::vector<Plane> planes_in_layers(const MeshPatch& patch, const PatchIndicator
 
 class Planner {
  public:
-  Planner(Mesh& mesh, int dimension)
-      : mesh_(mesh), dimension_(dimension), limits_(policy.weak.by_dimension[dimension - 1]) {}
+  Planner(Mesh& mesh, const WeakPolicy::Limits& limits) : mesh_(mesh), limits_(limits) {}
 
   void keep(const MeshPatch& patch, int degree) {
     plan.push_back({patch.brick(), degree, patch.partition});
@@ -58,7 +52,7 @@ class Planner {
     }
     if (add_pieces(patch.brick(), planes_in_layers(patch, indicator), degree)) return;
     if (need * further < policy.weak.surplus * indicator.decay && indicator.decay < policy.weak.rough_at_edge)
-      return keep(patch, std::max({degree - 1, policy.weak.lowest_degree, waves}));
+      return keep(patch, std::max({degree - 1, std::min(degree, limits_.lowest_degree), waves}));
     if (need <= 1 || waves > degree) return keep(patch, std::max(degree, waves));
 
     const int levels =
@@ -74,7 +68,7 @@ class Planner {
 
     // Take whichever of the two reaches the end for less.
     const auto degree_for = [&](double gain, double its_decay) {
-      return std::max<double>(policy.weak.lowest_degree,
+      return std::max<double>(limits_.lowest_degree,
                               (std::log(gain) - degree * std::log(decay)) / -std::log(its_decay));
     };
     const auto next_degree = [&](double its_decay) {
@@ -128,9 +122,10 @@ class Planner {
     if (planes.empty() || levels == 0) return plan.push_back({brick, degree});
     std::erase_if(planes, [&](const Plane& plane) { return (axes >> plane.axis & 1U) == 0; });
     if (planes.empty())
-      return add_graded(brick, edges,
-                        levels % 2 == 0 ? std::max(policy.weak.lowest_degree, degree - 1) : degree,
-                        levels - 1, brick.free_axes());
+      return add_graded(
+          brick, edges,
+          levels % 2 == 0 ? std::max(std::min(degree, limits_.lowest_degree), degree - 1) : degree,
+          levels - 1, brick.free_axes());
     const int axis =
         std::ranges::max(planes, {}, [&](const Plane& plane) { return brick.width(plane.axis); }).axis;
     std::erase_if(planes, [&](const Plane& plane) { return plane.axis != axis; });
@@ -158,8 +153,8 @@ class Planner {
  private:
   std::vector<Plane> planes_for(const Brick& brick, const PatchIndicator& indicator) const {
     std::vector<Plane> planes;
-    for (int axis = 0; axis < dimension_; ++axis) {
-      if (indicator.blame[axis] < policy.weak.least_blame) continue;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (indicator.blame[axis] < policy.weak.least_blame || brick.flat(axis)) continue;
       const double lean = indicator.decay > limits_.rough ? indicator.lean[axis] : 0;
       const double share = std::abs(lean) <= policy.weak.strong_lean ? 0.5
                            : lean > 0                                ? 1 - policy.weak.grading
@@ -179,7 +174,7 @@ class Planner {
   double decay_on(const Brick& piece, const PatchIndicator& indicator) const {
     const double reach = (indicator.decay + 1 / indicator.decay) / 2;
     double away = 0, leaning = 0;
-    for (int axis = 0; axis < dimension_; ++axis) {
+    for (int axis = 0; axis < 3; ++axis) {
       const double lean = indicator.blame[axis] < policy.weak.least_blame ? 0 : indicator.lean[axis];
       leaning = std::max(leaning, std::abs(lean));
       away = std::max(away, piece.center()[axis] > indicator.hull.center()[axis] ? -lean : lean);
@@ -193,8 +188,8 @@ class Planner {
   std::vector<Plane> planes_towards(const std::vector<Edge>& edges, const Brick& brick) const {
     std::vector<Plane> planes;
     for (const Edge& edge : edges)
-      for (int axis = 0; axis < dimension_ && edge.lies_on(brick); ++axis) {
-        if (!edge.brick.flat(axis)) continue;
+      for (int axis = 0; axis < 3 && edge.lies_on(brick); ++axis) {
+        if (!edge.brick.flat(axis) || brick.flat(axis)) continue;
         const double at = edge.brick.lo[axis];
         const double far = at - brick.lo[axis] < brick.hi[axis] - at ? brick.hi[axis] : brick.lo[axis];
         const bool inside = brick.is_divided_by({axis, at}, 1e-3 * brick.width(axis));
@@ -204,11 +199,15 @@ class Planner {
   }
 
   Mesh& mesh_;
-  int dimension_;
   const WeakPolicy::Limits& limits_;
 };
 
 }  // namespace
+
+int wave_degree(const PatchIndicator& indicator) {
+  const double needed = std::ranges::max(indicator.wave_degrees);
+  return needed < 1 ? 0 : static_cast<int>(std::min(1e6, std::ceil(policy.weak.wave_margin * needed + 2)));
+}
 
 int first_degree(int dimension, double tolerance) {
   const double digits = std::clamp(-std::log10(tolerance), 0.0, 14.0);
@@ -226,7 +225,8 @@ bool holds_waves(const Mesh& mesh, const Indicators& indicators) {
 }
 
 std::optional<std::vector<PlannedPatch>> plan_refinement(Mesh& mesh, const Indicators& indicators,
-                                                         double target, double last_target, int dimension) {
+                                                         double target, double last_target,
+                                                         const WeakPolicy::Limits& limits) {
   std::vector<double> locals, pollutions;
   for (const PatchIndicator& patch : indicators.patches) {
     locals.push_back(patch.local);
@@ -238,7 +238,7 @@ std::optional<std::vector<PlannedPatch>> plan_refinement(Mesh& mesh, const Indic
   const double most_pollution = threshold(pollutions, 1, std::max(target / 2, target - local));
   const bool waves_first = !holds_waves(mesh, indicators);
 
-  Planner planner(mesh, dimension);
+  Planner planner(mesh, limits);
   for (std::size_t id = 0; id < mesh.patches.size(); ++id) {
     const double need = std::max(locals[id] / most_local, std::sqrt(pollutions[id] / most_pollution));
     planner.refine(mesh.patches[id], indicators.patches[id],
@@ -255,7 +255,7 @@ std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicator
   for (int id = 0; id < std::ssize(mesh.patches); ++id)
     largest = std::max(largest, indicators.share(id, local));
 
-  Planner planner(mesh, dimension);
+  Planner planner(mesh, limits);
   for (int id = 0; id < std::ssize(mesh.patches); ++id) {
     const MeshPatch& patch = mesh.patches[id];
     const PatchIndicator& indicator = indicators.patches[id];
@@ -279,7 +279,7 @@ std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicator
 }
 
 std::optional<std::vector<PlannedPatch>> plan_halving(Mesh& mesh, std::span<const unsigned> axes) {
-  Planner planner(mesh, 3);
+  Planner planner(mesh, policy.weak.by_dimension[0]);
   for (std::size_t id = 0; id < axes.size(); ++id) {
     const MeshPatch& patch = mesh.patches[id];
     std::vector<Plane> planes;

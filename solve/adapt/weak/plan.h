@@ -4,9 +4,13 @@
 // towards singular edges and layers.
 
 #include "solve/adapt/weak/indicators.h"
+#include "solve/forms/weak/policy.h"
 #include "solve/mesh/weak/first_mesh.h"
 
 namespace jetspan::detail::weak {
+
+/// That the operator's free waves need on a patch, or 0.
+int wave_degree(const PatchIndicator& indicator);
 
 /// The degree of the first patches.
 int first_degree(int dimension, double tolerance);
@@ -15,7 +19,8 @@ int first_degree(int dimension, double tolerance);
 /// waves. Degrees and splits are weighed by what they will cost at `last_target`. Nothing if no patch can
 /// change.
 std::optional<std::vector<PlannedPatch>> plan_refinement(Mesh& mesh, const Indicators& indicators,
-                                                         double target, double last_target, int dimension);
+                                                         double target, double last_target,
+                                                         const WeakPolicy::Limits& limits);
 
 /// Whether every patch holds the operator's free waves, and the layers that show only in a slope. One that
 /// does not may fit the values perfectly.

@@ -50,7 +50,8 @@ ConstMatrixView Element::rows_of(const Matrix& channels, Place place) const {
 Element::Lifted Element::lift(std::span<const double> x) const {
   const Channels& channels = layout_.channels();
   const std::span<const double> rates = x.subspan(layout_.size());
-  Lifted result{Matrix(layout_.channel_rows() + std::ssize(rates), 1), std::vector<double>(x.begin(), x.begin() + layout_.size())};
+  Lifted result{Matrix(layout_.channel_rows() + std::ssize(rates), 1),
+                std::vector<double>(x.begin(), x.begin() + layout_.size())};
   Matrix& lifted = result.channels;
   std::ranges::copy(rates, lifted.values().begin() + layout_.channel_rows());
   for (int k = 0; k < layout_.part_count(); ++k) {
@@ -133,8 +134,10 @@ Tape::Result Element::run(const Tape& tape, const Pointwise& terms, int part, co
   for (Index s = 0; s < coefficients.rows(); ++s) {
     const Place place{part, terms.inputs[s]};
     const Index first = terms.rates[s] == 0 ? layout_.start(place)
-                                            : layout_.channel_rows() + (terms.rates[s] - 1) * layout_.size() + layout_.place_of(place);
-    if (first < channels.rows()) std::copy_n(channels.row(first), layout_.rows(place.channel), coefficients.row(s));
+                                            : layout_.channel_rows() + (terms.rates[s] - 1) * layout_.size() +
+                                                  layout_.place_of(place);
+    if (first < channels.rows())
+      std::copy_n(channels.row(first), layout_.rows(place.channel), coefficients.row(s));
   }
   if (std::ranges::any_of(coefficients.values(), [](double c) { return c != 0; }))
     multiply(coefficients, values, jets);

@@ -21,8 +21,8 @@ namespace jetspan::detail::weak {
 /// A patch's equations, linearised at one state. The penalties and the boundary's frames stay as they are
 /// there.
 ///
-/// In time, a state may be followed by its first and second rates, laid out alike; without them they are zero. The
-/// linearisation takes the rate of a change to be the form's shift times the change.
+/// In time, a state may be followed by its first and second rates, laid out alike; without them they are
+/// zero. The linearisation takes the rate of a change to be the form's shift times the change.
 class Element {
  public:
   /// Throws Unsuitable if the conditions are.
@@ -74,7 +74,8 @@ class Element {
 
  private:
   struct Lifted {
-    Matrix channels;            ///< One column, with the coefficients of every channel of every part, and then the rates.
+    Matrix
+        channels;  ///< One column, with the coefficients of every channel of every part, and then the rates.
     std::vector<double> jumps;  ///< t - Pu, in the places of the traces.
   };
   struct Boundary {

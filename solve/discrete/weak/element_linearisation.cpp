@@ -20,7 +20,8 @@ std::span<const double> row_of(const Matrix& matrix, Index row) {
 }
 
 /// By input channel, primal x points: the derivatives of `maps` times the results of `terms`, by one rate.
-std::map<int, Matrix> mapped_partials(const Matrix& maps, const Pointwise& terms, const Matrix& partials, int rate = 0) {
+std::map<int, Matrix> mapped_partials(const Matrix& maps, const Pointwise& terms, const Matrix& partials,
+                                      int rate = 0) {
   const Index results = terms.values.output_count(), primal = maps.rows() / results, points = maps.cols();
   std::map<int, Matrix> sums, sizes;
   for (Index row = 0; row < partials.rows(); ++row) {
@@ -122,7 +123,8 @@ void Element::couple(Couplings& couplings, Place to, Place from, MomentTable& ta
               couplings[{to, from}]);
 }
 
-void Element::couple_term(Place to, Place from, int rate, MomentTable& table, std::span<const double> coefficient) {
+void Element::couple_term(Place to, Place from, int rate, MomentTable& table,
+                          std::span<const double> coefficient) {
   couple(terms_, to, from, table, std::pow(shift_, rate), coefficient);
   if (rate > 0) couple(rate_terms_[rate - 1], to, from, table, 1, coefficient);
 }
@@ -131,7 +133,8 @@ void Element::linearise_terms(const Pointwise& terms, const Matrix& partials, in
   for (Index row = 0; row < partials.rows(); ++row) {
     const auto [output, input] = terms.with_partials.partials()[row];
     if (terms.inputs[input] != Pointwise::fixed)
-      couple_term({k, terms.outputs[output]}, {k, terms.inputs[input]}, terms.rates[input], table, row_of(partials, row));
+      couple_term({k, terms.outputs[output]}, {k, terms.inputs[input]}, terms.rates[input], table,
+                  row_of(partials, row));
   }
 }
 

@@ -4,7 +4,6 @@
 
 #include "core/parallel.h"
 #include "linalg/product.h"
-#include "solve/basis/piecewise.h"
 #include "solve/forms/policy.h"
 
 namespace jetspan::detail::weak {
@@ -103,9 +102,7 @@ void System::make_layouts(const PatchMesh& mesh) {
   require_memory(budget(), bytes_ + faces_.bytes(true));
 }
 
-double System::length() const {
-  return std::hypot(bounds().width(0), bounds().width(1), bounds().width(2));
-}
+double System::length() const { return std::hypot(bounds().width(0), bounds().width(1), bounds().width(2)); }
 
 std::span<const double> System::coefficients(const Vector& x, int patch, int part, int unknown) const {
   return std::span(x).subspan(places_[patch][layouts_[patch].own(unknown, part)],
@@ -180,17 +177,29 @@ Vector System::project(const std::function<Matrix(const Points&)>& values) const
 }
 
 // Most parts lie within one of the field's patches, and their points then need no search.
-Vector System::project(const Field& field) const {
+Matrix System::values(const Field& field, int patch, int part) const {
   const std::vector<Slot> slots = value_slots(form().channels().unknowns);
+  const Points& points = space(patch).parts[part].samples.points;
+  const Box box = space(patch).partition->brick().box(points.dimension);
+  const int found = field.locate(points[0]);
+  if (found < 0) return field.evaluate(points, slots);
+  const Patch& holder = field.patches()[found];
+  return holder.region.contains(box.lo) && holder.region.contains(box.hi)
+             ? holder.basis->evaluate(holder.map, holder.weights, points, slots)
+             : field.evaluate(points, slots);
+}
+
+Vector System::project(const Field& field) const {
+  return project_parts([&](int id, int k) { return values(field, id, k); });
+}
+
+Vector System::project(const System& other, const Vector& x) const {
+  std::map<const PatchSpace*, int> same;
+  for (int id = 0; id < other.patch_count(); ++id) same[&other.space(id)] = id;
+  const Field field = other.field(x);
   return project_parts([&](int id, int k) {
-    const Points& points = space(id).parts[k].samples.points;
-    const Box box = space(id).partition->brick().box(points.dimension);
-    const int found = field.locate(points[0]);
-    if (found < 0) return field.evaluate(points, slots);
-    const Patch& patch = field.patches()[found];
-    return patch.region.contains(box.lo) && patch.region.contains(box.hi)
-               ? patch.basis->evaluate(patch.map, patch.weights, points, slots)
-               : field.evaluate(points, slots);
+    const auto found = same.find(&space(id));
+    return found == same.end() ? values(field, id, k) : other.values(x, found->second, k);
   });
 }
 
@@ -208,24 +217,27 @@ Vector System::with_true_fluxes(const Vector& x) const {
   return result;
 }
 
+std::shared_ptr<const PiecewisePolynomials> System::basis(int patch) const {
+  const PatchSpace& own = space(patch);
+  std::vector<PiecewisePolynomials::Piece> pieces;
+  for (std::size_t k = 0; k < own.parts.size(); ++k)
+    pieces.push_back({own.parts[k].basis, own.partition->parts()[k].witness});
+  return std::make_shared<PiecewisePolynomials>(std::move(pieces), own.partition, discretiser_.arrangement);
+}
+
 Field System::field(const Vector& x) const {
   const Channels& channels = form().channels();
   std::vector<Patch> patches;
   for (int id = 0; id < patch_count(); ++id) {
     const PatchSpace& own = space(id);
     const Index size = own.parts[0].basis.size();
-    std::vector<PiecewisePolynomials::Piece> pieces;
     Matrix weights(channels.unknowns, std::ssize(own.parts) * size);
     for (int k = 0; k < std::ssize(own.parts); ++k) {
-      pieces.push_back({own.parts[k].basis, own.partition->parts()[k].witness});
       for (int i = 0; i < channels.unknowns; ++i)
         std::ranges::copy(coefficients(x, id, k, i), weights.row(form().unknowns()[i]) + k * size);
     }
     const Box box = own.partition->brick().box(channels.dimension);
-    patches.push_back(
-        {box, InputMap::onto_unit_box(box),
-         std::make_shared<PiecewisePolynomials>(std::move(pieces), own.partition, discretiser_.arrangement),
-         std::move(weights)});
+    patches.push_back({box, InputMap::onto_unit_box(box), basis(id), std::move(weights)});
   }
   return Field(std::move(patches));
 }
@@ -320,7 +332,8 @@ double System::imbalance(const Vector& x) const {
     for (int id = 0; id < patch_count() && form().is_linear() && form().is_steady(); ++id)
       for (int k = 0; k < layouts_[id].part_count(); ++k) {
         const double* start = &leaves_[id]->start[layouts_[id].own(e, k)];
-        data += std::max(std::abs(start[0]), policy.weak.lobe_share * std::sqrt(dot(start, start, layouts_[id].rows(e))));
+        data += std::max(std::abs(start[0]),
+                         policy.weak.lobe_share * std::sqrt(dot(start, start, layouts_[id].rows(e))));
       }
     if (slack > 0) worst = std::max(worst, slack / (data > 0 ? std::max(data, 1e-6 * terms) : terms));
   }
@@ -353,6 +366,7 @@ void System::make_leaves(const Vector& state, const Vector& parameters) {
     if (fresh[id]->factors) timer.flops += fresh[id]->factors->flops;
     if (form().is_linear()) discretiser_.leaves.keep(keys[id], leaves_[id]);
   }
+  inherited_.clear();
   budget().work += timer.flops;
 }
 
@@ -384,6 +398,7 @@ bool System::linearise(const Vector& x, const Vector& others) {
 
 Vector System::residual(const Vector& x, const Vector& others) const {
   const PhaseTimer timer(budget().monitor, "residuals");
+  if (!form().is_steady()) budget().work += policy.steps.work_a_byte * bytes_;
   const Vector values = others.empty() ? parameters(x) : others;
   return assemble([&](int id) { return element(id).residual(gather(x, id), values); });
 }
@@ -398,13 +413,23 @@ Vector System::apply(const Vector& change) const {
 }
 
 Vector System::rate_terms(const Vector& x, int order) const {
-  Vector result(size_);
-  for (int id = 0; id < patch_count(); ++id)
+  if (std::ranges::all_of(leaves_, [&](const auto& leaf) { return leaf->element.rate_terms(order).empty(); }))
+    return {};
+  const Index width = std::ssize(x) / size_;
+  Vector result(x.size());
+  for_patches([&](int id) {
+    const ElementLayout& layout = layouts_[id];
     for (const auto& [places, coupling] : element(id).rate_terms(order)) {
-      const std::span<const double> from = coefficients(x, id, places.second.part, places.second.channel);
-      const std::span<double> to = coefficients(result, id, places.first.part, places.first.channel);
-      coupling.apply({from.data(), std::ssize(from), 1, 1}, {to.data(), std::ssize(to), 1, 1});
+      const auto [to, from] = places;
+      const double* source = &x[places_[id][layout.place_of(from)] * width];
+      double* target = &result[places_[id][layout.place_of(to)] * width];
+      add_multiple(coupling.diagonal, source,
+                   std::min(layout.rows(from.channel), layout.rows(to.channel)) * width, target);
+      if (coupling.dense.rows() > 0)
+        multiply(coupling.dense, {source, coupling.dense.cols(), width, width},
+                 {target, coupling.dense.rows(), width, width}, Update::add);
     }
+  });
   return result;
 }
 
@@ -419,20 +444,25 @@ Vector System::tangent_residual(const Vector& x, int index) const {
 
 Vector System::precondition(Vector x, Side side) const {
   const PhaseTimer timer(budget().monitor, "substitution");
-  const Vector passed = assemble([&](int id) {
-    const Leaf& leaf = *leaves_[id];
-    Vector open(leaf.shared.size()), local(layouts_[id].size());
-    leaf.factors->front.forward(&x[starts_[id]], open.data(), side);
-    for (std::size_t j = 0; j < open.size(); ++j) local[leaf.shared[j]] = open[j];
-    return local;
-  });
-  add_multiple(1, passed.data() + traces_, size_ - traces_, x.data() + traces_);
-  faces_.solve(std::span(x).subspan(traces_), side, budget().threads);
-  std::fill(x.begin() + scalars_ + form().border_size(), x.end(), 0.0);
+  budget().check_time();
+  const auto width = static_cast<int>(std::ssize(x) / size_);
+  std::vector<Index> firsts{0};
+  for (const auto& leaf : leaves_) firsts.push_back(firsts.back() + std::ssize(leaf->shared) * width);
+  Vector open(firsts.back());
   for_patches([&](int id) {
-    Vector open;
-    for (const Index place : leaves_[id]->shared) open.push_back(x[places_[id][place]]);
-    leaves_[id]->factors->front.backward(&x[starts_[id]], open.data(), side);
+    leaves_[id]->factors->front.forward(&x[starts_[id] * width], open.data() + firsts[id], side, width);
+  });
+  const double* from = open.data();
+  for (int id = 0; id < patch_count(); ++id)
+    for (const Index place : leaves_[id]->shared)
+      for (int k = 0; k < width; ++k) x[places_[id][place] * width + k] += *from++;
+  faces_.solve(std::span(x).subspan(traces_ * width), side, budget().threads, width);
+  std::fill(x.begin() + (scalars_ + form().border_size()) * width, x.end(), 0.0);
+  for_patches([&](int id) {
+    double* to = open.data() + firsts[id];
+    for (const Index place : leaves_[id]->shared)
+      for (int k = 0; k < width; ++k) *to++ = x[places_[id][place] * width + k];
+    leaves_[id]->factors->front.backward(&x[starts_[id] * width], open.data() + firsts[id], side, width);
   });
   return x;
 }

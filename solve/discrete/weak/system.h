@@ -1,6 +1,7 @@
 #pragma once
 
 #include "linalg/multifrontal.h"
+#include "solve/basis/piecewise.h"
 #include "solve/discrete/weak/leaf.h"
 #include "solve/solution/budget.h"
 #include "solve/solution/field.h"
@@ -71,6 +72,7 @@ class System {
   Budget& budget() const { return discretiser_.budget; }
   int patch_count() const { return static_cast<int>(layouts_.size()); }
   const PatchSpace& space(int patch) const { return *layouts_[patch].space; }
+  const std::shared_ptr<const PatchSpace>& shared_space(int patch) const { return layouts_[patch].space; }
   const Element& element(int patch) const { return leaves_[patch]->element; }
   Index trace_count() const { return scalars_ - traces_; }
   double volume() const { return volume_; }
@@ -92,9 +94,12 @@ class System {
   /// The projection of functions, which `values(points)` gives as the model's unknowns x points.
   Vector project(const std::function<Matrix(const Points&)>& values) const;
   Vector project(const Field& field) const;
+  /// Of a vector of another system.
+  Vector project(const System& other, const Vector& x) const;
   /// See `Element::match_stiff_slope`.
   Vector with_true_fluxes(const Vector& x) const;
   Field field(const Vector& x) const;
+  std::shared_ptr<const PiecewisePolynomials> basis(int patch) const;
   /// The model's unknowns x points: the values on a part's rule.
   Matrix values(const Vector& x, int patch, int part) const;
   /// The right side of a source whose coefficients are those of `x`, times a factor for each unknown.
@@ -113,6 +118,11 @@ class System {
   /// Linearises and factorises. False if the equations are not elliptic there. A linear problem is linearised
   /// at `zero()`. Other parameters may be given. Throws Interrupted and Unsuitable.
   bool linearise(const Vector& x, const Vector& others = {});
+  /// Holds another system's leaves until this is linearised, so that those of its own patches are found
+  /// again.
+  void inherit_leaves(const System& other) {
+    inherited_ = other.leaves_.empty() ? other.inherited_ : other.leaves_;
+  }
   /// Frees the factors above the leaves. Only `precondition` needs them.
   void release() { faces_.release(); }
 
@@ -122,7 +132,8 @@ class System {
   Vector start_residual() const;
   /// The linearisation times a change.
   Vector apply(const Vector& change) const;
-  /// Its terms in the first or the second rates, times those of a change.
+  /// Its terms in the first or the second rates, times those of a change; empty if there are none. This and
+  /// `precondition` take 1, 4 or 8 vectors at once, entry by entry.
   Vector rate_terms(const Vector& x, int order) const;
   /// The derivative of the residual by one of the form's tangent parameters.
   Vector tangent_residual(const Vector& x, int index) const;
@@ -131,6 +142,7 @@ class System {
   Vector precondition(Vector right_side, Side side = Side::plain) const;
 
  private:
+  Matrix values(const Field& field, int patch, int part) const;
   void make_layouts(const PatchMesh& mesh);
   void make_leaves(const Vector& state, const Vector& parameters);
   /// `values(patch, part)` are at that part's points.
@@ -146,7 +158,7 @@ class System {
   Index traces_ = 0, scalars_ = 0, size_ = 0;  ///< Where those start, and the end.
   double volume_ = 0, bytes_ = 0;
   Multifrontal faces_;
-  std::vector<std::shared_ptr<const Leaf>> leaves_;
+  std::vector<std::shared_ptr<const Leaf>> leaves_, inherited_;
   Matrix gains_;
 };
 

@@ -7,7 +7,9 @@ std::optional<Model> with_lower_order(Model model) {
   Graph& graph = model.graph;
   std::unordered_map<NodeId, NodeId> images;
   std::vector<Equation> links;
-  const auto slot = [&](int unknown, int order) { return graph.field({unknown, MultiIndex().plus(0, order)}); };
+  const auto slot = [&](int unknown, int order) {
+    return graph.field({unknown, MultiIndex().plus(0, order)});
+  };
   for (int k = 0, count = model.unknown_count(); k < count; ++k) {
     const int order = model.orders[k][0], added = model.unknown_count();
     if (order <= 2) continue;
@@ -16,7 +18,8 @@ std::optional<Model> with_lower_order(Model model) {
     model.unknowns.push_back(model.unknowns[k] + "_" + model.coordinates[0] + model.coordinates[0]);
     model.orders[k][0] = 2;
     model.orders.push_back({order - 2});
-    model.guesses.push_back(model.guesses[k] == no_node ? no_node : graph.derivative(graph.derivative(model.guesses[k], 0), 0));
+    model.guesses.push_back(
+        model.guesses[k] == no_node ? no_node : graph.derivative(graph.derivative(model.guesses[k], 0), 0));
   }
   if (links.empty()) return std::nullopt;
 

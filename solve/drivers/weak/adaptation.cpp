@@ -96,7 +96,8 @@ class Adaptation final : public AdaptiveProblem {
     if (review_multipliers()) {
       indicators_ = indicators_of(level_);
       history_.clear();
-      history_.push_back({indicator() / calibration_, level_.system->bytes(), indicators_.by_unknown, level_.system->imbalance(level_.states[0])});
+      history_.push_back({indicator() / calibration_, level_.system->bytes(), indicators_.by_unknown,
+                          level_.system->imbalance(level_.states[0])});
     }
     worst_point_ = worst_point(level_, indicators_);
     return indicator();
@@ -125,8 +126,9 @@ class Adaptation final : public AdaptiveProblem {
     if ((too_dear_ = is_out_of_reach())) return false;
     const double total = indicators_.total(), most_gain = policy.weak.by_dimension[dimension_ - 1].most_gain;
     const double aim = policy.weak.aim * tolerance_ / calibration_;
-    const auto plan = plan_refinement(engine_.mesh, indicators_,
-                                      std::clamp(aim, total / most_gain, total / 2), aim, dimension_);
+    const auto plan =
+        plan_refinement(engine_.mesh, indicators_, std::clamp(aim, total / most_gain, total / 2), aim,
+                        policy.weak.by_dimension[dimension_ - 1]);
     if (!plan) return false;
     is_current_ = false;
     engine_.mesh.patches = engine_.realised(*plan);
@@ -167,7 +169,9 @@ class Adaptation final : public AdaptiveProblem {
 
   /// A slack that refinement does not change is a source that nothing balances.
   void watch_balance(double before, double now) const {
-    if (now > std::max(tolerance_, policy.weak.rounding_error) && std::max(now, before) < policy.weak.steady_imbalance * std::min(now, before) && indicators_.total() < std::min(now, policy.weak.unresolved) / 3)
+    if (now > std::max(tolerance_, policy.weak.rounding_error) &&
+        std::max(now, before) < policy.weak.steady_imbalance * std::min(now, before) &&
+        indicators_.total() < std::min(now, policy.weak.unresolved) / 3)
       throw Unbalanced{{"sources and fluxes do not balance"}};
   }
 
@@ -221,7 +225,9 @@ class Adaptation final : public AdaptiveProblem {
     const bool resonates = solver_.needs_inverse() && has_waves(*reference->system);
     const double rounding = resonates ? policy.weak.constant_rounding * coarse_gain : 0;
     for (auto* list : {&errors, &result.errors})
-      for (double& error : *list) error += reference->noise + finer.defect + rounding + (imbalance > policy.weak.rounding_error ? imbalance : 0);
+      for (double& error : *list)
+        error += reference->noise + finer.defect + rounding +
+                 (imbalance > policy.weak.rounding_error ? imbalance : 0);
     if (std::ranges::max(errors) > tolerance_) result.errors = errors;
     const double error = considered(errors);
     is_unsettled_ =

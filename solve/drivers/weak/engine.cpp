@@ -83,8 +83,10 @@ Vector levels_of(const Model& model, const Vector3& sample, const Vector& parame
     if (const auto root = condition.root(condition.has_slopes ? loads[condition.unknown] : 0, parameters))
       found[condition.unknown][condition.has_slopes ? 1 : 0].add({.weight = 1, .mean = *root});
   for (std::size_t k = 0; k < levels.size(); ++k)
-    levels[k] = model.guesses[k] != no_node ? model.graph.evaluate(model.guesses[k], {.coordinates = sample})
-                                            : found[k][found[k][0].weight > 0 ? 0 : 1].mean;
+    levels[k] =
+        model.guesses[k] != no_node
+            ? model.graph.evaluate(model.guesses[k], {.coordinates = sample, .parameters = parameters})
+            : found[k][found[k][0].weight > 0 ? 0 : 1].mean;
   return levels;
 }
 
@@ -96,29 +98,37 @@ Engine::Engine(Budget& its_budget, const Model& its_model, const Roles& roles, c
       arrangement(std::make_shared<const Arrangement>(model)),
       mesh(mesh_of(budget, model, *arrangement)),
       levels_(levels_of(model, sample_of(mesh), parameters)),
-      bounds_(model, arrangement->materials()),
-      hidden_(bounds_),
+      fixed_data_(model, arrangement->materials(), GivenFormulas::Parts::fixed),
+      moving_data_(model, arrangement->materials(), GivenFormulas::Parts::moving),
       form(model, arrangement->materials(), roles, sample_of(mesh), levels_, parameters),
-      discretiser{budget, arrangement, form,
-                  SpaceMaker(*arrangement,
-                             {std::clamp(policy.weak.rule_accuracy * budget.options.tolerance, 1e-15, 1e-5),
-                              !form.is_linear()},
-                             form.has_drift(), [this](int zone, const Brick& brick) {
-                               return bounds_.in_volume(zone).is_rough(brick.box(model.dimension()));
-                             })} {}
+      discretiser{
+          budget, arrangement, form,
+          SpaceMaker(*arrangement,
+                     {std::clamp(policy.weak.rule_accuracy * budget.options.tolerance, 1e-15, 1e-5),
+                      !form.is_linear()},
+                     form.has_drift(), [this](int zone, const Brick& brick) {
+                       return fixed_data_.bounds().in_volume(zone).is_rough(brick.box(model.dimension()));
+                     })} {}
 
-Matrix Engine::start_values(const Points& points) const {
-  Matrix values(model.unknown_count(), points.size());
+Matrix values_at(const Graph& graph, std::span<const NodeId> formulas, const Points& points,
+                 const Vector& parameters) {
+  Matrix values(std::ssize(formulas), points.size());
   std::vector<double> results;
-  for (int k = 0; k < model.unknown_count(); ++k) {
-    std::fill_n(values.row(k), points.size(), levels_[k]);
-    if (model.guesses[k] == no_node) continue;
-    const Formula guess(model.graph, model.guesses[k]);
+  for (Index k = 0; k < values.rows(); ++k) {
+    if (formulas[k] == no_node) continue;
+    const Formula formula(graph, formulas[k]);
     for (Index i = 0; i < points.size(); ++i) {
-      guess.run({.coordinates = points[i]}, results);
-      values(k, i) = guess.output(results, 0);
+      formula.run({.coordinates = points[i], .parameters = parameters}, results);
+      values(k, i) = formula.output(results, 0);
     }
   }
+  return values;
+}
+
+Matrix Engine::start_values(const Points& points, const Vector& parameters) const {
+  Matrix values = values_at(model.graph, model.guesses, points, parameters);
+  for (int k = 0; k < model.unknown_count(); ++k)
+    if (model.guesses[k] == no_node) std::fill_n(values.row(k), points.size(), levels_[k]);
   return values;
 }
 
@@ -128,11 +138,16 @@ PatchMesh Engine::realised(const std::vector<PlannedPatch>& plan) const {
 }
 
 std::vector<std::shared_ptr<const PatchSpace>> Engine::resolve_data(const Vector& parameters,
-                                                                    double tolerance) {
+                                                                    double tolerance, HiddenData* more) {
   for (std::vector<std::shared_ptr<const PatchSpace>> spaces;;) {
     spaces = discretiser.spaces_on(mesh.patches);
-    const auto plan = plan_halving(
-        mesh, hidden_.find(spaces, parameters, policy.weak.negligible_feature * tolerance, budget));
+    std::vector<unsigned> axes(spaces.size());
+    for (HiddenData* data : {&fixed_data_, &moving_data_, more})
+      if (data != nullptr)
+        std::ranges::transform(
+            axes, data->find(spaces, parameters, policy.weak.negligible_feature * tolerance, budget),
+            axes.begin(), std::bit_or<>());
+    const auto plan = plan_halving(mesh, axes);
     if (!plan) return spaces;
     mesh.patches = realised(*plan);
   }

@@ -12,14 +12,15 @@ class Engine {
   Engine(Budget& budget, const Model& model, const Roles& roles, const Vector& parameters);
 
   /// The model's unknowns x points: the guesses, and constants that suit the conditions for the others.
-  Matrix start_values(const Points& points) const;
+  Matrix start_values(const Points& points, const Vector& parameters) const;
   /// Those constants, or the guesses at one point.
   const Vector& levels() const { return levels_; }
 
   PatchMesh realised(const std::vector<PlannedPatch>& plan) const;
-  /// Halves patches until their points see all of the data. Returns their spaces, so that they are not
-  /// forgotten.
-  std::vector<std::shared_ptr<const PatchSpace>> resolve_data(const Vector& parameters, double tolerance);
+  /// Halves patches until their points see all of the data, and any `more`. Returns their spaces, so that
+  /// they are not forgotten.
+  std::vector<std::shared_ptr<const PatchSpace>> resolve_data(const Vector& parameters, double tolerance,
+                                                              HiddenData* more = nullptr);
 
   Budget& budget;
   const Model& model;
@@ -28,12 +29,15 @@ class Engine {
 
  private:
   Vector levels_;
-  DataBounds bounds_;
-  HiddenData hidden_;
+  HiddenData fixed_data_, moving_data_;
 
  public:
   const WeakForm form;
   Discretiser discretiser;
 };
+
+/// Formulas x points, with zeros for `no_node`.
+Matrix values_at(const Graph& graph, std::span<const NodeId> formulas, const Points& points,
+                 const Vector& parameters);
 
 }  // namespace jetspan::detail::weak

@@ -32,8 +32,9 @@ class SteadySolver final : public LevelSolver {
       for (std::size_t j = 0; j < x.size(); ++j) x[j] += solution.x[j];
       level.noise = solution.error;
     } else {
-      x = start.empty() ? system.project([&](const Points& points) { return engine_.start_values(points); })
-                        : system.project(start[0].field);
+      x = start.empty()
+              ? system.project([&](const Points& points) { return engine_.start_values(points, parameters); })
+              : system.project(start[0].field);
       const std::optional<double> noise = solve_nonlinear(system, x, accuracy);
       if (!noise) return std::nullopt;
       level.noise = *noise;

@@ -164,15 +164,8 @@ struct LeastSquaresPolicy {
     double restart_progress = 0.25;
     /// A new slab must gain this much on the last, whose factors could serve again.
     double repeat_gain = 1.3;
-    /// Shares of the time so far: growth is counted from the last slab that was not tiny, and judged once
-    /// they vanish.
-    double tiny = 1e-3, vanishing = 1e-8;
-    /// An unknown has blown up if it has since grown so much, or by the second factor if the march cannot go
-    /// on.
-    double blow_up = 1e4, last_blow_up = 3;
-    /// While it has grown by this factor it may be doing so. Only slabs with a smaller indicator are
-    /// evidence.
-    double growing = 1.01, evident_fit = 0.03;
+    /// Only slabs with a smaller indicator are evidence of a blow-up.
+    double evident_fit = 0.03;
     /// A march whose errors have outgrown it goes on for this much work, since a tighter one may cure that.
     double outgrown_work = 3e10;
     /// With four coordinates, a slab that costs the first and is predicted to cost the second gives up its
@@ -222,8 +215,8 @@ struct LeastSquaresPolicy {
     double anchor_per_order = 0.05;
     /// An unknown that follows the anchor by this share of its scale is free.
     double free_size = 0.01;
-    /// One that follows by more than the first is nearly free, and needs a fine mesh. Below the second, rounding
-    /// may be all that follows.
+    /// One that follows by more than the first is nearly free, and needs a fine mesh. Below the second,
+    /// rounding may be all that follows.
     double sensitive_size = 1e-4, visible_size = 1e-6;
     /// What follows even this weight solves the homogeneous problem to rounding,
     double rounding_weight = 1e-13;

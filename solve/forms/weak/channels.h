@@ -54,7 +54,7 @@ struct Pointwise {
   Tape values, with_partials;
   /// The channel of each of the tapes' slots, and then of each parameter, which may be `fixed`.
   std::vector<int> inputs;
-  std::vector<int> rates;  ///< For each of those, how often it is differentiated in time.
+  std::vector<int> rates;    ///< For each of those, how often it is differentiated in time.
   std::vector<int> outputs;  ///< The channel of each result, unless they are those of a boundary.
 };
 

@@ -38,7 +38,8 @@ Coefficients::Coefficients(const Channels& channels, const Pointwise& terms, con
     const auto [least, most] = std::ranges::minmax(values);
     const double mean = dot(values.data(), weights.data(), partials.cols()) / measure;
     if (const int order = terms.rates[partial.input]; order > 0) {
-      rate_terms_.push_back({channels.owner(output), {input, MultiIndex().plus(channels.dimension, order)}, mean});
+      rate_terms_.push_back(
+          {channels.owner(output), {input, MultiIndex().plus(channels.dimension, order)}, mean});
       continue;
     }
     means_(output, input) = mean;
@@ -113,20 +114,24 @@ double Coefficients::speed(int unknown, const Vector3& normal) const {
 // The equation of a test function's gradient is differentiated once, with the opposite sign.
 FrozenOperator Coefficients::frozen() const {
   const auto along = [&](int channel, MultiIndex derivative) {
-    return channels_.is_gradient(channel) ? derivative.plus((channel - channels_.gradient(0, 0)) % channels_.dimension) : derivative;
+    return channels_.is_gradient(channel)
+               ? derivative.plus((channel - channels_.gradient(0, 0)) % channels_.dimension)
+               : derivative;
   };
   FrozenOperator result{rate_terms_};
   for (int output = 0; output < channels_.scalar(0); ++output)
     for (int input = 0; input < channels_.scalar(0); ++input)
       if (mean(output, input) != 0)
-        result.terms.push_back({channels_.owner(output), {channels_.owner(input), along(output, along(input, {}))},
+        result.terms.push_back({channels_.owner(output),
+                                {channels_.owner(input), along(output, along(input, {}))},
                                 channels_.is_gradient(output) ? -mean(output, input) : mean(output, input)});
   return result;
 }
 
 void Coefficients::find_free_solutions(double length) {
   const FrozenOperator symbol = frozen();
-  if (std::ranges::all_of(symbol.terms, [](const auto& term) { return term.slot.derivative.order() == 2; })) return;
+  if (std::ranges::all_of(symbol.terms, [](const auto& term) { return term.slot.derivative.order() == 2; }))
+    return;
   for (int axis = 0; axis < channels_.dimension; ++axis) free_[axis] = free_solutions(symbol, axis, length);
 }
 

@@ -124,6 +124,7 @@ struct WeakPolicy {
     int reference_levels;            ///< Of grading towards a singular edge, likewise.
     double
         reference_share;  ///< A singular patch is split for it if it has this share of the largest indicator.
+    int lowest_degree = 3;  ///< That refinement leaves a patch with.
   };
   /// In one, two and three dimensions. Degrees and splits both cost more with each, and splits more so.
   Limits by_dimension[3] = {{1.2, 24, 0.6, 20, 2, 1e4, 8, 4, 4, 3, 0},
@@ -160,7 +161,8 @@ struct WeakPolicy {
   double constant_rounding = 2e-15;
   /// Data that cancel on a part count by this share of their size in a balance.
   double lobe_share = 0.02;
-  /// An imbalance is the data's if refinement changes it by less than this factor, and the indicators are below it.
+  /// An imbalance is the data's if refinement changes it by less than this factor, and the indicators are
+  /// below it.
   double steady_imbalance = 1.5;
   /// An error above this shows no solution yet, and one below this may be rounding.
   double unresolved = 0.03, rounding_error = 1e-10;

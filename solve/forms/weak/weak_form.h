@@ -50,7 +50,9 @@ class WeakForm {
   const std::vector<PointCondition>& point_conditions() const { return point_conditions_; }
 
   /// What a change of a value is multiplied by in its rate, or zero in a steady problem.
-  double shift(std::span<const double> parameters) const { return form_.shift ? parameters[*form_.shift] : 0; }
+  double shift(std::span<const double> parameters) const {
+    return form_.shift ? parameters[*form_.shift] : 0;
+  }
   bool is_steady() const { return !form_.shift; }
   bool is_linear() const { return linear_; }
   bool is_complex() const { return model_.complex; }

@@ -6,32 +6,35 @@
 
 namespace jetspan::detail::weak {
 
-/// Solves (K + z C + z^2 M) x = b, where C and M are the terms in the first and second rates, for any complex z in
-/// the right half-plane. It needs only the real factors of the system's own shift, with which GMRES gains a digit in
-/// two to five steps whatever the mesh. So one factorisation serves every stage, and steps of many lengths.
+/// Solves (K + z C + z^2 M) x = b, where C and M are the terms in the first and second rates, for up to four
+/// complex z in the right half-plane at once. It needs only the real factors of the system's own shift. With
+/// those, the conjugate residual method gains a digit in two to five steps whatever the mesh, so one
+/// factorisation serves every stage, and steps of many lengths.
+///
+/// The real and the imaginary part for each z are neighbouring columns of a matrix, which has 4 or 8.
 class ShiftedSolver {
  public:
-  using Complex = std::complex<double>;
+  /// `weights` has the share of each entry of a vector in its squared norm, and zero for those that have no
+  /// rate. The system must be factorised, and both must outlive this.
+  ShiftedSolver(const System& system, double shift, int order, const Vector& weights,
+                std::vector<std::complex<double>> zs);
 
-  /// `weights` has the share of each entry of a vector in its squared norm, and zero for those that have no rate.
-  /// The system must be factorised, and both must outlive this.
-  ShiftedSolver(const System& system, double shift, int order, const Vector& weights)
-      : system_(system), shift_(shift), order_(order), weights_(weights) {}
-
-  /// `real` and `imaginary` hold b, already solved for with the factors, and get x. The second is empty for a real
-  /// z. Returns the norm of the error, which is at most `accuracy` unless the iteration fails.
-  double solve(Complex z, Vector& real, Vector& imaginary, double accuracy) const;
+  /// `columns` hold b, already solved for with the factors, and get x. False if the iteration fails to bring
+  /// the norm of each error down to `accuracy`.
+  bool solve(Vector& columns, double accuracy) const;
 
  private:
-  using Parts = std::array<Vector, 2>;
+  /// One for each z.
+  using Numbers = std::array<std::complex<double>, 4>;
 
-  Parts apply(Complex z, const Parts& x) const;
-  Complex product(const Parts& a, const Parts& b) const;
+  Vector apply(const Vector& x) const;
+  Numbers products(const Vector& a, const Vector& b) const;
+  void add(const Numbers& factors, const Vector& from, Vector& to) const;
 
   const System& system_;
-  double shift_;
-  int order_;
   const Vector& weights_;
+  int width_;
+  std::vector<Numbers> factors_;  ///< Of each order's terms, beyond what is factorised.
 };
 
 }  // namespace jetspan::detail::weak

@@ -111,7 +111,10 @@ class Anchored {
   bool has_waves() const {
     for (std::size_t id = 0; id < space_.elements.size() && residuals.finite; ++id) {
       const Discretisation::Element& element = space_.elements[id];
-      if (std::ranges::max(FreeWaves(space_.subproblem, element.cell, element.blocks[0], residuals.partials[id][0]).wavenumbers) > 0) return true;
+      if (std::ranges::max(
+              FreeWaves(space_.subproblem, element.cell, element.blocks[0], residuals.partials[id][0])
+                  .wavenumbers) > 0)
+        return true;
     }
     return false;
   }
@@ -179,7 +182,7 @@ class Anchored {
 };
 
 Failure entangled(const Model& model, const std::vector<std::string>& names) {
-  if (model.moving_switches)
+  if (model.trials)
     return {
         Status::not_converged,
         fmt::format("{} only moves a jump or a kink, and such a constant is found only from [[data]] or from "
@@ -199,12 +202,15 @@ NullSpace test_null_space(Context& context, const Subproblem& subproblem, const 
   const Model& model = subproblem.operators->model;
   const double weight = policy.posedness.anchor_weight *
                         std::pow(policy.posedness.anchor_per_order, std::max(0, highest_order(model) - 2));
-  // What a missing condition leaves free does not depend on the materials, and their cells may be tiny. A resonance does.
+  // What a missing condition leaves free does not depend on the materials, and their cells may be tiny. A
+  // resonance does.
   Mesh mesh = test_mesh(model, bounds, subproblem.marches, false);
   std::optional<Anchored> anchored;
-  const bool with_breaks = !subproblem.marches && !model.breaks.empty() &&
-                           (anchored.emplace(context, subproblem, test_mesh(model, bounds, false, true), solution, weight).has_waves() ||
-                            subproblem.operators->free_parameters.size() > subproblem.operators->means.size());
+  const bool with_breaks =
+      !subproblem.marches && !model.breaks.empty() &&
+      (anchored.emplace(context, subproblem, test_mesh(model, bounds, false, true), solution, weight)
+           .has_waves() ||
+       subproblem.operators->free_parameters.size() > subproblem.operators->means.size());
   if (with_breaks) mesh = test_mesh(model, bounds, false, true);
   for (;;) {
     anchored.emplace(context, subproblem, mesh, solution, weight);
@@ -228,7 +234,8 @@ NullSpace test_null_space(Context& context, const Subproblem& subproblem, const 
 
   // A function that follows too little is lost in rounding, so the weight rises until it shows.
   const auto residual_on = [&](const Mesh& cells) {
-    for (double light = policy.posedness.rounding_weight; light < 1; light /= std::sqrt(policy.posedness.visible_size)) {
+    for (double light = policy.posedness.rounding_weight; light < 1;
+         light /= std::sqrt(policy.posedness.visible_size)) {
       anchored.emplace(context, subproblem, cells, solution, light);
       if (!anchored->residuals.finite) break;
       const double size = std::ranges::max(anchored->followed(anchored->linearised(typical)));
@@ -260,7 +267,10 @@ NullSpace test_null_space(Context& context, const Subproblem& subproblem, const 
             policy.posedness.falling * plateau * std::pow(1.0 * high / low, highest_order(model) / 2.0))
       return {};
   }
-  const auto resolving = [&] { return NullSpace{.resolving_mesh = with_breaks || model.breaks.empty() ? mesh : test_mesh(model, bounds, false, true)}; };
+  const auto resolving = [&] {
+    return NullSpace{.resolving_mesh =
+                         with_breaks || model.breaks.empty() ? mesh : test_mesh(model, bounds, false, true)};
+  };
   if (!is_suspect) return resolving();
   if (fine > rounding) {
     for (Cell& cell : mesh)

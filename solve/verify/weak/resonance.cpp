@@ -33,8 +33,8 @@ double ResonanceTest::gain(const System& system, const Vector& x) {
     for (Index j = 0; j < count; ++j) factors[e] += system.gains()(e, j) * scales_[j] / system.volume();
   const auto norm = [&](const Vector& vector) { return std::sqrt(system.product(vector, vector, scales_)); };
   if (!has_waves(system)) {
-    const LinearSolution solution =
-        solve_linear(system, system.load(probe(system, system.bounds(), 2), factors), policy.weak.probe_accuracy);
+    const LinearSolution solution = solve_linear(
+        system, system.load(probe(system, system.bounds(), 2), factors), policy.weak.probe_accuracy);
     if (!(solution.error <= policy.weak.probe_accuracy)) refuse_singular(system);
     return norm(solution.x);
   }

@@ -1,5 +1,6 @@
 // A jump or a kink that a fitted constant moves has no fixed place for patches to end on. So each trial of
-// the constants is a problem of its own, with their values written in.
+// the constants is a problem of its own, with their values written in. So it is in a plane or a solid with
+// time, where steps are far quicker than the slabs that have tangents.
 
 #include <fmt/format.h>
 
@@ -7,6 +8,7 @@
 #include <utility>
 
 #include "core/problem/draft.h"
+#include "core/problem/evolution.h"
 
 namespace jetspan::detail {
 namespace {
@@ -50,7 +52,7 @@ std::vector<Observations> take_surplus(Model& model, Description& plain) {
 
 }  // namespace
 
-void allow_moving_switches(Draft& draft, Purpose purpose) {
+void plan_trials(Draft& draft, Purpose purpose) {
   Model& model = draft.model;
   std::vector<NodeId> roots;
   for (const Equation& equation : model.equations) roots.push_back(equation.residual);
@@ -60,14 +62,16 @@ void allow_moving_switches(Draft& draft, Purpose purpose) {
     return is_switch(model.graph[id].op) && uses.parameters && uses.axes != 0;
   };
   const auto is_blurred = [&](NodeId test) { return draft.graph().uses(test).parameters; };
-  if (draft.description.fitted.empty() || (std::ranges::none_of(model.graph.reachable(roots), moves) &&
-                                           std::ranges::none_of(draft.curved_jumps, is_blurred)))
+  if (draft.description.fitted.empty()) return;
+  const bool is_stepped = model.dimension() > 2 && !model.observations.empty() && evolution_of(model);
+  if (!is_stepped && std::ranges::none_of(model.graph.reachable(roots), moves) &&
+      std::ranges::none_of(draft.curved_jumps, is_blurred))
     return;
 
   Description plain = draft.description;
-  MovingSwitches& moving = model.moving_switches.emplace();
-  moving.readings = std::exchange(plain.data, {}).empty() ? take_surplus(model, plain) : model.observations;
-  moving.with_constants = [plain = std::move(plain), purpose](std::span<const double> values) {
+  Trials& trials = model.trials.emplace();
+  trials.readings = std::exchange(plain.data, {}).empty() ? take_surplus(model, plain) : model.observations;
+  trials.with_constants = [plain = std::move(plain), purpose](std::span<const double> values) {
     Description description = plain;
     for (std::size_t k = 0; k < plain.fitted.size(); ++k) {
       description.definitions.push_back(plain.fitted[k]);

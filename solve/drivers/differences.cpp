@@ -1,4 +1,4 @@
-#include "solve/drivers/moving_switch.h"
+#include "solve/drivers/differences.h"
 
 #include "core/collocation.h"
 #include "linalg/product.h"
@@ -48,9 +48,10 @@ class Differencer {
     result.sensitivities = Matrix(std::ssize(constants), model_.unknown_count());
     const std::vector<Moments> sizes = moments(result.reference.field);
     steps_.resize(constants.size());
+    const double difference = policy.fit.difference * std::cbrt(tolerance);
     for (Index j = 0; j < std::ssize(constants); ++j) {
       const double value = parameters[constants[j]];
-      if (steps_[j] == 0) steps_[j] = policy.fit.difference * (value == 0 ? 1 : std::abs(value));
+      if (steps_[j] == 0) steps_[j] = difference * (value == 0 ? 1 : std::abs(value));
       std::array<Field, 2> fields;
       for (const int side : {0, 1}) {
         std::vector<double> moved = parameters;
@@ -68,8 +69,7 @@ class Differencer {
         if (size > 0) result.sensitivities(j, k) = std::hypot(change.mean, change.deviation()) / size;
         largest = std::max(largest, result.sensitivities(j, k++));
       }
-      if (largest > 0)
-        steps_[j] = std::clamp(policy.fit.difference / largest, steps_[j] / 100, steps_[j] * 10);
+      if (largest > 0) steps_[j] = std::clamp(difference / largest, steps_[j] / 100, steps_[j] * 10);
     }
     return result;
   }

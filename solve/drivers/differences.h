@@ -7,8 +7,7 @@ namespace jetspan::detail {
 /// Solves to a tolerance, with those values of the constants written into the problem.
 using PlainSolve = std::function<Result(const std::vector<double>& parameters, double tolerance)>;
 
-/// For a model whose fitted constants move a jump or a kink. Its place has no derivative on the tape, so the
-/// tangents are central differences. The model must outlive the result.
+/// For a model with `trials`. The tangents are central differences. The model must outlive the result.
 ForwardSolve forward_solves_by_differences(const Model& model, PlainSolve solve);
 
 }  // namespace jetspan::detail

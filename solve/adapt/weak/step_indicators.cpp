@@ -1,0 +1,104 @@
+#include "solve/adapt/weak/step_indicators.h"
+
+#include "core/parallel.h"
+#include "linalg/product.h"
+#include "solve/forms/policy.h"
+
+namespace jetspan::detail::weak {
+
+Stability::Stability(const System& system, const Span& span, double frequency)
+    : wave_degrees(system.patch_count()) {
+  const int dimension = span.bounds.dimension() - 1;
+  FrozenOperator last;
+  Disturbances found;
+  for (int id = 0; id < system.patch_count(); ++id)
+    for (int k = 0; k < std::ssize(system.space(id).parts); ++k) {
+      const PartSpace& part = system.space(id).parts[k];
+      FrozenOperator frozen = system.element(id).coefficients(k).frozen();
+      if (!is_near(frozen, last)) {
+        found = disturbances(last = std::move(frozen), span.bounds, dimension, span.direction);
+        for (const Disturbances::Ringing& wave : found.ringing) {
+          double& longest = lasting[std::ilogb(wave.frequency)];
+          longest = std::max(longest, wave.lasting);
+          // However weak the data are, a resonance with them adds up.
+          if (const double ratio = frequency / wave.frequency;
+              ratio >= 1 && ratio < policy.dispersion.scan_ratio * policy.dispersion.scan_ratio &&
+              wave.lasting * span.bounds.width(dimension) * frequency > policy.steps.resonant_gain)
+            found.wavenumbers[wave.axis] = std::max(found.wavenumbers[wave.axis], wave.wavenumber * ratio);
+        }
+      }
+      growth += std::max(0.0, found.growth) * part.volume / system.volume();
+      is_unbounded = is_unbounded || found.is_unbounded;
+      for (int axis = 0; axis < dimension; ++axis)
+        wave_degrees[id][axis] =
+            std::max(wave_degrees[id][axis], found.wavenumbers[axis] * part.hull.width(axis) / 2);
+    }
+}
+
+double Stability::ringing(double frequency) const {
+  double longest = 0;
+  for (auto octave = lasting.lower_bound(std::ilogb(frequency)); octave != lasting.end(); ++octave)
+    longest = std::max(longest, octave->second);
+  return longest;
+}
+
+std::vector<double> persistence(const System& system, const Indicators& indicators, const Span& span,
+                                double age) {
+  const int dimension = span.bounds.dimension() - 1;
+  const double duration = span.bounds.width(dimension);
+  std::vector<double> factors(system.patch_count(), 1.0);
+  const double longer = policy.steps.persistence[dimension - 1];
+  if (longer * age >= duration) return factors;
+  parallel_for(system.patch_count(), system.budget().threads, [&](Index index) {
+    const int id = static_cast<int>(index);
+    const PatchIndicator& indicator = indicators.patches[id];
+    const auto axis = static_cast<int>(std::ranges::max_element(indicator.blame) - indicator.blame.begin());
+    const double wavenumber = 2 * system.space(id).degree / system.space(id).partition->brick().width(axis);
+    double lasting = age;
+    for (int k = 0; k < std::ssize(system.space(id).parts); ++k) {
+      const double rate = growth_rate(system.element(id).coefficients(k).frozen(), axis, wavenumber,
+                                      dimension, span.direction * duration);
+      lasting = std::max(lasting, rate < 0 ? -1 / rate : duration);
+    }
+    factors[id] = std::sqrt(std::min(1.0, longer * lasting / duration));
+  });
+  return factors;
+}
+
+Vector variations_over_step(const System& system, const Matrix& polynomial) {
+  Vector variations(system.form().channels().unknowns);
+  for (Index j = 0; j < polynomial.rows(); ++j) {
+    const Sizes sizes = system.sizes({polynomial.row(j), polynomial.row(j) + polynomial.cols()});
+    for (std::size_t i = 0; i < variations.size(); ++i)
+      variations[i] = std::hypot(variations[i], sizes.variations[i], j > 0 ? sizes.means[i] : 0);
+  }
+  return variations;
+}
+
+TimeIndicator time_indicator(const System& system, const Matrix& polynomial, const Vector& scales,
+                             std::span<const double> factors) {
+  const Index degree = polynomial.rows() - 1;
+  const Vector layout(polynomial.cols());
+  std::vector<double> norms(degree + 1);
+  for (int id = 0; id < system.patch_count(); ++id)
+    for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
+      for (int i = 0; i < std::ssize(scales); ++i) {
+        if (!(scales[i] > 0)) continue;
+        const std::span<const double> own = system.coefficients(layout, id, k, i);
+        const double weight =
+            system.space(id).parts[k].volume / system.volume() * std::pow(factors[id] / scales[i], 2);
+        for (Index j = std::max<Index>(1, degree - 2); j <= degree; ++j) {
+          const double* c = polynomial.row(j) + (own.data() - layout.data());
+          norms[j] += weight * dot(c, c, std::ssize(own));
+        }
+      }
+  for (double& norm : norms) norm = std::sqrt(norm);
+  if (norms[degree] == 0) return {};
+  // A function that is symmetric in the step lacks every other degree.
+  double decay = norms[degree] / norms[degree - 1];
+  if (degree > 2) decay = std::sqrt(norms[degree] / norms[degree - 2]);
+  decay = std::clamp(decay, policy.steps.least_decay, 1.0);
+  return {decay * std::max(norms[degree], decay * norms[degree - 1]), decay};
+}
+
+}  // namespace jetspan::detail::weak

@@ -1,0 +1,50 @@
+#pragma once
+
+// The errors that one step in time adds, in space and in time.
+
+#include <map>
+
+#include "solve/adapt/weak/indicators.h"
+
+namespace jetspan::detail::weak {
+
+/// The space of a system's problem, and the time.
+struct Span {
+  Box bounds;  ///< With time as the last axis.
+  int direction = 1;
+};
+
+/// What disturbances do on each patch of a factorised system.
+struct Stability {
+  /// `frequency` is that of the data.
+  Stability(const System& system, const Span& span, double frequency);
+  Stability() = default;
+
+  /// The share of the span that an oscillation of at least that frequency may last for.
+  double ringing(double frequency) const;
+
+  double growth = 0;          ///< The mean rate at which they grow, where they do.
+  bool is_unbounded = false;  ///< As in `Disturbances`, on some patch.
+  std::vector<Vector3>
+      wave_degrees;               ///< That the most unstable waves need, and those that the data may excite.
+  std::map<int, double> lasting;  ///< As `ringing`, by the octave of the frequency.
+};
+
+/// For each patch, the factor by which its error counts in the L2 norm over the whole span. An error that the
+/// equations damp lasts no longer than `age`, the time since the last switch, or than its own decay takes.
+std::vector<double> persistence(const System& system, const Indicators& indicators, const Span& span,
+                                double age);
+
+/// Of each unknown about its mean, in space and time. `polynomial` has a row for each degree in time.
+Vector variations_over_step(const System& system, const Matrix& polynomial);
+
+struct TimeIndicator {
+  double error = 0;  ///< The first Legendre coefficient that is left out, as the last ones predict it.
+  double decay = 0;  ///< From one to the next.
+};
+
+/// `scales` is zero for an unknown that does not count.
+TimeIndicator time_indicator(const System& system, const Matrix& polynomial, const Vector& scales,
+                             std::span<const double> factors);
+
+}  // namespace jetspan::detail::weak

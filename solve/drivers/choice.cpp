@@ -1,0 +1,178 @@
+#include "solve/drivers/choice.h"
+
+#include <fmt/format.h>
+
+#include "jetspan/errors.h"
+#include "solve/drivers/least_squares/curved_jump.h"
+#include "solve/drivers/least_squares/eigenproblem.h"
+#include "solve/drivers/least_squares/forward.h"
+#include "solve/drivers/weak/eigenproblem.h"
+#include "solve/drivers/weak/steady.h"
+#include "solve/drivers/weak/transient.h"
+#include "solve/solution/describe.h"
+#include "solve/time/slabs.h"
+#include "solve/verify/boundary_count.h"
+#include "solve/verify/verdict.h"
+
+namespace jetspan::detail {
+namespace {
+
+/// Nothing if the problem does not suit them. `refusal` then says why, and whether that makes it ill-posed.
+std::optional<Attempt> on_weak_patches(Budget& budget, const Model& model,
+                                       const std::optional<Evolution>& evolution,
+                                       std::optional<Failure>& refusal) try {
+  Attempt attempt;
+  const std::vector<double> parameters = starts_of(model);
+  attempt.result =
+      evolution     ? weak::solve_transient(budget, model, *evolution, parameters)
+      : model.eigen ? weak::solve_eigenproblem(budget, model, parameters)
+      : model.observations.empty()
+          ? weak::solve_steady(budget, model, parameters)
+          : fit_to_data(budget, model, weak::forward_solves(budget, model), parameters, attempt.fitted);
+  return attempt;
+} catch (const weak::Underdetermined& lack) {
+  if (lack.point.size() > 1 && model.observations.empty()) {
+    std::vector<double> point = lack.point;
+    if (evolution) point.insert(point.begin() + model.time_axis.value_or(0), evolution->last);
+    refusal = lack_of_condition(model, point);
+  }
+  return std::nullopt;
+} catch (const weak::Unbalanced& why) {
+  const auto fixes_a_value = [&](const Condition& condition) {
+    return condition.locus.kind != Locus::Kind::once &&
+           std::ranges::any_of(model.graph.slots({&condition.residual, 1}),
+                               [](Slot slot) { return slot.derivative.order() == 0; });
+  };
+  // With a value given as well, it is a surplus condition that may be at fault.
+  refusal = std::ranges::any_of(model.conditions, fixes_a_value) ? Failure{Status::not_converged, why.reason}
+                                                                 : lack_of_balance();
+  return std::nullopt;
+} catch (const weak::Singular&) {
+  if (model.observations.empty())
+    refusal = {
+        Status::ill_posed,
+        "the problem has no unique solution: a constant is at a resonance (an eigenvalue), so that a free "
+        "wave changes no equation and no condition"};
+  return std::nullopt;
+} catch (const weak::Unsuitable& why) {
+  refusal = {Status::not_converged, why.reason};
+  return std::nullopt;
+}
+
+Attempt by_least_squares(Budget& budget, const Model& model, Device& device) {
+  using namespace least_squares;
+  if (model.curved_flux_jump && (model.eigen || !model.observations.empty()))
+    throw InputError(
+        quoted(*model.curved_flux_jump) +
+        " has a material that jumps on a curved, slanted or moving surface. With [eigen] or [[data]] "
+        "that needs weak patches, which cannot solve this problem; smooth the jump with tanh");
+  Attempt attempt;
+  Context context(model, budget, device);
+  const std::vector<double> parameters = starts_of(model);
+  if (!model.observations.empty()) {
+    const Operators operators(model, false);
+    const auto forward = [&](const std::vector<double>& values, double tolerance,
+                             const std::vector<int>& tangents) {
+      return solve_forward(context, operators, values, tolerance, tangents);
+    };
+    attempt.result = fit_to_data(budget, model, forward, parameters, attempt.fitted);
+  } else {
+    attempt.result = model.eigen ? solve_eigenproblem(context, model, parameters)
+                     : model.curved_flux_jump
+                         ? solve_with_curved_jump(context, model, parameters)
+                         : solve_forward(context, Operators(model), parameters, budget.options.tolerance);
+  }
+  return attempt;
+}
+
+/// The last digits of a smooth solution are the sine layer's strength. Nothing unless it gets them quickly.
+std::optional<Attempt> on_plain_shape(Budget& budget, const Model& model, Device& device) try {
+  if (model.dimension() != 2 || budget.options.tolerance > policy.plain_trial.tolerance ||
+      !weak::is_plain(budget, model, starts_of(model)))
+    return std::nullopt;
+  Budget trial(budget.options, budget.monitor);
+  trial.work_ceiling = policy.plain_trial.work;
+  Attempt attempt = by_least_squares(trial, model, device);
+  return attempt.result.failure ? std::nullopt : std::optional(std::move(attempt));
+} catch (const weak::Unsuitable&) {
+  return std::nullopt;
+}
+
+/// Slabs keep more of the last digits on a line of one material, and have tangents.
+std::optional<Evolution> stepped_evolution(const Model& model, double tolerance) {
+  const bool has_materials =
+      model.curved_flux_jump ||
+      std::ranges::any_of(model.breaks, [](const Break& plane) { return !plane.matchings.empty(); });
+  const auto is_blur = [](const Parameter& parameter) { return parameter.kind == Parameter::Kind::blur; };
+  if (!std::ranges::all_of(model.parameters, is_blur) ||
+      (model.dimension() == 2 && !has_materials && tolerance <= policy.plain_trial.tolerance))
+    return std::nullopt;
+  return evolution_of(model);
+}
+
+/// Least squares keeps a digit or two more where rounding ends a solve, and tells why a problem has no
+/// solution.
+bool may_do_better(const Model& model, const Result& result) {
+  if (!result.failure || model.curved_flux_jump) return false;
+  if (model.time_axis)
+    return model.dimension() == 2 && result.failure->status == Status::not_converged &&
+           result.estimate() < policy.steps.last_digits;
+  const bool lost = !result.errors.empty() && std::ranges::min(result.errors) > policy.weak.unresolved;
+  return result.exhausted && (lost || result.estimate() < policy.weak.rounding_error);
+}
+
+bool is_ill_posed(const std::optional<Failure>& failure) {
+  return failure && failure->status == Status::ill_posed;
+}
+
+}  // namespace
+
+std::vector<double> starts_of(const Model& model) {
+  std::vector<double> parameters;
+  for (const Parameter& parameter : model.parameters) parameters.push_back(parameter.start);
+  return parameters;
+}
+
+Attempt best_attempt(Budget& budget, const Model& model, Device& device, Couplings allowed) {
+  std::optional<Attempt> first;
+  std::optional<Failure> refusal;
+  if (model.flux_form && allowed == Couplings::both) {
+    const std::optional<Evolution> evolution = stepped_evolution(model, budget.options.tolerance);
+    if (!model.time_axis) first = on_plain_shape(budget, model, device);
+    if (!first && (evolution || !model.time_axis)) first = on_weak_patches(budget, model, evolution, refusal);
+  }
+  if (first && !may_do_better(model, first->result)) return std::move(*first);
+  if (!first && !is_ill_posed(refusal) && model.linear)
+    if (std::optional<Failure> lack = test_boundary_count(model, nullptr)) refusal = std::move(lack);
+  if (std::optional<Failure> resonance = test_wave_ends(model)) refusal = std::move(resonance);
+  // What is known to be ill-posed needs only some solution to show.
+  Options options = budget.options;
+  if (is_ill_posed(refusal)) options.tolerance = std::max(options.tolerance, policy.controller.lost_error);
+  Budget fresh(options, budget.monitor);
+  fresh.has_solution = budget.has_solution && (first || !refusal);
+  fresh.work_ceiling = is_ill_posed(refusal) ? policy.plain_trial.work : budget.work_ceiling - budget.work;
+  try {
+    Attempt second = by_least_squares(fresh, least_squares::with_march_axis(model), device);
+    budget.work += fresh.work;
+    std::optional<Failure>& failure = second.result.failure;
+    if (!first && !model.linear && !is_ill_posed(refusal) &&
+        second.result.estimate() < policy.controller.lost_error)
+      if (std::optional<Failure> lack = test_boundary_count(model, second.result.modes.data()))
+        refusal = std::move(lack);
+    if (is_ill_posed(refusal))
+      failure = refusal;
+    else if (refusal && failure && failure->status == Status::not_converged)
+      failure->message +=
+          fmt::format(" (Least squares was used because on weak patches {}.)", refusal->message);
+    const bool better =
+        !first || !failure ||
+        (is_ill_posed(failure) ? first->result.estimate() > policy.weak.unresolved
+                               : !model.time_axis && second.result.estimate() < first->result.estimate());
+    if (better) return second;
+  } catch (const Interrupted&) {
+    if (!first) throw;
+  }
+  return std::move(*first);
+}
+
+}  // namespace jetspan::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+// Which coupling solves a problem, and which of two results stands.
+
+#include "solve/drivers/solve_auto.h"
+#include "solve/solution/budget.h"
+#include "solve/solution/result.h"
+
+namespace jetspan::detail {
+
+struct Attempt {
+  Result result;
+  std::vector<FittedConstant> fitted;  ///< To data.
+};
+
+/// The starting value of each of the model's parameters.
+std::vector<double> starts_of(const Model& model);
+
+/// Throws Interrupted if there is nothing to show.
+Attempt best_attempt(Budget& budget, const Model& model, Device& device, Couplings allowed);
+
+}  // namespace jetspan::detail

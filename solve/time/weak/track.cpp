@@ -1,0 +1,318 @@
+#include "solve/time/weak/track.h"
+
+#include <cfloat>
+#include <utility>
+
+#include "core/geometry/gauss.h"
+#include "linalg/product.h"
+#include "solve/forms/policy.h"
+#include "solve/time/weak/shifted_solve.h"
+
+namespace jetspan::detail::weak {
+namespace {
+
+Vector row_of(const Matrix& matrix, Index row) { return {matrix.row(row), matrix.row(row) + matrix.cols()}; }
+
+double norm_of(const double* values, const Vector& weights) {
+  double squares = 0;
+  for (std::size_t j = 0; j < weights.size(); ++j) squares += weights[j] * values[j] * values[j];
+  return std::sqrt(squares);
+}
+
+double largest_row(const Matrix& rows, const Vector& weights) {
+  double largest = 0;
+  for (Index i = 0; i < rows.rows(); ++i) {
+    const double norm = norm_of(rows.row(i), weights);
+    largest = std::isfinite(norm) ? std::max(largest, norm) : INFINITY;
+  }
+  return largest;
+}
+
+Matrix product(const Matrix& a, const Matrix& b) {
+  Matrix result(a.rows(), b.cols());
+  multiply(a, b, result);
+  return result;
+}
+
+}  // namespace
+
+Track::Track(Discretiser& discretiser, const Evolution& evolution, Vector parameters, int stages)
+    : discretiser_(discretiser),
+      evolution_(evolution),
+      parameters_(std::move(parameters)),
+      radau_(stages),
+      order_(std::ranges::max(evolution.orders)),
+      is_exact_(discretiser.form.is_linear() && evolution.has_steady_terms) {
+  parameters_.resize(discretiser.form.parameter_count());
+  // A constraint's multiplier has a diagonal in the factors that the equations lack.
+  for (int i = discretiser.form.channels().primal; i < discretiser.form.channels().unknowns; ++i)
+    is_exact_ = is_exact_ && has_rate(i);
+}
+
+void Track::start(const PatchMesh& mesh, const Values& values, const Values& rates) {
+  system_ = std::make_unique<System>(discretiser_, mesh, parameters_);
+  state_ = system_->project(values);
+  rate_ = system_->project(rates);
+  shift_ = 0;
+  forget();
+}
+
+void Track::move_to(const PatchMesh& mesh) {
+  system_->release();
+  auto next = std::make_unique<System>(discretiser_, mesh, parameters_);
+  const PhaseTimer timer(discretiser_.budget.monitor, "transfer");
+  for (Vector* vector : {&state_, &rate_}) *vector = next->project(*system_, *vector);
+  next->inherit_leaves(*system_);
+  system_ = std::move(next);
+  shift_ = 0;
+  is_consistent_ = false;
+  last_polynomial_ = {};
+}
+
+void Track::forget() {
+  is_consistent_ = false;
+  last_polynomial_ = {};
+  last_length_ = 0;
+}
+
+Vector Track::parameters_at(double time) const {
+  Vector parameters = parameters_;
+  parameters[evolution_.time] = time;
+  parameters[evolution_.time + 1] = shift_;
+  return parameters;
+}
+
+Vector Track::weights_for(const Vector& scales, bool only_with_rates) const {
+  Vector weights(state_.size());
+  for (int i = 0; i < std::ssize(scales); ++i) {
+    if (!(scales[i] > 0) || (!has_rate(i) && (only_with_rates || i >= discretiser_.form.channels().primal)))
+      continue;
+    for (int id = 0; id < system_->patch_count(); ++id)
+      for (int k = 0; k < std::ssize(system_->space(id).parts); ++k)
+        std::ranges::fill(system_->coefficients(weights, id, k, i),
+                          system_->space(id).parts[k].volume / system_->volume() / scales[i] / scales[i]);
+  }
+  return weights;
+}
+
+// The last step's polynomial goes on, as far up in degree as its terms still fall out there.
+void Track::predict(double length) {
+  const Index size = std::ssize(state_);
+  changes_ = Matrix(radau_.stages(), size);
+  if (last_polynomial_.rows() == 0) {
+    for (int i = 0; i < radau_.stages() && std::abs(length) < 2 * std::abs(last_length_); ++i)
+      add_multiple(radau_.nodes[i] * length, rate_.data(), size, changes_.row(i));
+    return;
+  }
+  const Vector weights = weights_for(Vector(discretiser_.form.channels().unknowns, 1.0), true);
+  Vector at_start(last_polynomial_.rows()), values(at_start.size());
+  legendre_values(1, at_start);
+  legendre_values(1 + 2 * length / last_length_, values);
+  Index degree = 1;
+  double least = INFINITY;
+  for (Index j = 1; j < last_polynomial_.rows(); ++j)
+    if (const double term = values[j] * norm_of(last_polynomial_.row(j), weights); term < least)
+      std::tie(least, degree) = std::pair(term, j);
+  for (int i = 0; i < radau_.stages(); ++i) {
+    legendre_values(1 + 2 * radau_.nodes[i] * length / last_length_, values);
+    for (Index j = 1; j <= degree && (degree > 1 || last_polynomial_.rows() == 2); ++j)
+      add_multiple(values[j] - at_start[j], last_polynomial_.row(j), size, changes_.row(i));
+  }
+}
+
+void Track::find_rates(double length) {
+  Matrix derivative = radau_.rates;
+  for (double& entry : derivative.values()) entry /= length;
+  rates_[0] = product(derivative, changes_);
+  if (order_ < 2) return;
+  Matrix changes = rates_[0];
+  for (int i = 0; i < radau_.stages(); ++i) add_multiple(-1, rate_.data(), changes.cols(), changes.row(i));
+  rates_[1] = product(derivative, changes);
+}
+
+Vector Track::stage_with_rates(int stage) const {
+  Vector x = state_;
+  add_multiple(1, changes_.row(stage), changes_.cols(), x.data());
+  for (int j = 0; j < order_; ++j)
+    x.insert(x.end(), rates_[j].row(stage), rates_[j].row(stage) + changes_.cols());
+  return x;
+}
+
+bool Track::has_factors_for(double length) const {
+  const double ratio = shift_ * length / radau_.mean_shift;
+  return ratio > 1 / policy.steps.shift_reach && ratio < policy.steps.shift_reach;
+}
+
+// Shifts are powers of two, so that leaves are found again. Of a linear problem with steady terms, so are the
+// times.
+bool Track::factorise(double from, double length) {
+  const double wanted = radau_.mean_shift / length;
+  if (!has_factors_for(length))
+    shift_ = std::copysign(std::exp2(std::round(std::log2(std::abs(wanted)))), wanted);
+  const int middle = radau_.stages() / 2;
+  const bool is_steady = discretiser_.form.is_linear() && evolution_.has_steady_terms;
+  ++factorisations_;
+  is_elliptic_ =
+      system_->linearise(stage_with_rates(middle),
+                         parameters_at(is_steady ? evolution_.first : from + radau_.nodes[middle] * length));
+  if (!is_elliptic_) shift_ = 0;
+  return is_elliptic_;
+}
+
+Vector Track::columns_of(const Matrix& stages) const {
+  const Matrix combined = product(radau_.to_columns, stages);
+  Vector columns(combined.values().size());
+  for (Index j = 0; j < combined.cols(); ++j)
+    for (Index k = 0; k < combined.rows(); ++k) columns[j * combined.rows() + k] = combined(k, j);
+  return columns;
+}
+
+Matrix Track::stages_of(const Vector& columns) const {
+  const Index width = radau_.from_columns.cols();
+  Matrix stages(radau_.from_columns.rows(), std::ssize(columns) / width);
+  for (Index j = 0; j < stages.cols(); ++j)
+    for (Index i = 0; i < stages.rows(); ++i)
+      for (Index k = 0; k < width; ++k) stages(i, j) += radau_.from_columns(i, k) * columns[j * width + k];
+  return stages;
+}
+
+// The simplified Newton method: one Jacobian for all stages, with which their combinations decouple.
+bool Track::iterate(double from, double to, Vector scales, double accuracy) {
+  const double length = to - from, inset = 4 * DBL_EPSILON * std::max(std::abs(from), std::abs(to));
+  std::vector<std::complex<double>> shifts = radau_.shifts;
+  for (std::complex<double>& shift : shifts) shift /= length;
+  Vector weights, all_weights;
+  double last = 0;
+  for (int step = 0; step < policy.steps.most_newton_steps; ++step) {
+    Matrix residuals(changes_.rows(), changes_.cols());
+    for (int i = 0; i < radau_.stages(); ++i) {
+      // Data may switch just at the end.
+      const double time =
+          from +
+          radau_.nodes[i] * (length - std::copysign(std::min(8 * inset, std::abs(length) / 64), length));
+      std::ranges::copy(system_->residual(stage_with_rates(i), parameters_at(time)), residuals.row(i));
+    }
+    Vector columns = system_->precondition(columns_of(residuals));
+    const Matrix rough = stages_of(columns);
+    if (step == 0) {
+      // From rest, only the first change tells how large an unknown is.
+      const Sizes sizes = system_->sizes(row_of(rough, radau_.stages() - 1));
+      for (std::size_t i = 0; i < scales.size(); ++i)
+        if (scales[i] == 0)
+          scales[i] = std::max(std::hypot(sizes.variations[i], sizes.means[i]),
+                               policy.weak.faint_share * sizes.typical[i]);
+      weights = weights_for(scales, true);
+      all_weights = weights_for(scales, false);
+    }
+    const double size = largest_row(rough, weights);
+    if (!std::isfinite(size) ||
+        !ShiftedSolver(*system_, shift_, order_, weights, shifts)
+             .solve(columns, std::max(accuracy, (is_exact_ ? 1e-12 : policy.steps.forcing) * size)))
+      return false;
+    const Matrix change = stages_of(columns);
+    add_multiple(-1, change, changes_);
+    find_rates(length);
+    const double now = largest_row(change, all_weights);
+    if (is_exact_ && std::isfinite(now)) return true;
+
+    contraction_ = step > 0 ? now / last : std::max(std::sqrt(contraction_) / 2, policy.steps.forcing);
+    if (now < 3 * accuracy ||
+        (contraction_ < policy.steps.divergence && now * contraction_ / (1 - contraction_) < accuracy))
+      return true;
+    if (step > 0 && !(contraction_ < policy.steps.divergence)) return false;
+    last = now;
+  }
+  return false;
+}
+
+bool Track::try_step(double from, double to, const Vector& scales, double accuracy) {
+  const double length = length_ = to - from;
+  bool is_fresh = !has_factors_for(length) || (!is_exact_ && contraction_ > policy.steps.slow_contraction);
+  for (;; is_fresh = true) {
+    predict(length);
+    find_rates(length);
+    if (is_fresh && !factorise(from, length)) {
+      // A prediction may overshoot the states at which the equations are elliptic.
+      changes_ = Matrix(changes_.rows(), changes_.cols());
+      find_rates(length);
+      if (is_exact_ || !factorise(from, length)) return false;
+    }
+    if (iterate(from, to, scales, accuracy)) break;
+    contraction_ = 1;
+    if (is_fresh || is_exact_) return false;
+  }
+  find_polynomial();
+  return true;
+}
+
+void Track::find_polynomial() {
+  const int stages = radau_.stages();
+  const Index size = changes_.cols();
+  end_ = state_;
+  add_multiple(1, changes_.row(stages - 1), size, end_.data());
+  polynomial_ = Matrix(stages + 1, size);
+  multiply(radau_.legendre.view().block(0, 1, stages + 1, stages), changes_, polynomial_);
+  add_multiple(1, state_.data(), size, polynomial_.row(0));
+  // The start of an unknown without a rate is then no value of it. It is moved so that the degree is one
+  // less.
+  for (int i = 0; i < discretiser_.form.channels().unknowns && !is_consistent_; ++i)
+    for (int id = 0; id < system_->patch_count() && !has_rate(i); ++id)
+      for (int k = 0; k < std::ssize(system_->space(id).parts); ++k) {
+        const std::span<const double> own = system_->coefficients(state_, id, k, i);
+        for (int j = 0; j <= stages; ++j)
+          add_multiple(-radau_.legendre(j, 0) / radau_.legendre(stages, 0),
+                       Vector(polynomial_.row(stages) + (own.data() - state_.data()),
+                              polynomial_.row(stages) + (own.data() - state_.data()) + own.size())
+                           .data(),
+                       std::ssize(own), polynomial_.row(j) + (own.data() - state_.data()));
+      }
+}
+
+Vector Track::high_pass(Vector x) const {
+  for (int pass = 0; pass < policy.steps.filter_passes * (3 - order_); ++pass) {
+    Vector terms(x.size());
+    for (int order = 1; order <= order_; ++order)
+      if (const Vector term = system_->rate_terms(x, order); !term.empty())
+        add_multiple(std::pow(shift_, order), term.data(), std::ssize(term), terms.data());
+    add_multiple(-1, system_->precondition(std::move(terms)).data(), std::ssize(x), x.data());
+  }
+  return x;
+}
+
+// The polynomial's defect at the start, solved for with the factors, is the amplitude of such modes (Hairer
+// and Wanner, section IV.8). That of a velocity is divided by its frequency.
+double Track::lost(double from, const Vector& scales) const {
+  const Index size = std::ssize(state_);
+  Vector x = state_;
+  x.resize(size * (1 + order_));
+  for (int i = 0; i < radau_.stages(); ++i) {
+    double share = 1;
+    for (const double node : radau_.nodes)
+      share *= node == radau_.nodes[i] ? 1 : node / (node - radau_.nodes[i]);
+    for (int j = 0; j < order_; ++j) add_multiple(share, rates_[j].row(i), size, &x[(1 + j) * size]);
+  }
+  const Vector weights = weights_for(scales, true);
+  const Vector defect =
+      high_pass(system_->precondition(system_->residual(x, parameters_at(from + 1e-9 * length_))));
+  double squares = std::pow(norm_of(defect.data(), weights), 2);
+  if (order_ == 2) {
+    Vector velocity = rate_;
+    add_multiple(-1, &x[size], size, velocity.data());
+    velocity = high_pass(std::move(velocity));
+    if (Vector inertia = system_->rate_terms(velocity, 2); !inertia.empty()) {
+      inertia = system_->precondition(std::move(inertia));
+      for (Index j = 0; j < size; ++j) squares += weights[j] * velocity[j] * inertia[j];
+    }
+  }
+  return policy.steps.filter_loss * std::sqrt(std::abs(squares));
+}
+
+void Track::accept() {
+  state_ = end_;
+  rate_ = row_of(rates_[0], radau_.stages() - 1);
+  last_polynomial_ = polynomial_;
+  last_length_ = length_;
+  is_consistent_ = true;
+}
+
+}  // namespace jetspan::detail::weak

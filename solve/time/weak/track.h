@@ -1,0 +1,86 @@
+#pragma once
+
+#include "core/problem/evolution.h"
+#include "solve/discrete/weak/system.h"
+#include "solve/time/radau.h"
+
+namespace jetspan::detail::weak {
+
+/// One solution on its way through time: its state on a mesh, and the Radau step from there.
+class Track {
+ public:
+  /// The first two must outlive this. `parameters` are those of the evolution's instant.
+  Track(Discretiser& discretiser, const Evolution& evolution, Vector parameters, int stages);
+
+  /// The model's unknowns x points.
+  using Values = std::function<Matrix(const Points&)>;
+  void start(const PatchMesh& mesh, const Values& values, const Values& rates);
+  /// Projects the state onto another mesh.
+  void move_to(const PatchMesh& mesh);
+  /// The data have switched, so the last step predicts nothing.
+  void forget();
+
+  /// Solves for the stages, to an accuracy relative to the scales of the form's unknowns. False if Newton's
+  /// method fails, or the equations are not elliptic.
+  bool try_step(double from, double to, const Vector& scales, double accuracy);
+  /// Makes the end of that step the state.
+  void accept();
+
+  const System& system() const { return *system_; }
+  const Vector& state() const { return state_; }
+  Vector parameters_at(double time) const;
+  /// How often it has been factorised.
+  int factorisations() const { return factorisations_; }
+  bool is_elliptic() const { return is_elliptic_; }
+
+  // Of the step that was last tried.
+  const Vector& end() const { return end_; }
+  /// The coefficient of each Legendre polynomial of the time, a row each.
+  const Matrix& polynomial() const { return polynomial_; }
+  const Radau& radau() const { return radau_; }
+  /// The relative size of what the state holds in modes that are too quick for the step, which damps them.
+  double lost(double from, const Vector& scales) const;
+
+ private:
+  void predict(double length);
+  void find_rates(double length);
+  Vector stage_with_rates(int stage) const;
+  bool has_factors_for(double length) const;
+  bool factorise(double from, double length);
+  bool iterate(double from, double to, Vector scales, double accuracy);
+  /// Between a row for each stage and the columns of a `ShiftedSolver`.
+  Vector columns_of(const Matrix& stages) const;
+  Matrix stages_of(const Vector& columns) const;
+  void find_polynomial();
+  /// Keeps what changes faster than the factors' shift.
+  Vector high_pass(Vector x) const;
+  /// For each entry of a vector, its share in the squared norm: of the unknowns that have a rate, or of all
+  /// but the constraints' multipliers.
+  Vector weights_for(const Vector& scales, bool only_with_rates) const;
+  bool has_rate(int unknown) const { return evolution_.orders[discretiser_.form.unknowns()[unknown]] > 0; }
+
+  Discretiser& discretiser_;
+  const Evolution& evolution_;
+  Vector parameters_;
+  Radau radau_;
+  int order_;      ///< The highest in time.
+  bool is_exact_;  ///< The factors are those of the equations at every time and state.
+
+  std::unique_ptr<System> system_;
+  double shift_ = 0;  ///< Of the factors, or 0 if there are none that serve.
+  int factorisations_ = 0;
+  bool is_elliptic_ = true;
+  double contraction_ = 1;  ///< Of the last Newton iteration.
+
+  Vector state_, rate_;
+  bool is_consistent_ = false;  ///< The state's unknowns without a rate follow from the others.
+  Matrix last_polynomial_;      ///< Of the step before, if that was on this mesh.
+  double last_length_ = 0, length_ = 0;
+
+  Matrix changes_;               ///< A row for each stage: its value less the state.
+  std::array<Matrix, 2> rates_;  ///< Likewise.
+  Vector end_;
+  Matrix polynomial_;
+};
+
+}  // namespace jetspan::detail::weak
