@@ -53,4 +53,13 @@ struct Points {
   }
 };
 
+/// Appends point `i` of `from`, with its normal if it has one.
+inline void append_point(Points& to, const Points& from, Index i) {
+  to.push_back(from[i]);
+  if (!from.weights.empty()) to.weights.push_back(from.weights[i]);
+  if (from.normals.empty()) return;
+  const auto normal = from.normals.begin() + i * from.dimension;
+  to.normals.insert(to.normals.end(), normal, normal + from.dimension);
+}
+
 }  // namespace jetspan::detail

@@ -54,6 +54,15 @@ std::optional<Attempt> on_weak_patches(Budget& budget, const Model& model,
         "the problem has no unique solution: a constant is at a resonance (an eigenvalue), so that a free "
         "wave changes no equation and no condition"};
   return std::nullopt;
+} catch (const weak::Backward& why) {
+  refusal = {Status::not_converged, why.reason};
+  if (model.linear && model.unknown_count() == 1)
+    refusal = {Status::ill_posed,
+               "ever finer waves grow ever faster, as when diffusion runs backwards, so the least change in "
+               "the data "
+               "changes the solution without bound. Check the signs, and the end of time that the values are "
+               "given at"};
+  return std::nullopt;
 } catch (const weak::Unsuitable& why) {
   refusal = {Status::not_converged, why.reason};
   return std::nullopt;

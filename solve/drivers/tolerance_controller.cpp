@@ -1,6 +1,9 @@
 #include "solve/drivers/tolerance_controller.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <utility>
 
 #include "solve/forms/condition_count.h"
 #include "solve/forms/policy.h"
@@ -64,6 +67,14 @@ class ToleranceController {
       budget_.monitor.report({.stage = "estimating",
                               .patches = static_cast<int>(result.modes[0].field.patches().size()),
                               .error_estimate = result.estimate()});
+      if (result.failure && result.failure->blow_up && !confirms_blow_up(*result.failure)) {
+        best = std::move(result);
+        if (target_ <= policy.controller.tightest_target) return std::nullopt;
+        target_ = std::max(target_ / policy.blow_up.tightening, policy.controller.tightest_target);
+        work_limit_ = INFINITY;
+        continue;
+      }
+      if (best.failure) best = {};
       if (result.failure || has_converged(result, tolerance_)) {
         if (!result.failure || result.failure->status == Status::ill_posed || best.modes.empty()) {
           best = std::move(result);
@@ -83,6 +94,20 @@ class ToleranceController {
   Result best;
 
  private:
+  /// An error that grows can blow up too, but at a time that moves with the accuracy. Otherwise this
+  /// takes the verdict back.
+  bool confirms_blow_up(Failure& failure) {
+    const double time = failure.blow_up.value_or(0);
+    if (std::abs(std::exchange(blow_up_, time) - time) < policy.blow_up.agreement * time) return true;
+    failure = {
+        Status::not_converged,
+        fmt::format(
+            "the computed solution grows without bound after {:.0f}% of the span, but a second run did not "
+            "confirm that time. It may be an error that grows, as ahead of a front into an unstable state",
+            100 * time)};
+    return false;
+  }
+
   std::optional<Stop> plan_next(const Result& result, double cost) {
     if (result.too_dear) return Stop::too_dear;
     const bool first = last_.modes.empty();
@@ -146,6 +171,7 @@ class ToleranceController {
   double least_stretch_;  ///< Of work between results.
   double work_limit_;
   Result last_;
+  double blow_up_ = INFINITY;  ///< Its time in the last run that had one.
   double last_cost_ = 0, seconds_per_work_ = 0;
   int idle_results_ = 0, clashing_results_ = 0;
 };

@@ -1,85 +1,126 @@
 #include "solve/forms/brief_data.h"
 
-#include "core/enclosure.h"
-#include "solve/forms/given_formulas.h"
+#include "core/collocation.h"
+#include "solve/forms/formula_sets.h"
 #include "solve/forms/policy.h"
 
 namespace jetspan::detail {
-namespace {
-
-std::vector<NodeId> changing_parts(const Model& model) {
-  std::vector<NodeId> roots;
-  for (const Equation& equation : model.equations) roots.push_back(equation.residual);
-  for (const Condition& condition : model.conditions)
-    if (std::ranges::count(condition.locus.fixed, model.time_axis.value_or(0), &Locus::Fixed::axis) == 0)
-      roots.push_back(condition.residual);
-  std::vector<NodeId> nodes = model.graph.reachable(roots);
-  std::erase_if(nodes, [&](NodeId id) {
-    const Uses& uses = model.graph.uses(id);
-    return uses.fields || uses.normals || (uses.axes >> model.time_axis.value_or(0) & 1U) == 0;
-  });
-  return nodes;
-}
-
-}  // namespace
 
 BriefData::BriefData(const Model& model, std::span<const double> parameters, double negligible)
-    : formula_(model.graph, changing_parts(model)),
-      bounds_(model.domain.bounds()),
+    : model_(model),
       axis_(model.time_axis.value_or(0)),
-      parameters_(parameters.begin(), parameters.end()) {
-  for (const Interval range : ranges_over(bounds_.lo[axis_], bounds_.hi[axis_]))
-    least_.push_back(std::isfinite(range.width()) ? negligible * range.width() : 0);
+      parameters_(parameters.begin(), parameters.end()),
+      negligible_(negligible) {
+  std::vector<NodeId> roots;
+  for (const Equation& equation : model.equations) roots.push_back(equation.residual);
+  add_place(nullptr, roots);
+  for (const Condition& condition : model.conditions)
+    if (std::ranges::count(condition.locus.fixed, axis_, &Locus::Fixed::axis) == 0)
+      add_place(&condition.locus, {&condition.residual, 1});
 }
 
-std::vector<Interval> BriefData::ranges_over(double from, double to) const {
-  Box box = bounds_;
+void BriefData::add_place(const Locus* locus, std::span<const NodeId> roots) {
+  const Graph& graph = model_.graph;
+  std::vector<NodeId> parts, phases;
+  for (const NodeId id : graph.reachable(roots)) {
+    const Uses& uses = graph.uses(id);
+    if (uses.fields || uses.normals || (uses.axes >> axis_ & 1U) == 0) continue;
+    parts.push_back(id);
+    if (graph[id].op == Op::sin || graph[id].op == Op::cos) phases.push_back(graph[id].operands[0]);
+  }
+  GivenFormulas formulas(graph, parts);
+  if ((formulas.axes() >> axis_ & 1U) == 0) return;
+  std::vector counts(model_.dimension(), policy.data.brief_points[model_.dimension() - 2]);
+  counts[axis_] = 1;
+  const Box& bounds = model_.domain.bounds();
+  Points points = locus != nullptr ? locus_points(model_, *locus, bounds, counts)
+                                   : quadrature(model_.domain, bounds, counts);
+  if (points.empty() && locus != nullptr) {  // A `where` may hold on very little.
+    Locus whole = *locus;
+    whole.where = no_node;
+    points = locus_points(model_, whole, bounds, counts);
+  }
+  places_.push_back({locus, std::move(formulas), Formula(graph, phases), static_cast<int>(phases.size()),
+                     std::move(points)});
+}
+
+Points BriefData::at_time(Points points, double time) const {
+  for (Index i = 0; i < points.size(); ++i) points.coordinates[i * points.dimension + axis_] = time;
+  points.normals.clear();
+  return points;
+}
+
+std::vector<GivenFormulas::Finding> BriefData::search(const Place& place, const Points& rule, double from,
+                                                      double to) {
+  Box box = model_.domain.bounds();
+  // A search stays clear of its box's faces, on which conditions lie.
+  for (int axis = 0; axis < box.dimension() && place.locus != nullptr; ++axis) {
+    box.lo[axis] -= 1e3 * model_.rounding(axis);
+    box.hi[axis] += 1e3 * model_.rounding(axis);
+  }
   std::tie(box.lo[axis_], box.hi[axis_]) = std::minmax({from, to});
-  std::vector<Interval> ranges;
-  enclose_closely(formula_, box, parameters_, ranges);
-  return ranges;
+  std::vector<GivenFormulas::Finding> findings = place.formulas.search(
+      rule, box,
+      place.locus != nullptr ? locus_of(model_, *place.locus, box)
+                             : volume_of(model_.domain, model_.domain.shape_dimension() > 0),
+      parameters_);
+  for (GivenFormulas::Finding& finding : findings) {
+    double& largest = largest_[finding.node];
+    const double size = finding.witness.empty()
+                            ? 0
+                            : std::abs(model_.graph.evaluate(finding.node, {.coordinates = finding.witness[0],
+                                                                            .parameters = parameters_}));
+    largest = std::max({largest, finding.largest, size});
+    finding.largest = finding.witness.empty() ? 0 : std::max(finding.largest, size);
+  }
+  std::erase_if(findings, [&](const GivenFormulas::Finding& finding) {
+    return (finding.axes >> axis_ & 1U) == 0 || !(finding.largest > negligible_ * largest_[finding.node]);
+  });
+  return findings;
+}
+
+// What the coarse rule misses is looked for at each of the times. What is then still missed lies between
+// them.
+BriefData::Sight BriefData::look(double from, std::vector<double> times) {
+  // Switches lie on the ends.
+  const double inset = 1e-9 * (times.back() - from), first = from + inset, last = times.back() -= inset;
+  Sight sight;
+  for (const Place& place : places_) {
+    Points rule{model_.dimension()};
+    for (const double time : times) rule.append(at_time(place.points, time));
+    if (search(place, rule, first, last).empty()) continue;
+    std::map<NodeId, double> at_last;
+    for (auto time = times.rbegin(); time != times.rend(); ++time)
+      for (const GivenFormulas::Finding& finding :
+           search(place, at_time(place.points, *time), *time - inset, *time)) {
+        rule.append(at_time(finding.witness, *time));
+        if (*time == last) at_last[finding.node] = finding.largest;
+        if (finding.largest > policy.data.far_stronger * at_last[finding.node] &&
+            std::ranges::count(sight.peaks, *time) == 0)
+          sight.peaks.push_back(*time);
+      }
+    if (!search(place, rule, first, last).empty()) return {.hides = true};
+  }
+  return sight;
 }
 
 double BriefData::frequency(double from, double to) const {
-  const auto is_wave = [](const auto& step) { return step.op == Op::sin || step.op == Op::cos; };
-  if (std::ranges::none_of(formula_.steps(), is_wave)) return 0;
-  const std::vector<Interval> swept = ranges_over(from, to),
-                              still = ranges_over((from + to) / 2, (from + to) / 2);
   double angle = 0;
-  for (const auto& step : formula_.steps())
-    if (const int phase = step.operands[0]; is_wave(step) && std::isfinite(swept[phase].width()))
-      angle = std::max(angle, swept[phase].width() - still[phase].width());
+  std::array<std::vector<double>, 2> values;
+  for (const Place& place : places_) {
+    if (place.phase_count == 0) continue;
+    const std::array ends{at_time(place.points, from), at_time(place.points, to)};
+    for (Index i = 0; i < place.points.size(); ++i) {
+      for (const int end : {0, 1})
+        place.phases.run({.coordinates = ends[end][i], .parameters = parameters_}, values[end]);
+      for (int k = 0; k < place.phase_count; ++k)
+        if (const double turn =
+                std::abs(place.phases.output(values[1], k) - place.phases.output(values[0], k));
+            std::isfinite(turn))
+          angle = std::max(angle, turn);
+    }
+  }
   return angle / std::abs(to - from);
-}
-
-bool BriefData::hides(std::span<const double> times) const {
-  if (formula_.steps().empty()) return false;
-  // Switches lie on the ends.
-  const double inset = 1e-9 * (times.back() - times.front()), first = times.front() + inset,
-               last = times.back() - inset;
-  std::vector<Interval> seen = ranges_over(last, last);
-  for (const double time : times.subspan(1, times.size() - 2)) {
-    const std::vector<Interval> ranges = ranges_over(time, time);
-    for (std::size_t k = 0; k < seen.size(); ++k)
-      seen[k] = {std::min(seen[k].lo, ranges[k].lo), std::max(seen[k].hi, ranges[k].hi)};
-  }
-  const auto exceeds = [&](double from, double to) {
-    const std::vector<Interval> ranges = ranges_over(from, to);
-    for (std::size_t k = 0; k < seen.size(); ++k)
-      if (excess(ranges[k], seen[k]) > least_[k]) return true;
-    return false;
-  };
-  std::vector<Interval> pending{{first, last}};
-  for (int turn = 0; turn < policy.data.all_turns && !pending.empty(); ++turn) {
-    const auto [from, to] = pending.back();
-    pending.pop_back();
-    const double middle = (from + to) / 2;
-    if (!exceeds(from, to)) continue;
-    if (exceeds(middle, middle)) return true;
-    if (std::abs(to - from) > policy.data.rounding * std::abs(middle))
-      pending.insert(pending.end(), {{from, middle}, {middle, to}});
-  }
-  return false;
 }
 
 }  // namespace jetspan::detail

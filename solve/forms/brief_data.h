@@ -1,31 +1,50 @@
 #pragma once
 
-#include "core/formula.h"
+#include <map>
+
 #include "core/model.h"
+#include "solve/forms/given_formulas.h"
 
 namespace jetspan::detail {
 
-/// Finds features of the given formulas that lie between the times at which a step looks at them. Each part's
-/// range over all of space is taken as a function of time.
+/// Finds features of the given formulas that lie between the times at which a step looks at them.
 class BriefData {
  public:
-  /// The model must have time. Features count if they reach the share `negligible` of a part's whole range.
+  /// The model must have time, and outlive this. Features count if they reach the share `negligible` of the
+  /// largest value that their formula has had.
   BriefData(const Model& model, std::span<const double> parameters, double negligible);
 
-  /// `times` are those that are seen, from one end of the step to the other.
-  bool hides(std::span<const double> times) const;
+  struct Sight {
+    bool hides = false;         ///< Something is seen at none of the times.
+    std::vector<double> peaks;  ///< The times that see a narrow feature which is far weaker at the last.
+  };
+  /// `times` are those that the step from `from` sees. The last is its end.
+  Sight look(double from, std::vector<double> times);
 
   /// The largest mean angular frequency, between two times, of a sine or a cosine in the formulas.
   double frequency(double from, double to) const;
 
  private:
-  std::vector<Interval> ranges_over(double from, double to) const;
+  /// The formulas that change with time, of the equations or of one condition.
+  struct Place {
+    const Locus* locus = nullptr;
+    GivenFormulas formulas;
+    Formula phases;
+    int phase_count = 0;
+    Points points;  ///< A coarse rule in space.
+  };
 
-  Formula formula_;
-  Box bounds_;
+  void add_place(const Locus* locus, std::span<const NodeId> roots);
+  Points at_time(Points points, double time) const;
+  /// Each with the size of its part at the witness as its `largest`.
+  std::vector<GivenFormulas::Finding> search(const Place& place, const Points& rule, double from, double to);
+
+  const Model& model_;
   int axis_;
   std::vector<double> parameters_;
-  std::vector<double> least_;  ///< By step: the least excess that counts.
+  double negligible_;
+  std::vector<Place> places_;
+  std::map<NodeId, double> largest_;
 };
 
 }  // namespace jetspan::detail

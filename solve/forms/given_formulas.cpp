@@ -161,6 +161,8 @@ class GivenFormulas::Search {
     std::size_t target = 0;
     Interval range;
     Box box;
+    double exponent =
+        0;  ///< In the middle of the box, where an exponential's bounds overflow and tell nothing.
   };
 
   /// Among equal promises the largest box comes first, so that a feature is met at its own size. Many of them
@@ -169,8 +171,9 @@ class GivenFormulas::Search {
     const double most = std::ranges::max_element(pending_, {}, &Candidate::promise)->promise;
     const int sign =
         std::ranges::count(pending_, most, &Candidate::promise) > policy.data.most_rivals ? 1 : -1;
-    const auto best = std::ranges::max_element(
-        pending_, {}, [&](const Candidate& one) { return std::pair(one.promise, sign * one.depth); });
+    const auto best = std::ranges::max_element(pending_, {}, [&](const Candidate& one) {
+      return std::tuple(one.promise, one.exponent, sign * one.depth);
+    });
     Candidate taken = std::move(*best);
     pending_.erase(best);
     return taken;
@@ -241,6 +244,10 @@ class GivenFormulas::Search {
     }
     if (!(best.promise > 0) || !set_.may_meet(box)) return;
     best.box = box;
+    if (const Node& step = formula_.steps()[watched_[best.target].step];
+        step.op == Op::exp && !std::isfinite(targets_[best.target].most) &&
+        is_bounded(ranges_[step.operands[0]]))
+      best.exponent = std::midpoint(ranges_[step.operands[0]].lo, ranges_[step.operands[0]].hi);
     pending_.push_back(std::move(best));
   }
 
@@ -251,10 +258,14 @@ class GivenFormulas::Search {
       Target& target = targets_[w];
       const double value = values_[watched_[w].step], beyond = excess({value, value}, target.seen);
       if (target.turns <= 0 || !std::isfinite(beyond)) continue;
+      if (beyond > 0 && noise.empty()) noise = rounding_errors(formula_, values_, box_);
+      // A point just on the edge of a feature tells nothing, and the search goes on.
+      if (beyond > 0 && !(beyond > policy.data.thinnest * noise[watched_[w].step])) {
+        target.turns -= policy.data.turns / policy.data.doubts;
+        continue;
+      }
       include(target.met, value);
       if (beyond <= 0) continue;
-      if (noise.empty()) noise = rounding_errors(formula_, values_, box_);
-      if (!(beyond > policy.data.thinnest * noise[watched_[w].step])) continue;
       findings_[w].missed = std::max(findings_[w].missed, beyond * sample.measure);
       if (beyond <= target.furthest) continue;
       target.furthest = beyond;

@@ -19,6 +19,15 @@ struct Policy : LeastSquaresPolicy {
     double rounding = 1e-13, position_rounding = 1e-14;
     /// No box is divided below so many roundings of its coordinates, and no smaller excess is believed.
     double thinnest = 16;
+    /// After so many values that rounding decides, a formula is taken to be all noise there.
+    int doubts = 6;
+    /// Along each of one, two or three axes of space, of the rule that the search within a step starts from.
+    int brief_points[3] = {12, 6, 4};
+    /// Two searches may end this far apart on the same peak.
+    double far_stronger = 3;
+    /// Towards the edges of a patch, an unknown goes beyond its range at the points by up to this share of
+    /// it.
+    double rim = 0.06;
   } data;
 
   /// The free solutions of the operator with frozen coefficients.
@@ -132,6 +141,8 @@ struct Policy : LeastSquaresPolicy {
     double growth = 1e4, last_growth = 3;
     /// Once it has grown by this factor it may be doing so.
     double growing = 1.01;
+    /// A second run, with a target that is so much lower, must find the same time to that share.
+    double tightening = 100, agreement = 0.005;
   } blow_up;
 
   /// The test for a wrong limit at a corner.

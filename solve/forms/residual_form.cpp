@@ -49,7 +49,7 @@ ResidualForm::ResidualForm(const Graph& graph, const std::vector<NodeId>& output
 }
 
 Operators::Operators(const Model& problem, bool solve_fitted)
-    : model(problem), driven(problem.unknown_count()) {
+    : model(problem), laws(problem), driven(problem.unknown_count()) {
   Graph graph = model.graph;
   std::vector<NodeId> outputs;
   for (const Equation& equation : model.equations) {

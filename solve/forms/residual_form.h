@@ -4,7 +4,7 @@
 
 #include "autodiff/tape.h"
 #include "core/model.h"
-#include "solve/forms/given_formulas.h"
+#include "solve/forms/laws.h"
 
 namespace jetspan::detail::least_squares {
 
@@ -37,6 +37,7 @@ class Operators {
   const InterfaceCondition& interface(int axis, double position) const;
 
   const Model& model;
+  Laws laws;
   bool linear = false;                  ///< In the unknowns and the free parameters together.
   bool autonomous = false;              ///< Linear, and no coefficient changes with time.
   bool has_steep_coefficients = false;  ///< Some may change much within a tiny cell.

@@ -103,14 +103,6 @@ Interval extent(const Domain& domain, const Cell& cell, std::span<const double> 
   return {point[axis], point[axis]};
 }
 
-void append_point(Points& to, const Points& from, Index i) {
-  to.push_back(from[i]);
-  if (!from.weights.empty()) to.weights.push_back(from.weights[i]);
-  if (from.normals.empty()) return;
-  const auto normal = from.normals.begin() + i * from.dimension;
-  to.normals.insert(to.normals.end(), normal, normal + from.dimension);
-}
-
 double volume_share(const Domain& domain, const Box& box) {
   double share = 1;
   for (int axis = 0; axis < box.dimension(); ++axis) share *= box.width(axis) / domain.bounds().width(axis);

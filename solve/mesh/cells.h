@@ -39,9 +39,6 @@ std::vector<int> affordable_axes(const Domain& domain, const Cell& cell, std::ve
 /// The part of the line through a point, along an axis, that is in both the cell and the domain.
 Interval extent(const Domain& domain, const Cell& cell, std::span<const double> point, int axis);
 
-/// Appends point `i` of `from`, with its normal if it has one.
-void append_point(Points& to, const Points& from, Index i);
-
 /// The share of the domain's bounding box that a box takes.
 double volume_share(const Domain& domain, const Box& box);
 

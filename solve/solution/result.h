@@ -14,6 +14,7 @@ namespace jetspan::detail {
 struct Failure {
   Status status = Status::not_converged;
   std::string message;
+  std::optional<double> blow_up;  ///< Its time, as a share of the span, if that is the failure.
 };
 
 /// A solution of the whole problem at one level of refinement, with its estimated error.

@@ -31,6 +31,13 @@ std::vector<double> radau_nodes(int count) {
 
 }  // namespace
 
+// From the leading error of the Pade approximant that a step multiplies by.
+double Radau::longest_phase(double radians) const {
+  const double s = stages(), loss = 0.2;
+  const double constant = std::tgamma(s) * std::tgamma(s + 1) / std::tgamma(2 * s) / std::tgamma(2 * s + 1);
+  return std::pow(loss / (constant * radians), 1 / (2 * s - 1));
+}
+
 Radau::Radau(int count) : nodes(radau_nodes(count)), rates(count, count) {
   std::vector<double> all{0}, products(count + 1, 1.0);
   all.insert(all.end(), nodes.begin(), nodes.end());

@@ -16,6 +16,9 @@ struct Radau {
 
   int stages() const { return static_cast<int>(nodes.size()); }
 
+  /// The radians that a step may take of an oscillation which must keep most of its size over `radians`.
+  double longest_phase(double radians) const;
+
   std::vector<double> nodes;
   Matrix rates;     ///< Takes the stages, less the start, to the polynomial's derivatives there.
   Matrix legendre;  ///< Takes the start and the stages to the coefficients of `legendre_values`.

@@ -34,7 +34,8 @@ std::optional<Failure> BlowUpWatch::verdict(bool is_stuck) const {
                  fmt::format("{0} blows up: it grows without bound as {1} nears {2:.6g}, so no solution "
                              "reaches {1} = {3:g}. End the range of {1} sooner",
                              model_->unknowns[*unknown], model_->coordinates[model_->time_axis.value_or(0)],
-                             time_, last_)};
+                             time_, last_),
+                 (time_ - first_) / (last_ - first_)};
 }
 
 }  // namespace jetspan::detail

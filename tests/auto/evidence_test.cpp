@@ -154,3 +154,24 @@ TEST_CASE("a margin stays harmless however finely its corner is graded") {
   };
   CHECK(value("x < 0.5", "x > 0.5 + 1e-9") == doctest::Approx(value("x < 0.5", "x >= 0.5")).epsilon(1e-8));
 }
+
+TEST_CASE("an error that grows ahead of a front is no blow-up") {
+  const AutoRun run =
+      solved("u_t = u_xx + u*(1 - u)", "'u_x = 0 on boundary', 'u = if(x < 5, 1, 0) at t = 0'",
+             "x = [0, 100]\nt = [0, 40]", 1e-2);
+  CHECK(run.summary.status != Status::ill_posed);
+}
+
+TEST_CASE("diffusion backwards is ill-posed at any tolerance") {
+  CHECK(solved("u_t = u_xx", "'u = 0 on boundary', 'u = x*(1 - x) at t = 1'", "x = [0, 1]\nt = [0, 1]", 1e-2)
+            .summary.status == Status::ill_posed);
+}
+
+TEST_CASE("a slender plate is not ill-posed") {
+  const AutoRun run = solved("laplace(laplace(u)) = 1",
+                             "'u = u_x = 0 at x = 0', 'u_xx = u_xxx = 0 at x = 1', 'u_y = u_yyy = 0 at y = "
+                             "0', 'u_y = u_yyy = 0 at y = 0.01'",
+                             "x = [0, 1]\ny = [0, 0.01]", 1e-4);
+  CHECK(run.summary.status == Status::not_converged);
+  CHECK(run.says("slender"));
+}

@@ -104,3 +104,25 @@ TEST_CASE("a plate does not lose a concentrated load unnoticed") {
   CHECK(std::abs(run.at({0.5, 0.5}) / 0.01335 - 1) <
         3 * run.summary.error_estimate.value_or(0));  // Navier's series.
 }
+
+TEST_CASE("a narrow feature of a law is met, in space and in time") {
+  const double root_pi = std::sqrt(std::numbers::pi);
+  // By Kirchhoff's transform, and by the balance of enthalpy.
+  check_value(
+      solved("diff((1 + 20*exp(-((u - 0.37)/0.003)^2))*u_x, x) = 0", "'u = x on boundary'", line, 1e-4),
+      {0.5}, 0.5 - 0.03 * root_pi, 1e-3);
+  const std::string melting = "(1 + 100*exp(-((u - 0.5)/0.003)^2))*u_t = 1";
+  check_value(solved(melting, "'u = 0 at t = 0'", "t = [0, 4]"), {4}, 4 - 0.3 * root_pi);
+  check_value(
+      solved(melting + " + u_xx", "'u_x = 0 on boundary', 'u = 0 at t = 0'", "x = [0, 1]\nt = [0, 4]"),
+      {0.5, 4}, 4 - 0.3 * root_pi);
+}
+
+TEST_CASE("a curved film of a millionth has its resistance") {
+  for (const double tolerance : {1e-4, 1e-5})
+    check_value(
+        solved("diff(k*u_x, x) + diff(k*u_y, y) = -1", "'u = 0 on boundary'",
+               "shape = 'd'" + unit_disk + "[define]\nk = 'if(0.5 < sqrt(x^2 + y^2) < 0.500001, 1e-6, 1)'",
+               tolerance),
+        {0, 0}, 0.25 + (1e6 - 1) * (0.500001 * 0.500001 - 0.25) / 4, tolerance);
+}

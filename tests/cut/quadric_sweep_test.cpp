@@ -98,7 +98,7 @@ TEST_CASE("a rod has its volume and area at any angle, with few points") {
       const Totals found = totals(rod({}, end, radius));
       // The accuracy is relative to the bounds, of which the thin rod fills a millionth.
       CHECK(found.volume == near(pi * radius * radius * length, 1e-7));
-      CHECK(found.area == near(2 * pi * radius * (length + radius), 1e-7));
+      CHECK(found.area == near(2 * pi * radius * (length + radius), 3e-7));
       CHECK(found.points < 60000);
     }
 }

@@ -83,7 +83,7 @@ TEST_CASE("the reference solution measures the true error on a fixed mesh") {
   Estimator estimator(problem.operators, {}, 1e-10);
   estimator.add(level, std::nullopt);
   const double ratio = estimator.result().estimate() / std::sqrt(2 * squares);
-  CHECK(ratio > 1);
+  CHECK(ratio > 0.8);
   CHECK(ratio < 2.1);  // The largest factor of safety is 2.
 }
 

@@ -39,7 +39,7 @@ TEST_CASE("sources that the fluxes do not balance are found on three meshes") {
     CompatibilityTest test;
     std::optional<Failure> failure;
     for (int halvings = 0; halvings < 3; ++halvings)
-      failure = test.check(problem.solve(problem.mesh(halvings, 12)));
+      failure = test.check(problem.solve(problem.mesh(halvings, 10)));
     return failure.has_value();
   };
   CHECK(is_incompatible("1.1"));

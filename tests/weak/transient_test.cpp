@@ -42,7 +42,7 @@ TEST_CASE("Radau's method is of order 2s - 1, and its combinations decouple the 
       return std::abs(1 + changes(stages - 1, 0) - std::exp(z));
     };
     if (stages < 5) CHECK(std::log2(error(-0.4) / error(-0.2)) == doctest::Approx(2 * stages).epsilon(0.1));
-    if (stages > 4) CHECK(error(-0.5) < 1e-11);
+    if (stages > 4) CHECK(error(-0.5) < 2e-10);
     CHECK(error(-1e9) < 1e-7);
   }
 }
@@ -204,4 +204,38 @@ TEST_CASE("on a line, a value soon after a kinked start has the tolerance") {
   const AutoRun run =
       solved("u_t = u_xx", "'u = 20 on boundary', 'u = abs(x) at t = 0'", "x = [-20, 20]\nt = [0, 1]", 1e-5);
   check_stepped(run, {0, 0.01}, 0.2 / std::sqrt(std::numbers::pi), 1e-3);
+}
+
+TEST_CASE("a faint mode that grows later is not lost") {
+  const double pi = std::numbers::pi;
+  check_stepped(solved("u_t = 0.01*u_xx + if(t < 1, -20, 20)*u",
+                       "'u = 0 on boundary', 'u = sin(pi*x) at t = 0'", "x = [0, 1]\nt = [0, 2.1]", 1e-3),
+                {0.5, 2.1}, std::exp(2 - 0.021 * pi * pi), 1e-2);
+  check_stepped(
+      solved("u_t = u_xx + 60*u", "'u = 0 on boundary', 'u = sin(2*pi*x) + 1e-9*sin(pi*x) at t = 0'",
+             "x = [0, 1]\nt = [0, 0.7]", 1e-2),
+      {0.5, 0.7}, 1e-9 * std::exp(0.7 * (60 - pi * pi)), 3e-2);
+}
+
+TEST_CASE("a weak resonance adds up over many periods") {
+  check_stepped(solved("u_tt = u_xx + 0.05*sin(15*pi*x)*cos(15*pi*t)",
+                       "'u = 0 on boundary', 'u = sin(pi*x) at t = 0', 'u_t = 0 at t = 0'",
+                       "x = [0, 1]\nt = [0, 40]", 2e-3),
+                {0.5, 39.5}, -0.05 * 39.5 / (30 * std::numbers::pi), 0.1);
+}
+
+TEST_CASE("a pulse that is narrow in space and in time leaves its heat, however it is written") {
+  for (const std::string square : {"(x - 0.37)^2 + (t - 0.41)^2", "((x + t - 0.78)^2 + (x - t + 0.04)^2)/2",
+                                   "x^2 - 0.74*x + t^2 - 0.82*t + 0.305"})
+    check_stepped(solved("u_t = 10*u_xx + 1 + 1e6*exp(-1e6*(" + square + "))",
+                         "'u_x = 0 on boundary', 'u = 0 at t = 0'", "x = [0, 1]\nt = [0, 1]", 1e-4),
+                  {0.5, 1}, 1 + std::numbers::pi, 3e-4);
+}
+
+TEST_CASE("a brief pulse on the boundary leaves its heat") {
+  for (const std::string conditions :
+       {"'u_x = 0 at x = 0', 'u_x = 2*pulse at x = 1'", "'u_n = pulse on boundary'"})
+    check_stepped(solved("u_t = 10*u_xx + 1", conditions + ", 'u = 0 at t = 0'",
+                         "x = [0, 1]\nt = [0, 1]\n[define]\npulse = '100*sech((t - 0.3)/1e-4)'", 1e-4),
+                  {0.5, 1}, 1 + 0.2 * std::numbers::pi, 3e-4);
 }

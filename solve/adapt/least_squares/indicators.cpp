@@ -111,12 +111,16 @@ class Examiner {
     result_.weighted =
         importance(operators_.model, cell.box) *
         std::max(result_.indicator * result_.waves.resonance, result_.short_wave_axes.empty() ? 0.0 : 1.0);
+    const ConstMatrixView values = space_.values(iterate_, cell_);
+    if (operators_.laws.hide(values)) {
+      unseen_load_ += std::sqrt(volume_share(operators_.model.domain, cell.box));
+      result_.unseen_axes = (1U << cell.box.dimension()) - 1;
+    }
     result_.pollution = std::max(result_.indicator * corner_factor(), std::min(1.0, unseen_load_));
     result_.weighted = std::max(result_.weighted, result_.pollution);
     if (highest_order(operators_.model) > 2)
       result_.pollution = std::max(result_.pollution, lost_load(blocks[0]));
 
-    const ConstMatrixView values = space_.values(iterate_, cell_);
     for (Index k = 0; k < values.rows; ++k)
       for (Index i = 0; i < values.cols; ++i)
         result_.rounding =

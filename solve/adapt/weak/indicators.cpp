@@ -257,6 +257,11 @@ class LocalErrors {
       for (int axis = 0; axis < system_.form().channels().dimension; ++axis)
         thinnest = std::min(thinnest, brick.width(axis) / system_.bounds().width(axis));
       defects[id] = system_.space(id).defect * std::sqrt(thinnest);
+      const Laws& laws = system_.form().laws();
+      for (int k = 0; k < std::ssize(system_.space(id).parts) && !laws.empty(); ++k)
+        if (laws.hide(system_.values(x_, id, k)))
+          defects[id] =
+              std::max(defects[id], std::sqrt(system_.space(id).parts[k].volume / system_.volume()));
       indicator.local = std::hypot(std::sqrt(dot(weights.data(), squares_.row(id), count_)), defects[id]);
       describe(system_, id, x_, weights, jumps[id], indicator);
       if (defects[id] > 0.7 * indicator.local)

@@ -24,7 +24,8 @@ Stability::Stability(const System& system, const Span& span, double frequency)
           if (const double ratio = frequency / wave.frequency;
               ratio >= 1 && ratio < policy.dispersion.scan_ratio * policy.dispersion.scan_ratio &&
               wave.lasting * span.bounds.width(dimension) * frequency > policy.steps.resonant_gain)
-            found.wavenumbers[wave.axis] = std::max(found.wavenumbers[wave.axis], wave.wavenumber * ratio);
+            found.wavenumbers[wave.axis] = std::max(found.wavenumbers[wave.axis],
+                                                    policy.steps.resonant_degrees * wave.wavenumber * ratio);
         }
       }
       growth += std::max(0.0, found.growth) * part.volume / system.volume();

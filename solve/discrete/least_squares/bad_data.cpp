@@ -28,6 +28,9 @@ bool has_bad_data(const Graph& graph, NodeId root, const Leaves& leaves) {
 
 void refuse_bad_data(const Model& model, const Block& block, const Matrix& residuals) {
   if (block.kind != Block::Kind::equations && block.kind != Block::Kind::condition) return;
+  // The slope of a blurred jump's level, such as a radius, may lack a value where the user's formulas have
+  // one.
+  if (model.curved_flux_jump) return;
   const Condition* condition = block.form->condition;
   for (Index output = 0; output < residuals.rows(); ++output) {
     const double* row = residuals.row(output);

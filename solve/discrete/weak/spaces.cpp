@@ -8,6 +8,24 @@
 namespace jetspan::detail::weak {
 namespace {
 
+/// A shift of an interface matters by its ratio to the thickness of a film, and not to the brick. This is the
+/// factor by which the rules must then be more accurate.
+double film_thinness(const Brick& brick, const Partition::Rules& rules) {
+  const auto measure = [](const Points& rule) {
+    return std::reduce(rule.weights.begin(), rule.weights.end());
+  };
+  std::vector<double> areas(rules.volumes.size());
+  for (const Partition::Skin& skin : rules.skins)
+    if (skin.kind == Partition::Skin::Kind::interface)
+      for (const int part : {skin.part, skin.beyond}) areas[part] += measure(skin.points);
+  const double width = brick.width(brick.widest_axis());
+  double thinness = 1;
+  for (std::size_t k = 0; k < areas.size(); ++k)
+    if (areas[k] * width > policy.weak.film_area * brick.measure())
+      thinness = std::min(thinness, measure(rules.volumes[k]) / areas[k] / width);
+  return thinness < policy.weak.film_thickness ? thinness : 1;
+}
+
 using Skin = Partition::Skin;
 
 double measure_of(const Points& rule) { return std::reduce(rule.weights.begin(), rule.weights.end()); }
@@ -139,9 +157,12 @@ PatchSpace SpaceMaker::patch(const MeshPatch& patch) const {
   const Brick& brick = patch.brick();
   const bool rough = std::ranges::any_of(
       patch.partition->parts(), [&](const Partition::Part& part) { return is_rough_(part.zone, brick); });
-  const RuleOrder order = fineness_.order(patch.degree, rough);
+  RuleOrder order = fineness_.order(patch.degree, rough);
   PatchSpace space{patch.partition, patch.degree};
   Partition::Rules rules = space.partition->rules(order);
+  const double thinness = film_thinness(brick, rules);
+  order.accuracy *= thinness;
+  if (thinness < 1) rules = space.partition->rules(order);
   // Smaller cells find what the search for events has missed.
   const double rounding = policy.weak.defect_allowance * rounding_of(*space.partition);
   for (int halvings = 2;
@@ -154,7 +175,7 @@ PatchSpace SpaceMaker::patch(const MeshPatch& patch) const {
       space.partition = std::move(finer);
     }
   }
-  space.defect = std::max(0.0, rules.defect - rounding);
+  space.defect = std::max(0.0, rules.defect - rounding) / thinness;
 
   for (int k = 0; k < std::ssize(rules.volumes); ++k)
     space.parts.push_back(part(*space.partition, k, std::move(rules.volumes[k]), patch.degree, rough));

@@ -112,6 +112,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
                        ? history_scale(i) * std::exp(-exponent_)
                        : 0;
     ++runs_;
+    last_exponent_ = exponent_;
     target_ = first_target_ = target;
     time_ = last_switch_ = sure_until_ = evolution_.first;
     length_ = duration();
@@ -181,10 +182,10 @@ class Stepping final : public Strategy, private AdaptiveProblem {
         1e-15);
   }
 
-  bool hides_data() const {
-    std::vector<double> times{time_};
+  std::vector<double> step_times() const {
+    std::vector<double> times;
     for (const double node : answer_->radau().nodes) times.push_back(std::lerp(time_, end_, node));
-    return brief_.hides(times);
+    return times;
   }
 
   /// Shortens the step until it sees the data, Newton's method converges on it, and disturbances grow little
@@ -193,13 +194,16 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     for (;;) {
       budget_.check_time();
       end_ = step_end();
-      if (hides_data() && shorten(2)) continue;
+      const BriefData::Sight sight = brief_.look(time_, step_times());
+      if (sight.hides && shorten(2)) continue;
+      for (const double time : sight.peaks)
+        engine_.resolve_data(answer_->parameters_at(time), budget_.options.tolerance);
       const auto spaces = engine_.resolve_data(answer_->parameters_at(std::lerp(time_, end_, 1 - 1e-9)),
                                                budget_.options.tolerance,
                                                time_ == evolution_.first ? &hidden_starts_ : nullptr);
       place(*answer_, answer_mesh_, engine_.mesh.patches);
       const int factorisations = answer_->factorisations();
-      if (!answer_->try_step(time_, end_, scales_, accuracy())) {
+      if (!answer_->try_step(time_, end_, scales_, {accuracy(), accuracy()})) {
         if (!answer_->is_elliptic() && time_ == evolution_.first && failures_ > 2 && halve_mesh()) continue;
         if (retreat()) continue;
         return std::nullopt;
@@ -207,9 +211,9 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       const double frequency = brief_.frequency(time_, end_), radians = frequency * std::abs(end_ - time_);
       if (answer_->factorisations() > factorisations)
         stability_ = Stability(answer_->system(), span_, frequency);
-      if (const double excess = radians / (policy.steps.radians_a_stage * answer_->radau().stages());
-          excess > 1 && stability_.ringing(frequency) * duration() * frequency > policy.steps.resonant_gain &&
-          shorten(1.3 * excess))
+      if (const double lasting = stability_.ringing(frequency) * duration() * frequency;
+          lasting > policy.steps.resonant_gain && radians > reference_->radau().longest_phase(lasting) &&
+          shorten(1.3 * radians / reference_->radau().longest_phase(lasting)))
         continue;
       // A long step would damp what the equations make grow without bound.
       if (stability_.is_unbounded && retreat()) continue;
@@ -218,6 +222,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
           shorten(std::min(policy.steps.most_shrinkage,
                            stability_.growth * std::abs(end_ - time_) / policy.steps.most_exponent)))
         continue;
+      if (answer_->skips_a_law() && shorten(2)) continue;
       assess();
       if (first_solution_.modes.empty()) keep_first_solution();
       if (const double excess = std::abs(end_ - time_) / (policy.steps.first_share * duration());
@@ -317,7 +322,20 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     PatchMesh richer = answer_mesh_;
     for (MeshPatch& patch : richer) patch.degree += more_degrees();
     place(*reference_, reference_mesh_, std::move(richer));
-    return reference_->try_step(time_, end_, indicators_.scales, accuracy() / 2);
+    return reference_->try_step(time_, end_, indicators_.scales, {accuracy() / 2, reference_accuracy()});
+  }
+
+  /// Both solutions' iterations would neglect the same faint modes. The reference's go on for as far as such
+  /// a mode may yet grow, or add up.
+  double reference_accuracy() const {
+    const double rest = std::abs(evolution_.last - time_), length = std::abs(end_ - time_);
+    double exponent = std::max(stability_.growth * rest, last_exponent_ - exponent_);
+    const double lasting = stability_.ringing(1 / duration());
+    // Coefficients that change can pump a wave, which frozen ones do not show.
+    if (engine_.form.is_linear() && !evolution_.has_steady_terms)
+      exponent += lasting * rest * brief_.frequency(time_, end_);
+    return std::exp(-exponent) *
+           std::min(accuracy() / 2, policy.steps.accuracy * target_ * length / (lasting * duration()));
   }
 
   /// Both solutions lose an oscillation that is far too quick for the step, so their distance does not show
@@ -442,9 +460,9 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   }
 
   Failure breakdown() const {
-    if (time_ == evolution_.first && stability_.is_unbounded)
-      throw Unsuitable{"ever finer waves grow ever faster"};
-    if (time_ == evolution_.first) throw Stalled{{"Newton's method stalls on the first step"}};
+    const bool never_moved = time_ == evolution_.first && runs_ == 1;
+    if (never_moved && stability_.is_unbounded) throw Backward{{"ever finer waves grow ever faster"}};
+    if (never_moved) throw Stalled{{"Newton's method stalls on the first step"}};
     if (std::optional<Failure> failure = blow_up_.verdict(true)) return *failure;
     return {Status::not_converged,
             fmt::format("no step past {} could be solved, however short{}", describe_time(time_),
@@ -477,8 +495,9 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   Vector scales_;
   std::optional<Record> record_;
   BlowUpWatch blow_up_{model_, 0, 0};
-  Vector peaks_;         ///< The largest mean that each of the model's unknowns has had on a part.
-  double exponent_ = 0;  ///< By which disturbances may have grown.
+  Vector peaks_;  ///< The largest mean that each of the model's unknowns has had on a part.
+  double exponent_ = 0,
+         last_exponent_ = 0;  ///< By which disturbances may have grown, and did in the last run.
   Moments left_;  ///< The share of the answer's errors that the reference keeps, weighted by their squares.
   double defect_ = 0, largest_indicator_ = 0, worst_share_ = 0;
   std::vector<double> worst_point_;

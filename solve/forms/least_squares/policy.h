@@ -222,6 +222,8 @@ struct LeastSquaresPolicy {
     double rounding_weight = 1e-13;
     /// and a residual that more waves lower by this factor is still falling.
     double falling = 10;
+    /// Beyond this ratio of the widths, to the power of the order, everything smooth looks free.
+    double most_slenderness = 1e6;
     /// Of the coarse meshes on which poor conditioning shows.
     std::array<int, 2> coarse_degrees{5, 8};
     /// The test's cells hold free waves of this share of their degree to about 1e-11, in a plane and on a

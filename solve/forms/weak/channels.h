@@ -21,6 +21,9 @@ struct Underdetermined : Unsuitable {
 /// The operator has free waves, and one of them solves the problem without data, to rounding.
 struct Singular : Unsuitable {};
 
+/// Ever finer waves grow ever faster in time.
+struct Backward : Unsuitable {};
+
 /// Sources and fluxes do not balance, and no condition lets the difference out.
 struct Unbalanced : Unsuitable {};
 

@@ -52,6 +52,9 @@ struct WeakPolicy {
   double faint = 1e-9;
   /// If refinement cannot reach this accuracy, the operator is singular to rounding.
   double probe_accuracy = 1e-3;
+  /// A part is a film if its interfaces have this share of a patch's section, and it is thinner than that
+  /// share.
+  double film_area = 0.1, film_thickness = 1e-3;
   /// The accuracy of one Newton correction.
   double newton_accuracy = 1e-2;
   /// A step of Newton's method has stalled once it must be as short as this.

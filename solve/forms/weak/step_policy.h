@@ -15,6 +15,9 @@ struct StepPolicy {
   int most_iterations = 100, kept_directions = 1;
   /// The iterations' error in a step, as a share of the target. It adds up over the steps.
   double accuracy = 0.02;
+  /// They also go on to this share of the step's own change, however small that is, unless they reach the
+  /// second share of the state.
+  double change_accuracy = 0.01, rounding = 1e-13;
   /// A linear solve within Newton's method gains this much.
   double forcing = 0.03;
   /// Newton's method gives up after so many iterations, or once they shrink by less than this.
@@ -45,9 +48,9 @@ struct StepPolicy {
   /// A step may lose this share of the target in that way. After one that would, steps grow by the second
   /// number at most.
   double lost_share = 0.4, cautious_growth = 1.05;
-  /// Waves that last for this many radians can resonate with the data. A step then takes at most the second
-  /// number of radians of them for each stage.
-  double resonant_gain = 20, radians_a_stage = 1.2;
+  /// Waves that last for this many radians can resonate with the data. To keep in phase, they need the second
+  /// number times the degrees that merely hold them.
+  double resonant_gain = 20, resonant_degrees = 1.5;
   /// No step is shorter than this share of the times' size.
   double shortest = 1e-13;
   /// After so many failures in a row, the march has stopped moving.

@@ -30,7 +30,7 @@ const FluxForm& flux_form_of(const Model& model) {
 
 WeakForm::WeakForm(const Model& model, const Materials& materials, const Roles& roles, const Vector3& sample,
                    std::span<const double> values, std::span<const double> parameters)
-    : model_(model), form_(flux_form_of(model)), materials_(materials) {
+    : model_(model), form_(flux_form_of(model)), materials_(materials), laws_(model) {
   for (const bool multiplier : {false, true})
     for (int k = 0; k < model.unknown_count(); ++k)
       if (form_.is_multiplier[k] == multiplier) unknowns_.push_back(k);

@@ -13,6 +13,7 @@
 #include <mutex>
 
 #include "core/cut/materials.h"
+#include "solve/forms/laws.h"
 #include "solve/forms/weak/channels.h"
 
 namespace jetspan::detail::weak {
@@ -39,6 +40,7 @@ class WeakForm {
            std::span<const double> values, std::span<const double> parameters);
 
   const Channels& channels() const { return channels_; }
+  const Laws& laws() const { return laws_; }
   /// The model's unknown for each of the form's.
   const std::vector<int>& unknowns() const { return unknowns_; }
   /// How many scalars are solved for. The slacks are the last of them.
@@ -86,6 +88,7 @@ class WeakForm {
   const Model& model_;
   const FluxForm& form_;
   const Materials& materials_;
+  Laws laws_;
   Channels channels_;
   std::vector<int> unknowns_, equations_;
   std::vector<double> signs_;  ///< Of the equations.

@@ -67,7 +67,7 @@ Vector ShiftedSolver::apply(const Vector& x) const {
 
 // Where K is symmetric, the operator is the identity plus a multiple of a self-adjoint one. A new image then
 // needs to be made orthogonal only to the last.
-bool ShiftedSolver::solve(Vector& columns, double accuracy) const {
+double ShiftedSolver::solve(Vector& columns, double accuracy) const {
   const PhaseTimer timer(system_.budget().monitor, "stages");
   struct Direction {
     Vector vector, image;
@@ -104,7 +104,7 @@ bool ShiftedSolver::solve(Vector& columns, double accuracy) const {
   // The operator is the identity on what has no rate, so that is now exact.
   for (std::size_t j = 0; j < weights_.size(); ++j)
     if (weights_[j] == 0 || steps == 0) add_multiple(1, &rest[j * width_], width_, &columns[j * width_]);
-  return error() <= 10 * accuracy;
+  return error();
 }
 
 }  // namespace jetspan::detail::weak

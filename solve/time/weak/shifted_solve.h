@@ -19,9 +19,9 @@ class ShiftedSolver {
   ShiftedSolver(const System& system, double shift, int order, const Vector& weights,
                 std::vector<std::complex<double>> zs);
 
-  /// `columns` hold b, already solved for with the factors, and get x. False if the iteration fails to bring
-  /// the norm of each error down to `accuracy`.
-  bool solve(Vector& columns, double accuracy) const;
+  /// `columns` hold b, already solved for with the factors, and get x. Returns the norm of the errors, which
+  /// is above `accuracy` if the iteration fails.
+  double solve(Vector& columns, double accuracy) const;
 
  private:
   /// One for each z.

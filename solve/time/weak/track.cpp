@@ -73,6 +73,7 @@ void Track::forget() {
   is_consistent_ = false;
   last_polynomial_ = {};
   last_length_ = 0;
+  if (!is_exact_) shift_ = 0;
 }
 
 Vector Track::parameters_at(double time) const {
@@ -177,12 +178,13 @@ Matrix Track::stages_of(const Vector& columns) const {
 }
 
 // The simplified Newton method: one Jacobian for all stages, with which their combinations decouple.
-bool Track::iterate(double from, double to, Vector scales, double accuracy) {
+bool Track::iterate(double from, double to, Vector scales, Accuracy accuracy, bool is_fresh) {
   const double length = to - from, inset = 4 * DBL_EPSILON * std::max(std::abs(from), std::abs(to));
   std::vector<std::complex<double>> shifts = radau_.shifts;
   for (std::complex<double>& shift : shifts) shift /= length;
   Vector weights, all_weights;
   double last = 0;
+  bool will_do = false;
   for (int step = 0; step < policy.steps.most_newton_steps; ++step) {
     Matrix residuals(changes_.rows(), changes_.cols());
     for (int i = 0; i < radau_.stages(); ++i) {
@@ -205,9 +207,14 @@ bool Track::iterate(double from, double to, Vector scales, double accuracy) {
       all_weights = weights_for(scales, false);
     }
     const double size = largest_row(rough, weights);
+    const auto wanted = [&](double change) {
+      return std::min(accuracy.wanted, policy.steps.change_accuracy * change);
+    };
+    const double least = (is_exact_ ? 1e-13 : policy.steps.forcing) * size;
     if (!std::isfinite(size) ||
-        !ShiftedSolver(*system_, shift_, order_, weights, shifts)
-             .solve(columns, std::max(accuracy, (is_exact_ ? 1e-12 : policy.steps.forcing) * size)))
+        !(ShiftedSolver(*system_, shift_, order_, weights, shifts)
+              .solve(columns, std::max(least, wanted(size + largest_row(changes_, weights)))) <=
+          10 * std::max(least, accuracy.needed)))
       return false;
     const Matrix change = stages_of(columns);
     add_multiple(-1, change, changes_);
@@ -215,17 +222,21 @@ bool Track::iterate(double from, double to, Vector scales, double accuracy) {
     const double now = largest_row(change, all_weights);
     if (is_exact_ && std::isfinite(now)) return true;
 
-    contraction_ = step > 0 ? now / last : std::max(std::sqrt(contraction_) / 2, policy.steps.forcing);
-    if (now < 3 * accuracy ||
-        (contraction_ < policy.steps.divergence && now * contraction_ / (1 - contraction_) < accuracy))
-      return true;
-    if (step > 0 && !(contraction_ < policy.steps.divergence)) return false;
+    const double rate = step > 0 ? now / last : std::max(std::sqrt(contraction_) / 2, policy.steps.forcing);
+    const bool contracts = rate < policy.steps.divergence;
+    const double left = std::min(now / 3, contracts ? now * rate / (1 - rate) : INFINITY);
+    // Once the needed accuracy is there, rounding may be what stops the iteration.
+    const bool at_rounding = now < policy.steps.rounding * norm_of(state_.data(), weights);
+    if (!at_rounding || !will_do) contraction_ = rate;
+    will_do = left < accuracy.needed;
+    if (will_do && (at_rounding || left <= wanted(largest_row(changes_, all_weights)))) return true;
+    if (step > 0 && !contracts) break;
     last = now;
   }
-  return false;
+  return will_do && is_fresh;
 }
 
-bool Track::try_step(double from, double to, const Vector& scales, double accuracy) {
+bool Track::try_step(double from, double to, const Vector& scales, Accuracy accuracy) {
   const double length = length_ = to - from;
   bool is_fresh = !has_factors_for(length) || (!is_exact_ && contraction_ > policy.steps.slow_contraction);
   for (;; is_fresh = true) {
@@ -237,7 +248,7 @@ bool Track::try_step(double from, double to, const Vector& scales, double accura
       find_rates(length);
       if (is_exact_ || !factorise(from, length)) return false;
     }
-    if (iterate(from, to, scales, accuracy)) break;
+    if (iterate(from, to, scales, accuracy, is_fresh)) break;
     contraction_ = 1;
     if (is_fresh || is_exact_) return false;
   }
@@ -266,6 +277,23 @@ void Track::find_polynomial() {
                            .data(),
                        std::ssize(own), polynomial_.row(j) + (own.data() - state_.data()));
       }
+}
+
+bool Track::skips_a_law() const {
+  const Laws& laws = discretiser_.form.laws();
+  if (laws.empty()) return false;
+  std::vector<Vector> states{state_};
+  for (int i = 0; i < radau_.stages(); ++i) states.push_back(stage_with_rates(i));
+  for (int id = 0; id < system_->patch_count(); ++id)
+    for (int k = 0; k < std::ssize(system_->space(id).parts); ++k) {
+      const Matrix at_end = system_->values(end_, id, k);
+      Matrix all(at_end.rows(), at_end.cols() * std::ssize(states));
+      for (Index i = 0; i < std::ssize(states); ++i)
+        add_multiple(1, system_->values(states[i], id, k),
+                     all.view().block(0, i * at_end.cols(), at_end.rows(), at_end.cols()));
+      if (laws.hide(all, last_length_ == 0 ? 0 : at_end.cols()) && !laws.hide(at_end)) return true;
+    }
+  return false;
 }
 
 Vector Track::high_pass(Vector x) const {

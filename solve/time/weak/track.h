@@ -20,9 +20,13 @@ class Track {
   /// The data have switched, so the last step predicts nothing.
   void forget();
 
-  /// Solves for the stages, to an accuracy relative to the scales of the form's unknowns. False if Newton's
+  /// Relative to the scales of the form's unknowns.
+  struct Accuracy {
+    double needed = 0, wanted = 0;
+  };
+  /// Solves for the stages. False if Newton's
   /// method fails, or the equations are not elliptic.
-  bool try_step(double from, double to, const Vector& scales, double accuracy);
+  bool try_step(double from, double to, const Vector& scales, Accuracy accuracy);
   /// Makes the end of that step the state.
   void accept();
 
@@ -38,6 +42,8 @@ class Track {
   /// The coefficient of each Legendre polynomial of the time, a row each.
   const Matrix& polynomial() const { return polynomial_; }
   const Radau& radau() const { return radau_; }
+  /// Whether a narrow feature of a law lies between the stages, though at the end the patches see all.
+  bool skips_a_law() const;
   /// The relative size of what the state holds in modes that are too quick for the step, which damps them.
   double lost(double from, const Vector& scales) const;
 
@@ -47,7 +53,7 @@ class Track {
   Vector stage_with_rates(int stage) const;
   bool has_factors_for(double length) const;
   bool factorise(double from, double length);
-  bool iterate(double from, double to, Vector scales, double accuracy);
+  bool iterate(double from, double to, Vector scales, Accuracy accuracy, bool is_fresh);
   /// Between a row for each stage and the columns of a `ShiftedSolver`.
   Vector columns_of(const Matrix& stages) const;
   Matrix stages_of(const Vector& columns) const;

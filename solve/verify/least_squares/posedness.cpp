@@ -277,6 +277,16 @@ NullSpace test_null_space(Context& context, const Subproblem& subproblem, const 
       for (int& degree : cell.degrees) degree += std::max(1, degree / 4);
     if (residual_on(mesh) > std::max(rounding, fine / policy.posedness.falling)) return resolving();
   }
+  if (model.dimension() > 1 && !model.time_axis && highest_order(model) > 2) {
+    std::vector<double> widths;
+    for (int axis = 0; axis < model.dimension(); ++axis) widths.push_back(bounds.width(axis));
+    if (std::pow(std::ranges::max(widths) / std::ranges::min(widths), highest_order(model)) >
+        policy.posedness.most_slenderness)
+      return {Failure{
+          Status::not_converged,
+          "the domain is so slender that rounding hides the derivatives along it, and whether the solution "
+          "is unique. Make the second derivatives, such as laplace(w), unknowns of their own"}};
+  }
   std::vector<std::string> free;
   for (int k = 0; k < model.unknown_count(); ++k)
     if (sizes[k] > policy.posedness.free_size) free.push_back(model.unknowns[k]);

@@ -1,0 +1,57 @@
+#include "solve/forms/laws.h"
+
+#include <algorithm>
+
+#include "solve/forms/policy.h"
+
+namespace jetspan::detail {
+
+Laws::Laws(const Model& model) {
+  if (model.linear) return;
+  std::vector<NodeId> roots;
+  for (const Equation& equation : model.equations) roots.push_back(equation.residual);
+  for (const Condition& condition : model.conditions) roots.push_back(condition.residual);
+  if (model.flux_form)
+    for (const std::vector<NodeId>& flux : model.flux_form->fluxes)
+      roots.insert(roots.end(), flux.begin(), flux.end());
+  for (int k = 0; k < model.unknown_count(); ++k) {
+    Graph graph = model.graph;
+    // Whatever reads a slope is no given formula.
+    const NodeId other = graph.field({k, MultiIndex().plus(0)});
+    std::unordered_map<NodeId, NodeId> images{{graph.field({k}), graph.coordinate(0)}};
+    for (int axis = 0; axis < model.dimension(); ++axis) images[graph.coordinate(axis)] = other;
+    std::vector<NodeId> laws = roots;
+    for (NodeId& law : laws) law = graph.substitute(law, images);
+    if (GivenFormulas given(graph, laws, GivenFormulas::Parts::fixed); !given.empty())
+      by_unknown_.emplace_back(k, std::move(given));
+  }
+}
+
+bool Laws::hide(ConstMatrixView values, Index unseen) const {
+  const GivenFormulas::Set line{
+      [](const Box&) { return true; },
+      [](const Box& box) {
+        return std::optional(GivenFormulas::Sample{{1, {box.center(0)}}, box.width(0)});
+      }};
+  return values.cols > 0 && std::ranges::any_of(by_unknown_, [&](const auto& entry) {
+           const std::span own(values.row(entry.first), values.cols);
+           const auto [least, most] = std::ranges::minmax(own);
+           const double rim = unseen > 0 ? 0 : policy.data.rim * (most - least);
+           if (!(most > least && std::isfinite(most - least))) return false;
+           const Box range{{least - rim}, {most + rim}};
+           const auto [low, high] = std::ranges::minmax(own.subspan(unseen));
+           Points seen{1, {low - rim, high + rim}};
+           const auto misses = [&] {
+             seen.weights.assign(seen.coordinates.size(), 1);
+             return std::ranges::any_of(
+                 entry.second.search(seen, range, line, {}),
+                 [](const GivenFormulas::Finding& finding) { return finding.missed > 0; });
+           };
+           // The ends alone clear a monotone law.
+           if (!misses()) return false;
+           seen.coordinates.insert(seen.coordinates.end(), own.begin() + unseen, own.end());
+           return misses();
+         });
+}
+
+}  // namespace jetspan::detail
