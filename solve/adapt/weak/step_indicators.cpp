@@ -1,5 +1,7 @@
 #include "solve/adapt/weak/step_indicators.h"
 
+#include <numbers>
+
 #include "core/parallel.h"
 #include "linalg/product.h"
 #include "solve/forms/policy.h"
@@ -64,6 +66,29 @@ std::vector<double> persistence(const System& system, const Indicators& indicato
     factors[id] = std::sqrt(std::min(1.0, longer * lasting / duration));
   });
   return factors;
+}
+
+// A load raises the mean by itself over the capacity and for the whole span, unless diffusion lets it out sooner.
+void add_load_errors(const System& system, const Vector& x, const Vector& parameters, const Span& span, Indicators& indicators) {
+  const int dimension = span.bounds.dimension() - 1;
+  const auto has_data = [&](const PartSpace& part) { return system.form().in_volume(part.zone).values.given_count() > 0; };
+  parallel_for(system.patch_count(), system.budget().threads, [&](Index index) {
+    const int id = static_cast<int>(index);
+    if (std::ranges::none_of(system.space(id).parts, has_data)) return;
+    const Matrix errors = system.element(id).aliasing(system.gather(x, id), parameters);
+    for (int k = 0; k < errors.rows(); ++k)
+      for (int i = 0; i < system.form().channels().primal; ++i) {
+        const Coefficients& coefficients = system.element(id).coefficients(k);
+        double resistance = 0;
+        for (int axis = 0; axis < dimension; ++axis)
+          resistance += coefficients.stiffness(i, moved({}, axis, 1)) * std::pow(std::numbers::pi / span.bounds.width(axis), 2);
+        for (const auto& [equation, slot, coefficient] : coefficients.frozen().terms)
+          if (equation == i && slot.derivative[dimension] > 0)
+            resistance += std::abs(coefficient) / std::pow(span.bounds.width(dimension), slot.derivative[dimension]);
+        if (const double size = resistance * indicators.scales[i] * system.volume(); size > 0)
+          indicators.patches[id].local = std::hypot(indicators.patches[id].local, errors(k, i) * std::sqrt(system.space(id).parts[k].volume) / size);
+      }
+  });
 }
 
 Vector variations_over_step(const System& system, const Matrix& polynomial) {

@@ -252,6 +252,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   Indicators indicators_of(const Vector& x, const std::optional<Vector>& parameters,
                            const std::vector<bool>& ignored) {
     Indicators found = find_local_indicators(answer_->system(), x, parameters, scales_, ignored);
+    if (parameters) add_load_errors(answer_->system(), x, *parameters, span_, found);
     factors_ = persistence(answer_->system(), found, span_, std::abs(end_ - last_switch_));
     weights_ = factors_;
     for (std::size_t id = 0; id < factors_.size(); ++id) {

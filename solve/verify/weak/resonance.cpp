@@ -36,6 +36,8 @@ double ResonanceTest::gain(const System& system, const Vector& x) {
     const LinearSolution solution = solve_linear(
         system, system.load(probe(system, system.bounds(), 2), factors), policy.weak.probe_accuracy);
     if (!(solution.error <= policy.weak.probe_accuracy)) refuse_singular(system);
+    // Newton's method may have strayed to a state at which rounding hides the terms that fix the level.
+    if (!system.form().is_linear() && norm(solution.x) > policy.weak.singular_gain) refuse_singular(system);
     return norm(solution.x);
   }
 
