@@ -61,6 +61,9 @@ Attempt checked_attempt(Budget& budget, const Model& model, Device& device, Coup
            result.failure->status == Status::not_converged))
         attempt = std::move(other);
     }
+  // An estimate that the verdict did not trust gives way to the indicator.
+  if (result.failure && result.estimate() <= budget.options.tolerance)
+    for (double& error : result.errors) error = std::max(error, result.indicator);
   // An error as large as the variation that it is measured by may be of any size.
   for (double& error : result.errors)
     if (result.failure && error > policy.estimate.no_digit) error = INFINITY;

@@ -177,7 +177,9 @@ TEST_CASE("a slender plate is not ill-posed") {
 }
 
 TEST_CASE("a weak Robin condition fixes the level of a nonlinear problem too") {
-  const AutoRun run = solved("diff((1 + u^2)*u_x, x) = diff((1 + g^2)*g_x, x)", "'(1 + u^2)*u_n + 1.2e-6*u = (1 + g^2)*nx*g_x + 1.2e-6*g on boundary'",
-                             line + "\n[define]\ng = 'sin(1.669 - 3.666*x)*cos(0.2626 - 1.851*x) + 0.5*sin(3.013*x + 4.669)'", 1e-4);
+  const AutoRun run = solved(
+      "diff((1 + u^2)*u_x, x) = diff((1 + g^2)*g_x, x)",
+      "'(1 + u^2)*u_n + 1.2e-6*u = (1 + g^2)*nx*g_x + 1.2e-6*g on boundary'",
+      line + "\n[define]\ng = 'sin(1.669 - 3.666*x)*cos(0.2626 - 1.851*x) + 0.5*sin(3.013*x + 4.669)'", 1e-4);
   check_value(run, {0}, std::sin(1.669) * std::cos(0.2626) + 0.5 * std::sin(4.669), 1e-3);
 }

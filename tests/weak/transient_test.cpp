@@ -241,7 +241,9 @@ TEST_CASE("a brief pulse on the boundary leaves its heat") {
 }
 
 TEST_CASE("a narrow source keeps its balance at a loose tolerance") {
-  const AutoRun run = solved("u_t = u_xx + g_t - g_xx", "'u = g on boundary', 'u = g at t = 0'",
-                             "x = [0, 1]\nt = [0, 1]\n[define]\ng = '2^(-((x - 0.462)/0.001)^2) + 0.01*sin(x + 2*t)'", 0.1);
-  for (const double time : {0.004, 0.04, 0.4}) CHECK(std::abs(run.at({0.3, time}) - 0.01 * std::sin(0.3 + 2 * time)) < 4e-3);
+  const AutoRun run =
+      solved("u_t = u_xx + g_t - g_xx", "'u = g on boundary', 'u = g at t = 0'",
+             "x = [0, 1]\nt = [0, 1]\n[define]\ng = '2^(-((x - 0.462)/0.001)^2) + 0.01*sin(x + 2*t)'", 0.1);
+  for (const double time : {0.004, 0.04, 0.4})
+    CHECK(std::abs(run.at({0.3, time}) - 0.01 * std::sin(0.3 + 2 * time)) < 4e-3);
 }

@@ -68,10 +68,14 @@ std::vector<double> persistence(const System& system, const Indicators& indicato
   return factors;
 }
 
-// A load raises the mean by itself over the capacity and for the whole span, unless diffusion lets it out sooner.
-void add_load_errors(const System& system, const Vector& x, const Vector& parameters, const Span& span, Indicators& indicators) {
+// A load raises the mean by itself over the capacity and for the whole span, unless diffusion lets it out
+// sooner.
+void add_load_errors(const System& system, const Vector& x, const Vector& parameters, const Span& span,
+                     Indicators& indicators) {
   const int dimension = span.bounds.dimension() - 1;
-  const auto has_data = [&](const PartSpace& part) { return system.form().in_volume(part.zone).values.given_count() > 0; };
+  const auto has_data = [&](const PartSpace& part) {
+    return system.form().in_volume(part.zone).values.given_count() > 0;
+  };
   parallel_for(system.patch_count(), system.budget().threads, [&](Index index) {
     const int id = static_cast<int>(index);
     if (std::ranges::none_of(system.space(id).parts, has_data)) return;
@@ -81,12 +85,16 @@ void add_load_errors(const System& system, const Vector& x, const Vector& parame
         const Coefficients& coefficients = system.element(id).coefficients(k);
         double resistance = 0;
         for (int axis = 0; axis < dimension; ++axis)
-          resistance += coefficients.stiffness(i, moved({}, axis, 1)) * std::pow(std::numbers::pi / span.bounds.width(axis), 2);
+          resistance += coefficients.stiffness(i, moved({}, axis, 1)) *
+                        std::pow(std::numbers::pi / span.bounds.width(axis), 2);
         for (const auto& [equation, slot, coefficient] : coefficients.frozen().terms)
           if (equation == i && slot.derivative[dimension] > 0)
-            resistance += std::abs(coefficient) / std::pow(span.bounds.width(dimension), slot.derivative[dimension]);
+            resistance +=
+                std::abs(coefficient) / std::pow(span.bounds.width(dimension), slot.derivative[dimension]);
         if (const double size = resistance * indicators.scales[i] * system.volume(); size > 0)
-          indicators.patches[id].local = std::hypot(indicators.patches[id].local, errors(k, i) * std::sqrt(system.space(id).parts[k].volume) / size);
+          indicators.patches[id].local =
+              std::hypot(indicators.patches[id].local,
+                         errors(k, i) * std::sqrt(system.space(id).parts[k].volume) / size);
       }
   });
 }

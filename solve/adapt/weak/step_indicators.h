@@ -35,9 +35,10 @@ struct Stability {
 std::vector<double> persistence(const System& system, const Indicators& indicators, const Span& span,
                                 double age);
 
-/// Adds what the rules' errors in the sources will do to the solution. A narrow source may be integrated badly
-/// on a patch where the solution itself looks smooth enough.
-void add_load_errors(const System& system, const Vector& x, const Vector& parameters, const Span& span, Indicators& indicators);
+/// Adds what the rules' errors in the sources will do to the solution. A narrow source may be integrated
+/// badly on a patch where the solution itself looks smooth enough.
+void add_load_errors(const System& system, const Vector& x, const Vector& parameters, const Span& span,
+                     Indicators& indicators);
 
 /// Of each unknown about its mean, in space and time. `polynomial` has a row for each degree in time.
 Vector variations_over_step(const System& system, const Matrix& polynomial);

@@ -362,7 +362,9 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   /// keeps.
   double safety() const {
     const double share = std::min(left_.mean, policy.weak.largest_left);
-    return std::max(policy.steps.least_safety, policy.steps.safety * share / (1 - share));
+    // Errors that have grown were too small for the indicators to describe.
+    const double least = exponent_ > policy.steps.most_exponent ? 1 : policy.steps.least_safety;
+    return std::max(least, policy.steps.safety * share / (1 - share));
   }
 
   void note_errors(double length) {
@@ -381,7 +383,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       worst_point_.insert(worst_point_.begin() + model_.time_axis.value_or(0), end_);
     }
     largest_indicator_ = std::max({largest_indicator_, indicators_.total(), in_time_.error});
-    defect_ = std::max(defect_, indicators_.defect);
+    defect_ = std::hypot(defect_, indicators_.defect * std::sqrt(length / duration()));
   }
 
   void advance() {
