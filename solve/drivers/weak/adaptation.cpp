@@ -267,7 +267,10 @@ class Adaptation final : public AdaptiveProblem {
   bool salvage() {
     best_.level = {};
     if (indicators_.patches.empty()) return false;
-    const double error = indicators_.total() > policy.weak.unresolved ? INFINITY : policy.weak.unconfirmed_safety * std::max(1.0, calibration_) * indicators_.total();
+    const double error =
+        indicators_.total() > policy.weak.unresolved
+            ? INFINITY
+            : policy.weak.unconfirmed_safety * std::max(1.0, calibration_) * indicators_.total();
     if (!best_.result.modes.empty() && considered(best_.result.errors) < error) return true;
     best_.result = {start_, std::vector(ignored_.size(), error), indicators_.total(), worst_point_,
                     indicators_.total()};
