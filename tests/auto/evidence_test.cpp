@@ -183,3 +183,18 @@ TEST_CASE("a weak Robin condition fixes the level of a nonlinear problem too") {
       line + "\n[define]\ng = 'sin(1.669 - 3.666*x)*cos(0.2626 - 1.851*x) + 0.5*sin(3.013*x + 4.669)'", 1e-4);
   check_value(run, {0}, std::sin(1.669) * std::cos(0.2626) + 0.5 * std::sin(4.669), 1e-3);
 }
+
+TEST_CASE("Stokes flow round a sphere is not singular on its axis") {
+  const AutoRun run(R"toml(
+    unknowns = ["u", "w", "p"]
+    equations = ["u_xx + u_x/x - u/x^2 + u_yy = p_x", "w_xx + w_x/x + w_yy = p_y", "u_x + u/x + w_y = 0"]
+    conditions = ["u = x*y*a on boundary", "w = y^2*a + b on boundary where x > 1e-9", "w_x = 0 at x = 0"]
+    define = { r = "sqrt(x^2 + y^2)", a = "0.75*(r^(-5) - r^(-3))", b = "1 - 0.75/r - 0.25/r^3" }
+    domain.shape = "tank - sphere"
+    shapes.tank = { type = "box", min = [0, -4], max = [4, 4] }
+    shapes.sphere = { type = "disk", center = [0, 0], radius = 1 })toml", 1e-4);
+  INFO(run.summary.message);
+  CHECK(run.summary.status == Status::converged);
+  CHECK(run.summary.coupling == "weak");
+  CHECK(run.at({2, 0}, 1) == doctest::Approx(1 - 0.75 / 2 - 0.25 / 8).epsilon(1e-4));
+}

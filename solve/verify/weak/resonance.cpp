@@ -38,7 +38,11 @@ double ResonanceTest::gain(const System& system, const Vector& x) {
     if (!(solution.error <= policy.weak.probe_accuracy)) refuse_singular(system);
     // Newton's method may have strayed to a state at which rounding hides the terms that fix the level.
     if (!system.form().is_linear() && norm(solution.x) > policy.weak.singular_gain) refuse_singular(system);
-    return norm(solution.x);
+    const int primal = system.form().channels().primal;
+    if (primal == count) return norm(solution.x);
+    // The probe's divergence may call for a pressure without a finite norm, as on an axis. So only the flow
+    // counts, and only once its gain is large.
+    return std::max(1 / policy.weak.probe_accuracy, std::sqrt(system.product(solution.x, solution.x, std::span(scales_).first(primal))));
   }
 
   // Noise holds every mode, also one that the last mesh did not have near.
