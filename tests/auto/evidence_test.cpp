@@ -192,7 +192,8 @@ TEST_CASE("Stokes flow round a sphere is not singular on its axis") {
     define = { r = "sqrt(x^2 + y^2)", a = "0.75*(r^(-5) - r^(-3))", b = "1 - 0.75/r - 0.25/r^3" }
     domain.shape = "tank - sphere"
     shapes.tank = { type = "box", min = [0, -4], max = [4, 4] }
-    shapes.sphere = { type = "disk", center = [0, 0], radius = 1 })toml", 1e-4);
+    shapes.sphere = { type = "disk", center = [0, 0], radius = 1 })toml",
+                    1e-4);
   INFO(run.summary.message);
   CHECK(run.summary.status == Status::converged);
   CHECK(run.summary.coupling == "weak");

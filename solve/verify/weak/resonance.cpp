@@ -42,7 +42,8 @@ double ResonanceTest::gain(const System& system, const Vector& x) {
     if (primal == count) return norm(solution.x);
     // The probe's divergence may call for a pressure without a finite norm, as on an axis. So only the flow
     // counts, and only once its gain is large.
-    return std::max(1 / policy.weak.probe_accuracy, std::sqrt(system.product(solution.x, solution.x, std::span(scales_).first(primal))));
+    return std::max(1 / policy.weak.probe_accuracy,
+                    std::sqrt(system.product(solution.x, solution.x, std::span(scales_).first(primal))));
   }
 
   // Noise holds every mode, also one that the last mesh did not have near.
