@@ -21,7 +21,7 @@ class Separation {
       std::vector<NodeId>& fluxes = form.fluxes.emplace_back();
       for (int axis = 0; axis < model_.dimension(); ++axis) {
         const NodeId flux = form_.fluxes[e][axis];
-        if (has_rates(flux) || moves(flux, is_jump)) return std::nullopt;
+        if (has_rates(flux) || has_moving_jump(flux)) return std::nullopt;
         if (axis != axis_) fluxes.push_back(spatial(flux));
       }
       form.sources.push_back(spatial(form_.sources[e]));
@@ -50,10 +50,10 @@ class Separation {
                                [&](Slot slot) { return slot.derivative[axis_] > 0; });
   }
 
-  /// Whether a switch of that kind lies on a surface that moves.
-  bool moves(NodeId root, bool (*is_kind)(Op)) const {
+  /// Whether a jump lies on a surface that moves.
+  bool has_moving_jump(NodeId root) const {
     return reads(graph_, root, [&](NodeId id) {
-      return is_kind(graph_[id].op) && !graph_.is_seam(id) && reads_time(id) &&
+      return is_jump(graph_[id].op) && !graph_.is_seam(id) && reads_time(id) &&
              graph_.uses(id).axes != 1U << axis_;
     });
   }

@@ -40,7 +40,7 @@ class Differencer {
 
   Result operator()(const std::vector<double>& parameters, double tolerance,
                     const std::vector<int>& constants) {
-    Result result = solve_at(parameters, tolerance);
+    Result result = solve_(parameters, tolerance);
     if (result.errors.empty()) return result;
     result.modes[0].parameters = parameters;
     result.reference = result.modes[0];
@@ -56,7 +56,7 @@ class Differencer {
       for (const int side : {0, 1}) {
         std::vector<double> moved = parameters;
         moved[constants[j]] += side == 0 ? -steps_[j] : steps_[j];
-        fields[side] = std::move(solve_at(moved, tolerance).modes[0].field);
+        fields[side] = std::move(solve_(moved, tolerance).modes[0].field);
       }
       const Box& bounds = model_.domain.bounds();
       const Field& tangent = result.tangents.emplace_back(
@@ -75,10 +75,6 @@ class Differencer {
   }
 
  private:
-  Result solve_at(const std::vector<double>& parameters, double tolerance) const {
-    return solve_(parameters, tolerance);
-  }
-
   std::vector<Moments> moments(const Field& field) const {
     const Matrix values = field.evaluate(points_, value_slots(model_.unknown_count()));
     std::vector<Moments> all;

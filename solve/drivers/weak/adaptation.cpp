@@ -90,17 +90,20 @@ class Adaptation final : public AdaptiveProblem {
     if (history_.empty() && !has_waves(*level_.system)) gain_of(level_);
     engine_.budget.has_solution = true;
     engine_.budget.monitor.report({.stage = "refining", .patches = level_.system->patch_count()});
-    history_.push_back({indicator() / calibration_, level_.system->bytes(), indicators_.by_unknown,
-                        level_.system->imbalance(level_.states[0])});
+    note_round();
     if (history_.size() > 1) watch_balance(history_.end()[-2].imbalance, history_.back().imbalance);
     if (review_multipliers()) {
       indicators_ = indicators_of(level_);
       history_.clear();
-      history_.push_back({indicator() / calibration_, level_.system->bytes(), indicators_.by_unknown,
-                          level_.system->imbalance(level_.states[0])});
+      note_round();
     }
     worst_point_ = worst_point(level_, indicators_);
     return indicator();
+  }
+
+  void note_round() {
+    history_.push_back({indicator() / calibration_, level_.system->bytes(), indicators_.by_unknown,
+                        level_.system->imbalance(level_.states[0])});
   }
 
   double indicator() const {

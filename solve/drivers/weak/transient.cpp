@@ -100,7 +100,10 @@ class Stepping final : public Strategy, private AdaptiveProblem {
  private:
   double target() const override { return target_; }
   double duration() const { return span_.bounds.width(dimension_); }
+  double step_length() const { return std::abs(end_ - time_); }
   double progress() const { return (time_ - evolution_.first) / (evolution_.last - evolution_.first); }
+  /// Just before it, since data may switch there.
+  Vector parameters_at_end() const { return answer_->parameters_at(std::lerp(time_, end_, 1 - 1e-9)); }
   std::string describe_time(double time) const {
     return fmt::format("{} = {:.6g}", evolution_.instant.parameters[evolution_.time].name, time);
   }
@@ -154,7 +157,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   bool shorten(double factor) {
     const double shortest =
         policy.steps.shortest * std::max(std::abs(time_), time_ == evolution_.first ? duration() : 0);
-    const double length = std::abs(end_ - time_);
+    const double length = step_length();
     length_ = std::max(shortest, length / factor);
     return length_ < 0.99 * length;
   }
@@ -178,8 +181,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
 
   double accuracy() const {
     return std::max(
-        policy.steps.accuracy * target_ * std::sqrt(std::max(std::abs(end_ - time_) / duration(), 0.01) * 10),
-        1e-15);
+        policy.steps.accuracy * target_ * std::sqrt(std::max(step_length() / duration(), 0.01) * 10), 1e-15);
   }
 
   std::vector<double> step_times() const {
@@ -198,8 +200,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       if (sight.hides && shorten(2)) continue;
       for (const double time : sight.peaks)
         engine_.resolve_data(answer_->parameters_at(time), budget_.options.tolerance);
-      const auto spaces = engine_.resolve_data(answer_->parameters_at(std::lerp(time_, end_, 1 - 1e-9)),
-                                               budget_.options.tolerance,
+      const auto spaces = engine_.resolve_data(parameters_at_end(), budget_.options.tolerance,
                                                time_ == evolution_.first ? &hidden_starts_ : nullptr);
       place(*answer_, answer_mesh_, engine_.mesh.patches);
       const int factorisations = answer_->factorisations();
@@ -208,7 +209,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
         if (retreat()) continue;
         return std::nullopt;
       }
-      const double frequency = brief_.frequency(time_, end_), radians = frequency * std::abs(end_ - time_);
+      const double frequency = brief_.frequency(time_, end_), radians = frequency * step_length();
       if (answer_->factorisations() > factorisations)
         stability_ = Stability(answer_->system(), span_, frequency);
       if (const double lasting = stability_.ringing(frequency) * duration() * frequency;
@@ -218,14 +219,14 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       // A long step would damp what the equations make grow without bound.
       if (stability_.is_unbounded && retreat()) continue;
       if (stability_.is_unbounded) return std::nullopt;
-      if (stability_.growth * std::abs(end_ - time_) > 1.3 * policy.steps.most_exponent &&
+      if (stability_.growth * step_length() > 1.3 * policy.steps.most_exponent &&
           shorten(std::min(policy.steps.most_shrinkage,
-                           stability_.growth * std::abs(end_ - time_) / policy.steps.most_exponent)))
+                           stability_.growth * step_length() / policy.steps.most_exponent)))
         continue;
       if (answer_->skips_a_law() && shorten(2)) continue;
       assess();
       if (first_solution_.modes.empty()) keep_first_solution();
-      if (const double excess = std::abs(end_ - time_) / (policy.steps.first_share * duration());
+      if (const double excess = step_length() / (policy.steps.first_share * duration());
           dimension_ == 1 && time_ == last_switch_ && excess > 1.2 && in_time_.error > 0.01 * target_ &&
           shorten(excess))
         continue;
@@ -272,8 +273,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     for (std::size_t i = 0; i < scales_.size() && runs_ == 1 && time_ == last_switch_; ++i)
       floors_[i] = std::max(floors_[i], policy.steps.look_ahead * variations[i] * (has_rate_[i] ? 1 : 0));
     for (std::size_t i = 0; i < scales_.size(); ++i) scales_[i] = std::max(scales_[i], floors_[i]);
-    indicators_ = indicators_of(answer_->end(), answer_->parameters_at(std::lerp(time_, end_, 1 - 1e-9)),
-                                is_constraint_);
+    indicators_ = indicators_of(answer_->end(), parameters_at_end(), is_constraint_);
     Vector scales = indicators_.scales;
     for (std::size_t i = 0; i < scales.size(); ++i)
       scales[i] = has_rate_[i] ? std::max(scales[i], variations[i]) : 0;
@@ -329,7 +329,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   /// Both solutions' iterations would neglect the same faint modes. The reference's go on for as far as such
   /// a mode may yet grow, or add up.
   double reference_accuracy() const {
-    const double rest = std::abs(evolution_.last - time_), length = std::abs(end_ - time_);
+    const double rest = std::abs(evolution_.last - time_), length = step_length();
     double exponent = std::max(stability_.growth * rest, last_exponent_ - exponent_);
     const double lasting = stability_.ringing(1 / duration());
     // Coefficients that change can pump a wave, which frozen ones do not show.
@@ -342,8 +342,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   /// Both solutions lose an oscillation that is far too quick for the step, so their distance does not show
   /// it. This shortens the step if the loss is too large, and otherwise notes it.
   bool keeps_quick_waves() {
-    const double length = std::abs(end_ - time_),
-                 lasting = stability_.ringing(answer_->radau().stages() / length);
+    const double length = step_length(), lasting = stability_.ringing(answer_->radau().stages() / length);
     if (length > 1.001 * checked_length_ && lasting > 0) {
       const double lost =
           reference_->lost(time_, indicators_.scales) * std::sqrt(std::min(lasting, 1 - progress()));
@@ -387,7 +386,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   }
 
   void advance() {
-    const double length = std::abs(end_ - time_);
+    const double length = step_length();
     const double distance = record_->add(*answer_, *reference_, time_, end_, indicators_.scales);
     note_errors(length);
     answer_->accept();

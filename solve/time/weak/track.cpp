@@ -270,12 +270,11 @@ void Track::find_polynomial() {
     for (int id = 0; id < system_->patch_count() && !has_rate(i); ++id)
       for (int k = 0; k < std::ssize(system_->space(id).parts); ++k) {
         const std::span<const double> own = system_->coefficients(state_, id, k, i);
+        const Index first = own.data() - state_.data();
+        const Vector top(polynomial_.row(stages) + first, polynomial_.row(stages) + first + own.size());
         for (int j = 0; j <= stages; ++j)
-          add_multiple(-radau_.legendre(j, 0) / radau_.legendre(stages, 0),
-                       Vector(polynomial_.row(stages) + (own.data() - state_.data()),
-                              polynomial_.row(stages) + (own.data() - state_.data()) + own.size())
-                           .data(),
-                       std::ssize(own), polynomial_.row(j) + (own.data() - state_.data()));
+          add_multiple(-radau_.legendre(j, 0) / radau_.legendre(stages, 0), top.data(), std::ssize(top),
+                       polynomial_.row(j) + first);
       }
 }
 
