@@ -16,8 +16,9 @@ namespace jetspan::detail {
 namespace {
 
 constexpr std::string_view magic = "JETSPAN\n";
-constexpr std::uint64_t format_version = 3;
+constexpr std::uint64_t format_version = 4;
 constexpr std::size_t header_bytes = 32;
+constexpr int most_time_degree = 100;
 
 // FNV-1a. Each step is a bijection of the state, so any one changed byte changes the result.
 std::uint64_t checksum(std::string_view bytes) {
@@ -39,7 +40,7 @@ struct StoredBasis {
   std::optional<Architecture> architecture;  ///< Of a network; otherwise unset.
   std::vector<double> numbers;               ///< Its parameters, or the wave vectors.
   std::vector<StoredPiece> pieces;           ///< Of a weak patch.
-  /// Of a step in time: the earlier basis that it has in space, and its degree in time.
+  /// Of a basis through time: the earlier basis that it has in space, and its degree over one step.
   std::optional<std::array<int, 2>> step;
 };
 struct StoredPatch {
@@ -60,6 +61,9 @@ struct Stored {
   Summary summary;
   std::vector<StoredBasis> bases;
   std::vector<StoredMode> modes;
+  /// If there are knots, all bases through time have these functions of it.
+  std::vector<double> knots, history;
+  int history_degree = 0;
 };
 
 template <class Stream>
@@ -96,6 +100,7 @@ void transfer(Stream& stream, Stored& stored, std::uint64_t version) {
     });
     if (version > 2) stream.maybe(basis.step, [&](auto& step) { stream(step[0], step[1]); });
   });
+  if (version > 3) stream(stored.knots, stored.history_degree, stored.history);
   stream.list(stored.modes, [&](auto& mode) {
     stream(mode.parameters);
     stream.list(mode.patches, [&](auto& patch) {
@@ -135,8 +140,18 @@ Matrix matrix_of(const std::vector<double>& numbers, Index rows) {
 /// Makes each basis when a patch first needs it. That of a weak patch finds its parts again in the problem.
 class Restorer {
  public:
-  Restorer(std::vector<StoredBasis> stored, const Model& model)
-      : stored_(std::move(stored)), model_(model), bases_(stored_.size()) {}
+  Restorer(Stored& stored, const Model& model)
+      : stored_(std::move(stored.bases)), model_(model), bases_(stored_.size()) {
+    if (stored.knots.empty()) return;
+    const Index each = (std::ssize(stored.knots) - 1) * (Index{stored.history_degree} + 1);
+    require(each > 0 && stored.history_degree <= most_time_degree && std::ssize(stored.history) >= each &&
+                std::ssize(stored.history) % each == 0 &&
+                std::ranges::adjacent_find(stored.knots, std::not_fn(std::less<>())) == stored.knots.end(),
+            "the functions of time do not fit their knots");
+    history_ = std::make_shared<const TimeFunctions>(
+        TimeFunctions{std::move(stored.knots), stored.history_degree,
+                      matrix_of(stored.history, std::ssize(stored.history) / each)});
+  }
 
   Patch patch(const StoredPatch& patch) {
     for (const auto* numbers : {&patch.region.lo, &patch.region.hi, &patch.map.center, &patch.map.scale})
@@ -161,12 +176,13 @@ class Restorer {
   std::shared_ptr<const Basis> stepped(std::array<int, 2> step, Box region) {
     const auto [space, degree] = step;
     if (!evolution_) evolution_ = evolution_of(model_);
-    if (!evolution_ || space >= std::ssize(stored_) || degree > 100)
+    if (!evolution_ || space >= std::ssize(stored_) || (degree > most_time_degree && !history_))
       throw InputError("a step does not fit the equations");
     const int axis = model_.time_axis.value_or(0);
     for (std::vector<double>* corner : {&region.lo, &region.hi}) corner->erase(corner->begin() + axis);
     std::shared_ptr<const PiecewisePolynomials>& shared = spaces_[space];
     if (!shared) shared = piecewise(std::move(stored_[space].pieces), region, evolution_->instant);
+    if (history_) return std::make_shared<SteppedPolynomials>(shared, axis, history_);
     return std::make_shared<SteppedPolynomials>(shared, axis, degree);
   }
 
@@ -202,6 +218,7 @@ class Restorer {
   const Model& model_;
   std::vector<std::shared_ptr<const Basis>> bases_;
   std::optional<Evolution> evolution_;
+  std::shared_ptr<const TimeFunctions> history_;
   std::map<int, std::shared_ptr<const PiecewisePolynomials>> spaces_;  ///< Of steps, by their place.
   std::shared_ptr<const Arrangement> arrangement_;
   std::map<Brick, std::shared_ptr<const Partition>> partitions_;  ///< The modes share them.
@@ -230,7 +247,7 @@ Solved restore(Stored stored) {
       stated.trials && !stored.modes.empty() &&
       std::ranges::any_of(stored.bases, [](const StoredBasis& basis) { return !basis.pieces.empty(); });
   const Model model = has_moved ? stated.trials->with_constants(stored.modes[0].parameters) : stated;
-  Restorer restorer(std::move(stored.bases), model);
+  Restorer restorer(stored, model);
   for (StoredMode& mode : stored.modes) {
     std::vector<Patch> patches;
     for (const StoredPatch& patch : mode.patches) patches.push_back(restorer.patch(patch));
@@ -284,6 +301,12 @@ std::string encode_solution(const Solved& solved) {
   const std::function<int(const Basis&)> place_of = [&](const Basis& basis) {
     if (const auto known = places.find(&basis); known != places.end()) return known->second;
     const auto* step = dynamic_cast<const SteppedPolynomials*>(&basis);
+    if (const TimeFunctions* history = step != nullptr ? step->history() : nullptr;
+        history != nullptr && stored.knots.empty()) {
+      stored.knots = history->knots;
+      stored.history_degree = history->degree;
+      stored.history = numbers_of(history->coefficients);
+    }
     stored.bases.push_back(step != nullptr
                                ? StoredBasis{.step = std::array{place_of(*step->space()), step->degree()}}
                                : store(basis));

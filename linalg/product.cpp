@@ -207,6 +207,18 @@ void add_multiple(double factor, ConstMatrixView from, MatrixView to) {
   for (Index i = 0; i < from.rows; ++i) add_multiple(factor, from.row(i), from.cols, to.row(i));
 }
 
+Matrix copy_of(ConstMatrixView a) {
+  Matrix result(a.rows, a.cols);
+  for (Index i = 0; i < a.rows; ++i) std::copy_n(a.row(i), a.cols, result.row(i));
+  return result;
+}
+
+Matrix product(ConstMatrixView a, ConstMatrixView b) {
+  Matrix result(a.rows, b.cols);
+  multiply(a, b, result);
+  return result;
+}
+
 Matrix transposed(ConstMatrixView a) {
   constexpr Index side = 16;
   Matrix result(a.cols, a.rows);

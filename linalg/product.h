@@ -26,6 +26,9 @@ void add_multiple(double factor, const double* from, Index count, double* to);
 void add_multiple(double factor, ConstMatrixView from, MatrixView to);
 
 Matrix transposed(ConstMatrixView a);
+Matrix copy_of(ConstMatrixView a);
+/// a b, in a matrix of its own.
+Matrix product(ConstMatrixView a, ConstMatrixView b);
 /// Makes the leading square symmetric, from its upper triangle. `a` has no more rows than columns.
 void mirror_upper(MatrixView a);
 

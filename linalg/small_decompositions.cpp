@@ -38,6 +38,11 @@ SingularValues singular_value_decomposition(const Matrix& a) {
   return result;
 }
 
+Hessenberg hessenberg_form(const Matrix& a) {
+  const Eigen::HessenbergDecomposition<Eigen::MatrixXd> form(Eigen::MatrixXd(by_columns(a).transpose()));
+  return {columns_as_rows(Eigen::MatrixXd(form.matrixH()).transpose()), columns_as_rows(form.matrixQ())};
+}
+
 Eigenvalues eigenvalue_decomposition(const Matrix& a) {
   const Eigen::EigenSolver<Eigen::MatrixXd> solver(Eigen::MatrixXd(by_columns(a).transpose()));
   return {{solver.eigenvalues().begin(), solver.eigenvalues().end()},

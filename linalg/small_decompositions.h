@@ -15,6 +15,12 @@ struct SingularValues {
 };
 SingularValues singular_value_decomposition(const Matrix& a);
 
+/// A = basis' upper basis, where `basis` is orthogonal and `upper` is zero below its first subdiagonal.
+struct Hessenberg {
+  Matrix upper, basis;
+};
+Hessenberg hessenberg_form(const Matrix& a);
+
 struct Eigenvalues {
   std::vector<std::complex<double>> values;
   /// One real vector a row. The two rows of a conjugate pair span the pair's plane.

@@ -54,7 +54,8 @@ def run_jetspan(
 ) -> tuple[Trial, bool]:
     """The trial, and whether it ended as asked."""
     program = plan.build / "bin" / "jetspan"
-    file = next(path for folder in [HERE / "problems", GALLERY] for path in folder.glob(f"{problem}.toml"))
+    folders = [HERE / "problems", HERE.parent / "problems", GALLERY]
+    file = next(path for folder in folders for path in folder.glob(f"{problem}.toml"))
     with tempfile.TemporaryDirectory() as folder:
         solution, points = Path(folder, "solution.jetspan"), Path(folder, "points.csv")
         np.savetxt(points, truth.points, delimiter=",", header=",".join(truth.coordinates), comments="")
@@ -63,7 +64,7 @@ def run_jetspan(
         values = np.loadtxt(output_of(program, "eval", solution, points).splitlines()[1:], delimiter=",")
     succeeded = summary["status"] in ["converged", "finished"]
     label += "" if succeeded else " (time limit)" if summary["cut_short"] else f" ({summary['status']})"
-    return scored(label, summary["seconds"], values[:, -1], truth), succeeded
+    return scored(label, summary["seconds"], values[:, len(truth.coordinates)], truth), succeeded
 
 
 def run_auto(plan: Plan, problem: str, truth: Reference, tolerance: str) -> tuple[Trial, bool]:
@@ -96,7 +97,7 @@ def run_peer(plan: Plan, row: SolveRow, truth: Reference) -> list[Trial]:
     with tempfile.TemporaryDirectory() as folder:
         points, answers = Path(folder, "points.npy"), Path(folder, "answers.npz")
         np.save(points, truth.points)
-        script = HERE / SCRIPTS[row.peer]
+        script = HERE / (row.script or SCRIPTS[row.peer])
         output_of(sys.executable, script, row.problem, json.dumps(row.settings), points, answers, peer=True)
         with np.load(answers) as table:
             columns = zip(table["labels"].tolist(), table["seconds"].tolist(), table["values"], strict=True)

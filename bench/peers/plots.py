@@ -14,6 +14,7 @@ COLORS = {
     "basis": "#999999",
     "Chebyshev": "#009e73",
     "DeepXDE": "#cc79a7",
+    "Fourier": "#7a4fa3",
     "FastLSQ": "#e69f00",
     "NGSolve": "#0072b2",
     "prototype": "#d55e00",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import transients
 from formulas import HELMHOLTZ_BOXES, HOLE_CENTERS, HOLE_RADIUS, front, pigeon_outline, sines
 from peer_run import Array
 from two_holes import two_holes
@@ -19,10 +20,12 @@ class Reference:
     coordinates: list[str]
     points: Array
     values: Array
+    level: float = 0
+    """That the values are measured from."""
 
     def error(self, values: Array) -> float:
         """Relative L2."""
-        return float(np.linalg.norm(values - self.values) / np.linalg.norm(self.values))
+        return float(np.linalg.norm(values - self.level - self.values) / np.linalg.norm(self.values))
 
 
 def reference(problem: str) -> Reference:
@@ -55,4 +58,29 @@ def reference(problem: str) -> Reference:
             for center in HOLE_CENTERS:
                 points = points[np.hypot(points[:, 0] - center, points[:, 1]) > HOLE_RADIUS]
             return Reference(["x", "y"], points, two_holes(points))
+        case "heat-disk":
+            points = uniform(0, 1, 3) * [2, 2, 1] - [1, 1, 0]
+            points = points[np.hypot(points[:, 0], points[:, 1]) < 0.999]
+            return Reference(["x", "y", "t"], points, transients.heat_disk(points))
+        case "laser":
+            points = uniform(0, 1, 3, 5 * POINTS) * [0.04, 0.02, 3]
+            return Reference(["x", "y", "t"], points, transients.laser(points), 300)
+        case "wave-pulse":
+            points = uniform(0, 1, 3)
+            return Reference(["x", "y", "t"], points, transients.wave_pulse(points))
+        case "quenched-cube":
+            points = uniform(0, 1, 4, 5 * POINTS) * [1, 1, 1, 0.1]
+            return Reference(["x", "y", "z", "t"], points, transients.quenched_cube(points))
+        case "cahn-hilliard":
+            from fourier import cahn_hilliard  # Needs the scratch environment.
+
+            points = uniform(0, 2 * np.pi, 3)
+            points[:, 2] = np.ceil(points[:, 2] * 10 / (2 * np.pi)) / 10
+            return Reference(["x", "y", "t"], points, cahn_hilliard(128, 1000)(points))
+        case "wake":
+            from ngsolve_steps import wake  # Likewise.
+
+            points = uniform(0, 1, 3) * [2.2, 0.41, 4]
+            points = points[np.hypot(points[:, 0] - 0.2, points[:, 1] - 0.2) > 0.051]
+            return Reference(["x", "y", "t"], points, wake(5, 0.07, 5000)(points))
     raise ValueError(f"no reference for {problem}")

@@ -31,6 +31,8 @@ class SolveRow:
     error: float | None = None
     """The error to reach. Without one, the least that the peer reaches."""
     slow: bool = False
+    script: str | None = None
+    """In place of the peer's usual one."""
 
     @property
     def name(self) -> str:
@@ -43,6 +45,7 @@ SCRIPTS = {
     "Chebyshev": "chebyshev.py",
     "DeepXDE": "deepxde_pinn.py",
     "FastLSQ": "fastlsq_features.py",
+    "Fourier": "fourier.py",
     "NGSolve": "ngsolve_elements.py",
     "prototype": "prototype_patches.py",
 }
@@ -62,6 +65,11 @@ def all_rows(deepxde_seconds: float, prototype: Path | None) -> list[Row]:
     def chebyshev(problem: str, degrees: list[int], error: float) -> SolveRow:
         return SolveRow("Chebyshev", problem, [{"degree": degree} for degree in degrees], None, error)
 
+    def steps(problem: str, error: float, names: str, *values: tuple[float, ...]) -> SolveRow:
+        settings = [dict(zip(names.split(), one, strict=True)) for one in values]
+        return SolveRow("NGSolve", problem, settings, 2, error, script="ngsolve_steps.py")
+
+    spectra = [{"modes": modes, "steps": count} for modes, count in [(96, 100), (64, 100), (48, 50)]]
     marches = [{"path": str(prototype), "tolerance": tolerance} for tolerance in [1e-3, 1e-8]]
     return [
         StepRow("wide", 400, steps=5),
@@ -95,6 +103,12 @@ def all_rows(deepxde_seconds: float, prototype: Path | None) -> list[Row]:
         ngsolve("pigeon", [3, 5, 7, 8, 10], size=1, sides=90),
         ngsolve("two-holes", [3, 5, 8, 11, 14], size=0.3),
         ngsolve("helmholtz-2d-large", [6, 8, 11, 13, 15], cells=9),
+        steps("heat-disk", 1e-9, "order size stages steps", (12, 0.7, 7, 3), (11, 0.5, 7, 3), (9, 0.5, 6, 4)),
+        steps("laser", 1e-3, "order cells stages steps", (4, 20, 4, 15), (4, 16, 3, 20), (3, 20, 3, 15)),
+        steps("wave-pulse", 1e-3, "order cells stages steps", (7, 6, 6, 12), (6, 6, 6, 10), (8, 4, 6, 10)),
+        steps("quenched-cube", 1e-3, "order layer stages levels", (6, 0.12, 3, 3), (5, 0.12, 3, 3), (4, 0.12, 2, 3)),
+        steps("wake", 1e-2, "order size steps", (4, 0.09, 2500), (3, 0.09, 1600)),
+        SolveRow("Fourier", "cahn-hilliard", spectra, None, 1e-3),
         chebyshev("reaction-diffusion", [4, 6, 8, 10, 12], 1e-13),
         chebyshev("helmholtz-2d", [12, 16, 20, 24, 28], 1e-10),
         chebyshev("helmholtz-2d-large", [28, 34, 40, 44, 50], 1e-10),

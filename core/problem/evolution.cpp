@@ -192,6 +192,19 @@ class Separation {
 
 }  // namespace
 
+std::vector<double> instant_parameters(const Evolution& evolution, std::vector<double> parameters) {
+  while (parameters.size() < evolution.instant.parameters.size())
+    parameters.push_back(evolution.instant.parameters[parameters.size()].start);
+  return parameters;
+}
+
+std::vector<NodeId> starts_of(const Evolution& evolution) {
+  std::vector<NodeId> roots = evolution.instant.guesses;
+  roots.insert(roots.end(), evolution.rates.begin(), evolution.rates.end());
+  std::erase(roots, no_node);
+  return roots;
+}
+
 std::optional<Evolution> evolution_of(const Model& model) {
   const auto is_mean = [](const Parameter& parameter) { return parameter.kind == Parameter::Kind::mean; };
   if (!model.time_axis || !model.flux_form || model.eigen || !model.graph.callbacks().empty() ||

@@ -20,6 +20,12 @@ struct Evolution {
   bool has_steady_terms = false;  ///< No coefficient changes with time.
 };
 
+/// The instant's parameters at the start, given the model's.
+std::vector<double> instant_parameters(const Evolution& evolution, std::vector<double> parameters);
+
+/// The initial values and rates.
+std::vector<NodeId> starts_of(const Evolution& evolution);
+
 /// Nothing unless the model has a flux form with time and space, exactly the initial values that it needs,
 /// and nothing else that ties times together. Interfaces and the places of conditions must stand still, and
 /// there may be no callback.

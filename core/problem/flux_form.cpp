@@ -22,8 +22,10 @@ struct Term {
 
 class FluxFinder {
  public:
-  explicit FluxFinder(Draft& draft)
+  /// With `transports`, an unknown of first order in time has a flux even without a second derivative.
+  FluxFinder(Draft& draft, bool transports)
       : draft_(draft),
+        transports_(transports),
         scope_(draft.scope),
         graph_(draft.graph()),
         dimension_(draft.model.dimension()),
@@ -34,7 +36,9 @@ class FluxFinder {
     for (const Residual& equation : draft_.equations)
       for (const Slot& slot : slots_of(equation.node)) {
         if (space_order(slot) > 2) return std::nullopt;
-        if (space_order(slot) == 2) form_.is_multiplier[slot.unknown] = false;
+        if (space_order(slot) == 2 ||
+            (transports_ && draft_.model.orders[slot.unknown][time_.value_or(0)] == 1))
+          form_.is_multiplier[slot.unknown] = false;
       }
     if (std::ranges::count(form_.is_multiplier, false) == 0) return std::nullopt;
     for (const Residual& equation : draft_.equations)
@@ -86,8 +90,9 @@ class FluxFinder {
     });
   }
 
-  bool is_flux(const Marker& marker) {
+  bool is_flux(const Marker& marker, NodeId equation) {
     if (marker.kind != Marker::Kind::derivative || marker.axis == time_) return false;
+    if (transports_ && !graph_.uses(scope_.expand(graph_.partial(equation, marker.leaf))).fields) return true;
     const auto is_multiplier = [&](Slot slot) { return form_.is_multiplier[slot.unknown]; };
     return scope_.traits(marker.leaf).order == 2 || scope_.traits(marker.argument).switches ||
            std::ranges::any_of(slots_of(marker.argument), is_multiplier);
@@ -177,7 +182,8 @@ class FluxFinder {
           (marker.kind == Marker::Kind::delta ||
            (marker.kind == Marker::Kind::derivative && jumps_in_time(scope_.expand(marker.argument))));
       if (is_impulse) return false;
-      if (is_flux(marker) || marker.kind == Marker::Kind::delta) zeros[marker.leaf] = graph_.constant(0);
+      if (is_flux(marker, equation) || marker.kind == Marker::Kind::delta)
+        zeros[marker.leaf] = graph_.constant(0);
     }
     std::erase_if(markers, [&](const Marker& marker) { return !zeros.contains(marker.leaf); });
     const auto is_variable = [&](const Node& node) {
@@ -212,6 +218,7 @@ class FluxFinder {
   }
 
   Draft& draft_;
+  bool transports_;
   Scope& scope_;
   Graph& graph_;
   int dimension_;
@@ -224,7 +231,10 @@ class FluxFinder {
 void find_flux_form(Draft& draft) {
   if (draft.model.dimension() > (draft.model.time_axis ? 4 : 3)) return;
   try {
-    draft.model.flux_form = FluxFinder(draft).run();
+    Model& model = draft.model;
+    model.flux_form = FluxFinder(draft, false).run();
+    if (!model.flux_form && model.time_axis && model.dimension() > 1)
+      model.flux_form = FluxFinder(draft, true).run();
   } catch (const InputError&) {  // A factor is a callback without a gradient.
   }
 }

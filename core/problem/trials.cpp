@@ -1,6 +1,5 @@
 // A jump or a kink that a fitted constant moves has no fixed place for patches to end on. So each trial of
-// the constants is a problem of its own, with their values written in. So it is in a plane or a solid with
-// time, where steps are far quicker than the slabs that have tangents.
+// the constants is a problem of its own, with their values written in.
 
 #include <fmt/format.h>
 
@@ -8,7 +7,6 @@
 #include <utility>
 
 #include "core/problem/draft.h"
-#include "core/problem/evolution.h"
 
 namespace jetspan::detail {
 namespace {
@@ -63,8 +61,7 @@ void plan_trials(Draft& draft, Purpose purpose) {
   };
   const auto is_blurred = [&](NodeId test) { return draft.graph().uses(test).parameters; };
   if (draft.description.fitted.empty()) return;
-  const bool is_stepped = model.dimension() > 2 && !model.observations.empty() && evolution_of(model);
-  if (!is_stepped && std::ranges::none_of(model.graph.reachable(roots), moves) &&
+  if (std::ranges::none_of(model.graph.reachable(roots), moves) &&
       std::ranges::none_of(draft.curved_jumps, is_blurred))
     return;
 

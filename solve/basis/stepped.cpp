@@ -41,11 +41,15 @@ Matrix SteppedPolynomials::evaluate_piece(int piece, const InputMap& map, ConstM
   const Matrix in_space = piece < 0 ? space_->evaluate(map, rows, places, terms)
                                     : space_->evaluate_piece(piece, map, rows, places, terms);
 
-  const Polynomials legendre({.degree = degree_, .origin = {map.center[axis_]}, .frame = {map.scale[axis_]}});
+  const auto of_time = [&](int order) {
+    if (history_) return history_->at(times.coordinates, order);
+    return Polynomials({.degree = degree_, .origin = {map.center[axis_]}, .frame = {map.scale[axis_]}})
+        .at(times, MultiIndex().plus(0, order));
+  };
   Matrix result(std::ssize(slots), points.size()), in_time;
   for (Index s = 0; s < result.rows(); ++s) {
     if (s == 0 || slots[s].derivative[axis_] != slots[s - 1].derivative[axis_])
-      in_time = legendre.at(times, MultiIndex().plus(0, slots[s].derivative[axis_]));
+      in_time = of_time(slots[s].derivative[axis_]);
     for (int j = 0; j < count; ++j)
       for (Index i = 0; i < points.size(); ++i) result(s, i) += in_time(j, i) * in_space(s * count + j, i);
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/problem/viscosity.h"
 #include "jetspan/errors.h"
 #include "solve/drivers/least_squares/curved_jump.h"
 #include "solve/drivers/least_squares/eigenproblem.h"
@@ -9,6 +10,7 @@
 #include "solve/drivers/weak/eigenproblem.h"
 #include "solve/drivers/weak/steady.h"
 #include "solve/drivers/weak/transient.h"
+#include "solve/drivers/weak/vanishing_viscosity.h"
 #include "solve/solution/describe.h"
 #include "solve/time/slabs.h"
 #include "solve/verify/boundary_count.h"
@@ -17,18 +19,64 @@
 namespace jetspan::detail {
 namespace {
 
+/// Diffusion that depends on the unknowns may vanish. If plain steps fail on it, it gets a viscosity.
+Result through_time(Budget& budget, const Model& model, const Evolution& evolution,
+                    const std::vector<double>& parameters) {
+  const auto viscous = [&] {
+    return weak::solve_by_vanishing_viscosity(budget, model, parameters, weak::IfSmooth::go_on);
+  };
+  Result plain;
+  try {
+    plain = weak::solve_transient(budget, model, evolution, parameters);
+  } catch (const weak::Degenerate&) {
+    if (std::optional<Result> limit = viscous()) return std::move(*limit);
+    throw;
+  }
+  if (!plain.failure || plain.failure->status == Status::ill_posed || budget.monitor.should_stop(0.9))
+    return plain;
+  try {
+    if (std::optional<Result> limit = plain.failure->is_degenerate ? viscous() : std::nullopt;
+        limit && std::isfinite(limit->estimate()))
+      return std::move(*limit);
+  } catch (const weak::Unsuitable&) {
+  } catch (const Interrupted&) {
+  }
+  return plain;
+}
+
+ForwardSolve forward_steps(Budget& budget, const Model& model, const Evolution& evolution) {
+  return [&, has_solved = false](const std::vector<double>& parameters, double tolerance,
+                                 const std::vector<int>& tangents) mutable {
+    Options options = budget.options;
+    options.tolerance = tolerance;
+    try {
+      Result result = budget.lend(options, [&](Budget& own) {
+        return weak::solve_transient(own, model, evolution, parameters, tangents);
+      });
+      has_solved = true;
+      return result;
+    } catch (const weak::Unsuitable&) {
+      if (!has_solved) throw;
+      return Result{};  // The fit takes a shorter step.
+    }
+  };
+}
+
 /// Nothing if the problem does not suit them. `refusal` then says why, and whether that makes it ill-posed.
 std::optional<Attempt> on_weak_patches(Budget& budget, const Model& model,
                                        const std::optional<Evolution>& evolution,
                                        std::optional<Failure>& refusal) try {
   Attempt attempt;
   const std::vector<double> parameters = starts_of(model);
-  attempt.result =
-      evolution     ? weak::solve_transient(budget, model, *evolution, parameters)
-      : model.eigen ? weak::solve_eigenproblem(budget, model, parameters)
-      : model.observations.empty()
-          ? weak::solve_steady(budget, model, parameters)
-          : fit_to_data(budget, model, weak::forward_solves(budget, model), parameters, attempt.fitted);
+  if (!model.observations.empty()) {
+    const ForwardSolve forward =
+        evolution ? forward_steps(budget, model, *evolution) : weak::forward_solves(budget, model);
+    attempt.result = fit_to_data(budget, model, forward, parameters, attempt.fitted);
+  } else {
+    attempt.result = evolution     ? through_time(budget, model, *evolution, parameters)
+                     : model.eigen ? weak::solve_eigenproblem(budget, model, parameters)
+                                   : weak::solve_steady(budget, model, parameters);
+  }
   return attempt;
 } catch (const weak::Underdetermined& lack) {
   if (lack.point.size() > 1 && model.observations.empty()) {
@@ -107,14 +155,15 @@ std::optional<Attempt> on_plain_shape(Budget& budget, const Model& model, Device
   return std::nullopt;
 }
 
-/// Slabs keep more of the last digits on a line of one material, and have tangents.
+/// Slabs keep more of the last digits on a line of one material, and find constants from surplus conditions.
 std::optional<Evolution> stepped_evolution(const Model& model, double tolerance) {
   const bool has_materials =
       model.curved_flux_jump ||
       std::ranges::any_of(model.breaks, [](const Break& plane) { return !plane.matchings.empty(); });
-  const auto is_blur = [](const Parameter& parameter) { return parameter.kind == Parameter::Kind::blur; };
-  if (!std::ranges::all_of(model.parameters, is_blur) ||
-      (model.dimension() == 2 && !has_materials && tolerance <= policy.plain_trial.tolerance))
+  const auto is_fitted = [](const Parameter& parameter) { return parameter.kind == Parameter::Kind::fitted; };
+  const bool fits = std::ranges::any_of(model.parameters, is_fitted);
+  if ((fits && model.observations.empty()) ||
+      (model.dimension() == 2 && !has_materials && (fits || tolerance <= policy.plain_trial.tolerance)))
     return std::nullopt;
   return evolution_of(model);
 }
@@ -134,6 +183,37 @@ bool is_ill_posed(const std::optional<Failure>& failure) {
   return failure && failure->status == Status::ill_posed;
 }
 
+/// A conservation law is solved with a vanishing viscosity, unless its solution is smooth.
+Attempt with_shocks(Budget& budget, const Model& model, Device& device) {
+  const auto viscous = [&](weak::IfSmooth if_smooth) -> std::optional<Result> {
+    if (std::ranges::count(model.parameters, Parameter::Kind::fitted, &Parameter::kind) > 0)
+      return std::nullopt;
+    try {
+      return weak::solve_by_vanishing_viscosity(budget, model, starts_of(model), if_smooth);
+    } catch (const weak::Unsuitable&) {
+      return std::nullopt;
+    }
+  };
+  const bool may_break = !model.linear || !model.breaks.empty();
+  if (std::optional<Result> limit = may_break ? viscous(weak::IfSmooth::give_way) : std::nullopt)
+    return {std::move(*limit)};
+
+  Options options = budget.options;
+  if (may_break) options.max_seconds *= policy.viscosity.smooth_time;
+  Attempt smooth = budget.lend(
+      options, [&](Budget& own) { return best_attempt(own, model, device, Couplings::least_squares); });
+  if (!smooth.result.failure || is_ill_posed(smooth.result.failure) || budget.monitor.should_stop(0.9))
+    return smooth;
+  std::optional<Result> limit;
+  try {
+    limit = viscous(weak::IfSmooth::go_on);
+  } catch (const Interrupted&) {
+  }
+  return limit && (!limit->failure || limit->estimate() < smooth.result.estimate())
+             ? Attempt{std::move(*limit)}
+             : smooth;
+}
+
 }  // namespace
 
 std::vector<double> starts_of(const Model& model) {
@@ -143,6 +223,7 @@ std::vector<double> starts_of(const Model& model) {
 }
 
 Attempt best_attempt(Budget& budget, const Model& model, Device& device, Couplings allowed) {
+  if (has_inviscid_unknown(model) && allowed == Couplings::both) return with_shocks(budget, model, device);
   std::optional<Attempt> first;
   std::optional<Failure> refusal;
   if (model.flux_form && allowed == Couplings::both) {

@@ -25,13 +25,9 @@ Attempt fit_by_trials(Budget& budget, Model model, const Trials& trials, Device&
   const auto solve = [&](const std::vector<double>& values, double tolerance) {
     Options options = budget.options;
     options.tolerance = tolerance;
-    Budget own(options, budget.monitor);
-    own.work_ceiling = budget.work_ceiling - budget.work;
-    own.has_solution = budget.has_solution;
-    Attempt solved = best_attempt(own, trials.with_constants(values), device, allowed);
-    budget.work += own.work;
-    budget.has_solution = true;
-    return std::move(solved.result);
+    return budget.lend(options, [&](Budget& own) {
+      return best_attempt(own, trials.with_constants(values), device, allowed).result;
+    });
   };
   attempt.result = fit_to_data(budget, model, forward_solves_by_differences(model, solve), starts_of(model),
                                attempt.fitted);

@@ -109,7 +109,6 @@ class ToleranceController {
   }
 
   std::optional<Stop> plan_next(const Result& result, double cost) {
-    if (result.too_dear) return Stop::too_dear;
     const bool first = last_.modes.empty();
     const double gain = first ? INFINITY : gain_between(last_, result, tolerance_);
     const bool lost = result.estimate() > policy.controller.lost_error && cost < policy.controller.cheap_work;

@@ -11,7 +11,7 @@ Laws::Laws(const Model& model) {
   std::vector<NodeId> roots;
   for (const Equation& equation : model.equations) roots.push_back(equation.residual);
   for (const Condition& condition : model.conditions) roots.push_back(condition.residual);
-  if (model.flux_form)
+  if (model.flux_form && model.curved_flux_jump)
     for (const std::vector<NodeId>& flux : model.flux_form->fluxes)
       roots.insert(roots.end(), flux.begin(), flux.end());
   for (int k = 0; k < model.unknown_count(); ++k) {

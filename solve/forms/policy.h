@@ -242,6 +242,8 @@ struct Policy : LeastSquaresPolicy {
 
   WeakPolicy weak;
   StepPolicy steps;
+  ViscosityPolicy viscosity;
+  KrylovPolicy krylov;
 };
 
 inline constexpr Policy policy;

@@ -81,16 +81,8 @@ Mesh split_along(const Domain& domain, Mesh cells, const std::vector<int>& axes)
   return cells;
 }
 
-std::vector<int> affordable_axes(const Domain& domain, const Cell& cell, std::vector<int> axes,
-                                 std::optional<int> slab_axis) {
-  if (domain.dimension() > 4) return {};
-  if (domain.dimension() < 4 || !slab_axis) return axes;
-  std::vector<int> divided;
-  for (int axis = 0; axis < domain.dimension(); ++axis)
-    if (axis != slab_axis && cell.box.width(axis) < 0.75 * domain.bounds().width(axis))
-      divided.push_back(axis);
-  if (divided.empty()) return axes.size() == 1 ? axes : std::vector<int>();
-  std::erase_if(axes, [&](int axis) { return divided != std::vector{axis}; });
+std::vector<int> affordable_axes(const Domain& domain, std::vector<int> axes) {
+  if (domain.dimension() > 4) axes.clear();
   return axes;
 }
 

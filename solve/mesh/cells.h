@@ -32,9 +32,8 @@ Mesh split(const Domain& domain, const Mesh& cells, int axis);
 Mesh split_along(const Domain& domain, Mesh cells, const std::vector<int>& axes);
 
 /// Those of `axes` that a cell can afford to be split along. Faces cost more than patches with five
-/// coordinates, and in a march with four, unless they cut the slab into a mere chain.
-std::vector<int> affordable_axes(const Domain& domain, const Cell& cell, std::vector<int> axes,
-                                 std::optional<int> slab_axis);
+/// coordinates.
+std::vector<int> affordable_axes(const Domain& domain, std::vector<int> axes);
 
 /// The part of the line through a point, along an axis, that is in both the cell and the domain.
 Interval extent(const Domain& domain, const Cell& cell, std::span<const double> point, int axis);

@@ -16,6 +16,18 @@ struct Budget {
   /// longer.
   void check_time();
 
+  /// Runs `solve` on a budget of its own with other settings, and counts its work here.
+  template <class Solve>
+  auto lend(const Options& settings, const Solve& solve) {
+    Budget own(settings, monitor);
+    own.work_ceiling = work_ceiling - work;
+    own.has_solution = has_solution;
+    auto result = solve(own);
+    work += own.work;
+    has_solution = has_solution || own.has_solution;
+    return result;
+  }
+
   const Options& options;
   Monitor& monitor;
   int threads;

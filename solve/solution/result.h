@@ -15,6 +15,7 @@ struct Failure {
   Status status = Status::not_converged;
   std::string message;
   std::optional<double> blow_up;  ///< Its time, as a share of the span, if that is the failure.
+  bool is_degenerate = false;     ///< The diffusion vanishes, or turns negative.
 };
 
 /// A solution of the whole problem at one level of refinement, with its estimated error.
@@ -30,7 +31,6 @@ struct Result {
   std::optional<Failure> failure;
   bool at_limit = false;   ///< Refinement ended at the limit on work, not at the target.
   bool exhausted = false;  ///< Refinement cannot lower the indicator: doubles have no more digits.
-  bool too_dear = false;   ///< The target was given up, since it would take far too long.
 
   Mode reference;               ///< The richer solution that the errors were estimated with.
   std::vector<Field> tangents;  ///< Its derivatives with respect to the fitted constants, if asked for.

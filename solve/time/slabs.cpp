@@ -51,23 +51,6 @@ double growth_rate(const LevelSolution& level) {
   return total / volume;
 }
 
-/// One solve of a slab.
-struct Round {
-  double work = 0, indicator = 0;
-};
-
-/// Whether a slab is already costly and, going by its last rounds, would at the target cost more than a whole
-/// march may. A non-smooth solution of three space dimensions does that; a whole one of two or three digits
-/// is then the best to be had.
-bool out_of_reach(const std::vector<Round>& rounds, double target) {
-  if (rounds.size() < 4 || rounds.back().work < policy.slabs.costly_work) return false;
-  const Round &now = rounds.back(), &before = rounds[rounds.size() - 4];
-  const double power = std::log(std::max(1.0, now.work / before.work)) /
-                       std::log(std::max(1.5, before.indicator / now.indicator));
-  return now.indicator > 1e-3 &&
-         now.work * std::pow(now.indicator / target, power) > policy.slabs.unreachable_work;
-}
-
 }  // namespace
 
 bool can_march(const Operators& operators) {
@@ -118,7 +101,7 @@ void Marching::restart(double target, double work_limit) {
   first_work_ = context_.budget.work;
   time_ = first_;
   length_ = std::abs(last_ - first_);
-  exhausted_ = too_dear_ = false;
+  exhausted_ = false;
   subproblem_.past = nullptr;
   // The last run tells how large the solution will be. Early errors count by what they then grow to.
   const std::vector<Moments> last_sizes = std::exchange(scaler_, Scaler(model_)).history;
@@ -151,7 +134,7 @@ class Marching::Slab final : public AdaptiveProblem {
     for (;;) {
       // A slab that reaches the end loses nothing by going on: each round gives a whole solution.
       if (budget_.work > march_.work_limit_ && march_.progress() < policy.slabs.restart_progress &&
-          march_.slab_end() != march_.last_ && !march_.too_dear_)
+          march_.slab_end() != march_.last_)
         return std::nullopt;
       solve_once();
       const double length = this->length();
@@ -182,9 +165,6 @@ class Marching::Slab final : public AdaptiveProblem {
 
   bool refine() override {
     const double indicator = level->indicator();
-    history_.push_back({last_work_, indicator});
-    if (giving_up_ || (model_.dimension() > 3 && march_.mesh_.size() > 1 && out_of_reach(history_, target())))
-      return give_up();
     look_ahead();
     if (indicator < policy.continuation.trusted) trusted_ = level->field;
 
@@ -217,9 +197,8 @@ class Marching::Slab final : public AdaptiveProblem {
       guess = !trusted_.patches().empty()  ? guess_from(trusted_)
               : subproblem.past != nullptr ? frozen_past(subproblem, axis)
                                            : starting_guess(march_.context_, subproblem, march_.mesh_, axis);
-    const double work_before = budget_.work;
+
     level.emplace(march_.context_, subproblem, march_.mesh_, guess, march_.scaler_, target());
-    last_work_ = budget_.work - work_before;
 
     Result& first = march_.first_solution_;
     if (level->newton.end == NewtonResult::End::not_finite && first.modes.empty()) refuse_start(model_);
@@ -231,24 +210,10 @@ class Marching::Slab final : public AdaptiveProblem {
     }
   }
 
-  /// The march goes on at the accuracy that it has. Returns whether the slab is to be solved once more.
-  bool give_up() {
-    march_.too_dear_ = true;
-    // Most of the error of a non-smooth start is in the first slab, and a shorter one costs no more.
-    const double brief = 1e-3 * std::abs(march_.last_ - march_.first_);
-    if (!std::exchange(giving_up_, true) && march_.subproblem_.past == nullptr && length() > 2 * brief) {
-      march_.length_ = brief;
-      return true;
-    }
-    march_.target_ = level->indicator();
-    return false;
-  }
-
   /// A coarse look at the times ahead tells how large the solution will be, and so how little a start from
-  /// rest needs. On a line a later run can afford to do without, in case small early errors are what grew.
+  /// rest needs. A later run does without, in case small early errors are what grew.
   void look_ahead() {
-    const bool wanted = model_.dimension() > 2 || (march_.runs_ == 1 && model_.dimension() == 2);
-    if (!wanted ||
+    if (march_.runs_ > 1 || model_.dimension() == 1 ||
         !(level->indicator() <
           (march_.subproblem_.operators->linear ? policy.slabs.linear_look : policy.slabs.nonlinear_look)))
       return;
@@ -261,9 +226,6 @@ class Marching::Slab final : public AdaptiveProblem {
   Budget& budget_;
   double shortest_;
   Field trusted_;  ///< The last solution that is good enough to start Newton's method from.
-  std::vector<Round> history_;
-  double last_work_ = 0;
-  bool giving_up_ = false;
 };
 
 Result Marching::run(double target, double work_limit) {
@@ -300,7 +262,7 @@ Result Marching::run(double target, double work_limit) {
   Result result = salvage();
   result.failure = failure;
   result.exhausted = exhausted_;
-  result.too_dear = too_dear_;
+
   return result;
 }
 

@@ -21,9 +21,6 @@ class Marching final : public Strategy {
   Result run(double target, double work_limit) override;
   Result salvage() override;
   bool resumes() const override { return false; }
-  /// At the low degrees of a plane or a solid, errors are several times the indicators, and a second march is
-  /// dear.
-  double first_aim() const override { return model_.dimension() > 2 ? 0.1 : 0.5; }
 
  private:
   /// A missing condition shows best on the longest slab, where every part of the boundary has had time to
@@ -71,7 +68,7 @@ class Marching final : public Strategy {
   Result first_solution_;            ///< To show if no slab is finished.
   std::vector<double> worst_point_;  ///< Of the last slab,
   bool is_unbounded_ = false;        ///< and whether ever finer waves grow ever faster on all of it.
-  bool exhausted_ = false, too_dear_ = false;
+  bool exhausted_ = false;
 };
 
 }  // namespace jetspan::detail::least_squares

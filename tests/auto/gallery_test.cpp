@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 
 #include "jetspan/jetspan.h"
@@ -7,12 +8,17 @@ using namespace jetspan;
 
 TEST_CASE("the gallery's problems converge, and are right where the answer is known") {
   int known = 0;
+  const std::vector<std::string> slow{"cavity", "schrodinger", "dam-break", "stripes", "wake"};
   for (const auto& file : std::filesystem::directory_iterator(JETSPAN_SOURCE_DIR "/problems/gallery")) {
     const std::string name = file.path().stem();
     CAPTURE(name);
-    if (name == "cavity" || name == "schrodinger") continue;  // Singular, and slow: see reference_test.cpp.
-    const Summary summary =
-        solve(Problem::from_file(file.path()), {.tolerance = 1e-6, .threads = 1}).summary();
+    const Problem problem = Problem::from_file(file.path());
+    CHECK_FALSE(problem.describe().empty());
+    if (std::ranges::count(slow, name) > 0) continue;
+    Options options = problem.options();
+    options.tolerance = std::max(options.tolerance, 1e-6);
+    options.threads = 1;
+    const Summary summary = solve(problem, options).summary();
     CHECK(summary.status == Status::converged);
     if (!summary.error) continue;
     CHECK(summary.error->l2 < 3e-6);

@@ -36,7 +36,7 @@ ReferenceMesh reference_mesh(const Discretisation& space, const std::vector<Asse
     if (slab_axis) std::erase(axes, *slab_axis);
     for (int& degree : cell.degrees) degree += more_degrees(degree, domain.dimension());
     if (!non_smooth) axes.clear();
-    for (Cell& part : split_along(domain, {cell}, affordable_axes(domain, cell, axes, slab_axis))) {
+    for (Cell& part : split_along(domain, {cell}, affordable_axes(domain, axes))) {
       result.mesh.push_back(std::move(part));
       result.origins.push_back(id);
     }

@@ -17,35 +17,21 @@ void limit_anisotropy(Degrees& degrees) {
 
 /// A wave cannot enter a cell that is too coarse for it. That cell then fits zero perfectly, and the
 /// indicator shows where the wave is made to die away; refining there would only hide it.
-Refinement admit_waves(const Discretisation& space, const std::vector<Assessment>& assessments, double target,
-                       std::optional<int> slab_axis) {
+Refinement admit_waves(const Discretisation& space, const std::vector<Assessment>& assessments,
+                       double target) {
   const Domain& domain = space.subproblem.operators->model.domain;
   Refinement result;
   for (std::size_t id = 0; id < assessments.size(); ++id) {
     const Cell& cell = space.elements[id].cell;
     const std::vector<int> axes =
         assessments[id].weighted > target ? assessments[id].short_wave_axes : std::vector<int>();
-    for (Cell& part : split_along(domain, {cell}, affordable_axes(domain, cell, axes, slab_axis))) {
+    for (Cell& part : split_along(domain, {cell}, affordable_axes(domain, axes))) {
       part.indicator_before = 0;
       result.mesh.push_back(std::move(part));
     }
   }
   result.changed = result.mesh.size() > assessments.size();
   return result;
-}
-
-/// Along an axis that no cell of a chain divides, a coarse cell would spoil its neighbours.
-void share_degrees(Mesh& mesh) {
-  for (int axis = 0; axis < mesh[0].box.dimension(); ++axis) {
-    int highest = 0;
-    bool whole = true;
-    for (const Cell& cell : mesh) {
-      highest = std::max(highest, cell.degrees[axis]);
-      whole = whole && cell.box.width(axis) == mesh[0].box.width(axis) &&
-              cell.box.lo[axis] == mesh[0].box.lo[axis];
-    }
-    for (Cell& cell : mesh) cell.degrees[axis] = whole ? highest : cell.degrees[axis];
-  }
 }
 
 /// Improves one cell of a mesh.
@@ -90,20 +76,14 @@ class Improver {
       if (axes.empty() || !(unsplittable || fixed_point))
         result.slab_factor = std::min(result.slab_factor, slab_factor(*slab_axis_, axes));
     }
-    if (seen) axes = affordable_axes(domain_, cell_, axes, slab_axis_);
+    if (seen) axes = affordable_axes(domain_, axes);
     const Mesh parts = axes.empty() ? Mesh{cell_} : split_cell(axes);
     result.changed = result.changed || parts.size() != 1 || parts[0].box != cell_.box;
     result.mesh.insert(result.mesh.end(), parts.begin(), parts.end());
   }
 
  private:
-  /// Whether the unresolved axes in space, if there are any, include one that the cell can be split along.
-  bool splittable() const {
-    std::vector<int> axes = smoothness_.unresolved_axes(slab_axis_);
-    if (slab_axis_) std::erase(axes, *slab_axis_);
-    return domain_.dimension() < 5 &&
-           (axes.empty() || !affordable_axes(domain_, cell_, axes, slab_axis_).empty());
-  }
+  bool splittable() const { return !affordable_axes(domain_, {0}).empty(); }
 
   /// The largest basis for each of so many cells. While they are few, a larger one is cheaper than more
   /// faces.
@@ -221,7 +201,7 @@ class Improver {
 Refinement plan_refinement(const Discretisation& space, const std::vector<Assessment>& assessments,
                            double target, std::optional<int> slab_axis) {
   const Assessment& worst = worst_of(assessments);
-  if (Refinement result = admit_waves(space, assessments, target, slab_axis); result.changed) return result;
+  if (Refinement result = admit_waves(space, assessments, target); result.changed) return result;
 
   const double reach = Smoothness(space.elements[&worst - assessments.data()].cell, worst).smooth()
                            ? policy.refinement.smooth_reach
@@ -243,7 +223,7 @@ Refinement plan_refinement(const Discretisation& space, const std::vector<Assess
       if (assessment.weighted <= target) result.mesh.back().indicator_before = 0;
     }
   }
-  if (slab_axis && result.mesh[0].box.dimension() > 3) share_degrees(result.mesh);
+
   return result;
 }
 

@@ -8,6 +8,12 @@
 
 namespace jetspan::detail::weak {
 
+Span::Span(const Evolution& evolution)
+    : bounds(evolution.instant.domain.bounds()), direction(evolution.last > evolution.first ? 1 : -1) {
+  bounds.lo.push_back(std::min(evolution.first, evolution.last));
+  bounds.hi.push_back(std::max(evolution.first, evolution.last));
+}
+
 Stability::Stability(const System& system, const Span& span, double frequency)
     : wave_degrees(system.patch_count()) {
   const int dimension = span.bounds.dimension() - 1;

@@ -4,12 +4,16 @@
 
 #include <map>
 
+#include "core/problem/evolution.h"
 #include "solve/adapt/weak/indicators.h"
 
 namespace jetspan::detail::weak {
 
 /// The space of a system's problem, and the time.
 struct Span {
+  explicit Span(const Evolution& evolution);
+  double duration() const { return bounds.width(bounds.dimension() - 1); }
+
   Box bounds;  ///< With time as the last axis.
   int direction = 1;
 };

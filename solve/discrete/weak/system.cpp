@@ -292,16 +292,24 @@ Sizes System::sizes(const Vector& x) const {
   for (int i = 0; i < count && form().is_complex(); i += 2)
     result.variations[i] = result.variations[i + 1] += result.variations[i];
   for (double& variation : result.variations) variation = std::sqrt(variation);
-  for (int i = 0; i < count; ++i) {
-    double balance = INFINITY;
-    for (int e = 0; e < count; ++e) {
+  Vector magnitudes(count);
+  const auto balance = [&](int i, int first_equation) {
+    double least = INFINITY;
+    for (int e = first_equation; e < count; ++e) {
       double others = 0;
-      for (int j = 0; j < count; ++j)
-        others += j == i ? 0 : gains_(e, j) * std::hypot(result.variations[j], result.means[j]);
-      if (others > 0 && gains_(e, i) > 0) balance = std::min(balance, others / gains_(e, i));
+      for (int j = 0; j < count; ++j) others += j == i ? 0 : gains_(e, j) * magnitudes[j];
+      if (others > 0 && gains_(e, i) > 0) least = std::min(least, others / gains_(e, i));
     }
-    result.typical[i] = std::max(std::abs(result.means[i]), std::isfinite(balance) ? balance : 0);
-  }
+    return std::isfinite(least) ? least : 0;
+  };
+  for (int i = 0; i < count; ++i) magnitudes[i] = std::hypot(result.variations[i], result.means[i]);
+  // What a constraint ties together is of one size. A flow across a channel and its pressure may both be
+  // rounding.
+  for (int i = 0; i < count && !form().is_steady(); ++i)
+    result.typical[i] = balance(i, form().channels().primal);
+  for (int i = 0; i < count; ++i) magnitudes[i] = std::max(magnitudes[i], result.typical[i]);
+  for (int i = 0; i < count; ++i)
+    result.typical[i] = std::max({result.typical[i], std::abs(result.means[i]), balance(i, 0)});
   return result;
 }
 

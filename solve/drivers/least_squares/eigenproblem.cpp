@@ -153,8 +153,7 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
       }
       if (importance(model_, cell.box) < 1) axes.clear();
       for (Cell& part :
-           split_along(model_.domain, {cell},
-                       affordable_axes(model_.domain, cell, {axes.begin(), axes.end()}, std::nullopt)))
+           split_along(model_.domain, {cell}, affordable_axes(model_.domain, {axes.begin(), axes.end()})))
         mesh.push_back(std::move(part));
     }
     context_.budget.check_time();

@@ -6,48 +6,39 @@
 
 #include "solve/adapt/loop.h"
 #include "solve/adapt/weak/coarsening.h"
+#include "solve/adapt/weak/march_errors.h"
 #include "solve/adapt/weak/plan.h"
 #include "solve/adapt/weak/step_indicators.h"
 #include "solve/drivers/tolerance_controller.h"
 #include "solve/drivers/weak/engine.h"
+#include "solve/drivers/weak/short_cut.h"
 #include "solve/forms/brief_data.h"
 #include "solve/solution/describe.h"
 #include "solve/time/weak/record.h"
+#include "solve/time/weak/tangents.h"
 #include "solve/verify/blow_up.h"
 
 namespace jetspan::detail::weak {
 namespace {
 
-Vector with_time(Vector parameters, const Evolution& evolution) {
-  parameters.insert(parameters.end(), {evolution.first, 0});
-  return parameters;
-}
-
-std::vector<NodeId> starts_of(const Evolution& evolution) {
-  std::vector<NodeId> roots = evolution.instant.guesses;
-  roots.insert(roots.end(), evolution.rates.begin(), evolution.rates.end());
-  std::erase(roots, no_node);
-  return roots;
-}
-
 /// Marches an answer and a richer reference solution side by side. The answer's indicators choose the steps
 /// and the mesh, each goes on from its own past, and the reference solution is kept.
 class Stepping final : public Strategy, private AdaptiveProblem {
  public:
-  Stepping(Budget& budget, const Model& model, const Evolution& evolution, const Vector& parameters)
+  Stepping(Budget& budget, const Model& model, const Evolution& evolution, const Vector& parameters,
+           std::vector<int> constants)
       : budget_(budget),
         model_(model),
         evolution_(evolution),
-        parameters_(with_time(parameters, evolution)),
+        parameters_(instant_parameters(evolution, parameters)),
+        constants_(std::move(constants)),
         engine_(budget, evolution.instant, {.finds_constants = false}, parameters_),
         first_mesh_(engine_.mesh.patches),
         dimension_(evolution.instant.dimension()),
-        span_{evolution.instant.domain.bounds(), evolution.last > evolution.first ? 1 : -1},
+        span_(evolution),
         hidden_starts_(engine_.arrangement->materials(), starts_of(evolution)),
         brief_(model, parameters, policy.weak.negligible_feature * budget.options.tolerance),
         floors_(model.unknown_count()) {
-    span_.bounds.lo.push_back(std::min(evolution.first, evolution.last));
-    span_.bounds.hi.push_back(std::max(evolution.first, evolution.last));
     for (int i = 0; i < model.unknown_count(); ++i) {
       has_rate_.push_back(evolution.orders[engine_.form.unknowns()[i]] > 0);
       is_constraint_.push_back(!has_rate_[i] && i >= engine_.form.channels().primal);
@@ -61,6 +52,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       if (adapt(*this, budget_, {.most_rounds = policy.steps.most_rounds}) == LoopEnd::failed)
         failure = breakdown();
       else if (!reference_step())
+
         failure = retreat() ? std::nullopt : std::optional(breakdown());
       else if (keeps_quick_waves())
         advance();
@@ -75,11 +67,15 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     if (record_->patches().empty()) return first_solution_;
     Result result{.modes = {{Field(record_->patches()), {parameters_.begin(), parameters_.end() - 2}}},
                   .errors = record_->estimate().errors(),
-                  .indicator = std::min(first_target_, largest_indicator_),
-                  .worst_point = worst_point_,
-                  .residual = largest_indicator_};
-    for (double& error : result.errors) error = std::hypot(safety() * error, lost_) + defect_;
+                  .indicator = std::min(first_target_, errors_.largest_indicator),
+                  .worst_point = errors_.worst_place,
+                  .residual = errors_.largest_indicator};
+    if (!result.worst_point.empty())
+      result.worst_point.insert(result.worst_point.begin() + model_.time_axis.value_or(0),
+                                errors_.worst_time);
+    for (double& error : result.errors) error = std::hypot(safety() * error, lost_) + errors_.defect;
     result.reference = result.modes[0];
+    tangents_->add_to(result, record_->estimate());
     if (time_ != evolution_.last)
       result.failure = {Status::not_converged,
                         fmt::format("the solution reaches only {}", describe_time(time_))};
@@ -90,6 +86,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   double first_aim() const override { return policy.steps.first_aim; }
   double loosest_target() const override { return policy.steps.loosest_target; }
 
+  bool has_ended() const { return runs_ > 1 || time_ == evolution_.last; }
+
   /// Up to when some run's estimate was within the tolerance, if it then rose far above it.
   std::optional<std::string> sure_until() const {
     if (!(record_->estimate().largest() > policy.controller.lost_error) || sure_until_ == evolution_.first)
@@ -99,7 +97,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
 
  private:
   double target() const override { return target_; }
-  double duration() const { return span_.bounds.width(dimension_); }
+  double duration() const { return span_.duration(); }
+  bool has_constraint() const { return std::ranges::count(is_constraint_, true) > 0; }
   double step_length() const { return std::abs(end_ - time_); }
   double progress() const { return (time_ - evolution_.first) / (evolution_.last - evolution_.first); }
   /// Just before it, since data may switch there.
@@ -119,9 +118,9 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     target_ = first_target_ = target;
     time_ = last_switch_ = sure_until_ = evolution_.first;
     length_ = duration();
-    exponent_ = defect_ = largest_indicator_ = worst_share_ = lost_ = checked_length_ = 0;
+    exponent_ = lost_ = checked_length_ = 0;
     is_cautious_ = false;
-    left_ = {};
+    errors_ = {};
     failures_ = 0;
     blow_up_ = {model_, evolution_.first, evolution_.last};
     peaks_.assign(floors_.size(), 0);
@@ -136,6 +135,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
                                               policy.steps.stages_a_digit * std::log10(target))));
     answer_.emplace(engine_.discretiser, evolution_, parameters_, stages);
     reference_.emplace(engine_.discretiser, evolution_, parameters_, stages + 1);
+    tangents_.emplace(model_, *reference_, constants_);
     answer_mesh_.clear();
     reference_mesh_.clear();
     stability_ = {};
@@ -172,11 +172,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     if (std::ranges::equal(its_mesh, mesh, is_same)) return;
     its_mesh = std::move(mesh);
     if (time_ != evolution_.first) return track.move_to(its_mesh);
-    track.start(
-        its_mesh, [&](const Points& points) { return engine_.start_values(points, parameters_); },
-        [&](const Points& points) {
-          return values_at(evolution_.instant.graph, evolution_.rates, points, parameters_);
-        });
+    track.start(its_mesh, starts_);
   }
 
   double accuracy() const {
@@ -245,7 +241,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   bool halve_mesh() {
     const auto plan = plan_halving(engine_.mesh, std::vector(engine_.mesh.patches.size(), 7U));
     if (!plan || std::ssize(*plan) > policy.weak.most_trial_patches || engine_.form.is_linear())
-      throw Unsuitable{"the equations are not elliptic"};
+      throw Degenerate{{"the equations are not elliptic"}};
     engine_.mesh.patches = engine_.realised(*plan);
     return true;
   }
@@ -273,6 +269,12 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     for (std::size_t i = 0; i < scales_.size() && runs_ == 1 && time_ == last_switch_; ++i)
       floors_[i] = std::max(floors_[i], policy.steps.look_ahead * variations[i] * (has_rate_[i] ? 1 : 0));
     for (std::size_t i = 0; i < scales_.size(); ++i) scales_[i] = std::max(scales_[i], floors_[i]);
+    if (has_constraint()) {  // In a parallel flow some unknowns are zero.
+      const Vector typical = answer_->system().sizes(answer_->end()).typical;
+      for (std::size_t i = 0; i < scales_.size(); ++i)
+        if (variations[i] < policy.estimate.negligible * target_ * typical[i])
+          scales_[i] = std::max(scales_[i], typical[i]);
+    }
     indicators_ = indicators_of(answer_->end(), parameters_at_end(), is_constraint_);
     Vector scales = indicators_.scales;
     for (std::size_t i = 0; i < scales.size(); ++i)
@@ -323,7 +325,9 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     PatchMesh richer = answer_mesh_;
     for (MeshPatch& patch : richer) patch.degree += more_degrees();
     place(*reference_, reference_mesh_, std::move(richer));
-    return reference_->try_step(time_, end_, indicators_.scales, {accuracy() / 2, reference_accuracy()});
+    return reference_->try_step(time_, end_, indicators_.scales, {accuracy() / 2, reference_accuracy()}) &&
+           tangents_->follow(time_, end_, time_ == evolution_.first ? &starts_ : nullptr, indicators_.scales,
+                             accuracy());
   }
 
   /// Both solutions' iterations would neglect the same faint modes. The reference's go on for as far as such
@@ -357,38 +361,13 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     return true;
   }
 
-  /// The reference solution's error over its distance from the answer, by the share of the answer's that it
-  /// keeps.
-  double safety() const {
-    const double share = std::min(left_.mean, policy.weak.largest_left);
-    // Errors that have grown were too small for the indicators to describe.
-    const double least = exponent_ > policy.steps.most_exponent ? 1 : policy.steps.least_safety;
-    return std::max(least, policy.steps.safety * share / (1 - share));
-  }
-
-  void note_errors(double length) {
-    const System& system = answer_->system();
-    left_.add({.weight = length * in_time_.error * in_time_.error,
-               .mean = std::min(in_time_.decay, policy.steps.most_time_decay)});
-    for (int id = 0; id < system.patch_count(); ++id) {
-      const PatchIndicator& patch = indicators_.patches[id];
-      const double share = length * patch.local * patch.local;
-      left_.add({.weight = share,
-                 .mean = std::min(std::pow(patch.decay, more_degrees()), policy.steps.most_space_decay)});
-      if (share <= worst_share_) continue;
-      worst_share_ = share;
-      const Vector3 point = system.space(id).partition->parts()[0].witness;
-      worst_point_.assign(point.begin(), point.begin() + dimension_);
-      worst_point_.insert(worst_point_.begin() + model_.time_axis.value_or(0), end_);
-    }
-    largest_indicator_ = std::max({largest_indicator_, indicators_.total(), in_time_.error});
-    defect_ = std::hypot(defect_, indicators_.defect * std::sqrt(length / duration()));
-  }
+  double safety() const { return errors_.safety(exponent_ > policy.steps.most_exponent); }
 
   void advance() {
     const double length = step_length();
     const double distance = record_->add(*answer_, *reference_, time_, end_, indicators_.scales);
-    note_errors(length);
+    errors_.add(answer_->system(), indicators_, in_time_, length / duration(), end_, more_degrees());
+    tangents_->accept(time_, end_);
     answer_->accept();
     reference_->accept();
     time_ = end_;
@@ -405,10 +384,15 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       throw Interrupted{.out_of_memory = true};
 
     const Sizes sizes = answer_->system().sizes(answer_->state());
+    const auto is_zero = [&](int i) {
+      return has_constraint() &&
+             sizes.variations[i] < policy.estimate.negligible * target_ * sizes.typical[i];
+    };
     for (int i = 0; i < std::ssize(scales_); ++i)
-      scales_[i] = std::max({floors_[i], history_scale(i) * std::sqrt(progress()),
-                             policy.estimate.rounding * sizes.typical[i] / target_ * 10,
-                             std::min(sizes.variations[i], indicators_.scales[i])});
+      scales_[i] = std::max(
+          {floors_[i], history_scale(i) * std::sqrt(progress()),
+           policy.estimate.rounding * sizes.typical[i] / target_ * 10,
+           is_zero(i) ? indicators_.scales[i] : std::min(sizes.variations[i], indicators_.scales[i])});
     // A step that a switch cut short says nothing against the length that was planned.
     const double growth = std::exchange(failures_, 0) > 0
                               ? 1
@@ -461,22 +445,31 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       target_ = std::max(target_ / policy.steps.tightening, first_target_ / policy.steps.most_tightening);
   }
 
+  bool is_degenerate() const { return !answer_->is_elliptic() || !reference_->is_elliptic(); }
+
   Failure breakdown() const {
     const bool never_moved = time_ == evolution_.first && runs_ == 1;
     if (never_moved && stability_.is_unbounded) throw Backward{{"ever finer waves grow ever faster"}};
+    if (never_moved && is_degenerate()) throw Degenerate{{"the diffusion vanishes or turns negative"}};
     if (never_moved) throw Stalled{{"Newton's method stalls on the first step"}};
     if (std::optional<Failure> failure = blow_up_.verdict(true)) return *failure;
     return {Status::not_converged,
             fmt::format("no step past {} could be solved, however short{}", describe_time(time_),
-                        answer_->is_elliptic() && reference_->is_elliptic() && !stability_.is_unbounded
+                        !is_degenerate() && !stability_.is_unbounded
                             ? ""
-                            : ": the diffusion turns negative or vanishes there")};
+                            : ": the diffusion turns negative or vanishes there"),
+            std::nullopt, is_degenerate()};
   }
 
   Budget& budget_;
   const Model& model_;
   const Evolution& evolution_;
   Vector parameters_;
+  std::vector<int> constants_;  ///< That tangents are wanted for.
+  Track::Starts starts_ = [this](const Points& points, int order, const Vector& parameters) {
+    return order == 0 ? engine_.start_values(points, parameters)
+                      : values_at(evolution_.instant.graph, evolution_.rates, points, parameters);
+  };
   Engine engine_;
   PatchMesh first_mesh_;
   int dimension_;
@@ -496,13 +489,12 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   PatchMesh answer_mesh_, reference_mesh_;
   Vector scales_;
   std::optional<Record> record_;
+  std::optional<Tangents> tangents_;
   BlowUpWatch blow_up_{model_, 0, 0};
   Vector peaks_;  ///< The largest mean that each of the model's unknowns has had on a part.
   double exponent_ = 0,
          last_exponent_ = 0;  ///< By which disturbances may have grown, and did in the last run.
-  Moments left_;  ///< The share of the answer's errors that the reference keeps, weighted by their squares.
-  double defect_ = 0, largest_indicator_ = 0, worst_share_ = 0;
-  std::vector<double> worst_point_;
+  MarchErrors errors_;
   double lost_ = 0, checked_length_ = 0;  ///< In quick oscillations, and the length at which no more is.
   bool is_cautious_ = false;              ///< A longer step would have lost too much.
 
@@ -517,12 +509,17 @@ class Stepping final : public Strategy, private AdaptiveProblem {
 }  // namespace
 
 Result solve_transient(Budget& budget, const Model& model, const Evolution& evolution,
-                       const Vector& parameters) {
-  Stepping stepping(budget, model, evolution, parameters);
+                       const Vector& parameters, const std::vector<int>& tangents) {
+  std::optional<Result> quick =
+      tangents.empty() ? solve_by_short_cut(budget, model, evolution, parameters) : std::nullopt;
+  if (quick && (!quick->failure || budget.monitor.should_stop(0.5))) return std::move(*quick);
+  Stepping stepping(budget, model, evolution, parameters, tangents);
   Result result = converge(budget, model, stepping, budget.options.tolerance);
   if (const auto time = stepping.sure_until(); time && result.failure)
     result.failure->message += fmt::format(" The answer holds up to {}.", *time);
-  return result;
+  const bool is_worse =
+      quick && result.failure && (!stepping.has_ended() || quick->estimate() < result.estimate());
+  return is_worse ? std::move(*quick) : std::move(result);
 }
 
 }  // namespace jetspan::detail::weak

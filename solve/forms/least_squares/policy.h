@@ -168,9 +168,6 @@ struct LeastSquaresPolicy {
     double evident_fit = 0.03;
     /// A march whose errors have outgrown it goes on for this much work, since a tighter one may cure that.
     double outgrown_work = 3e10;
-    /// With four coordinates, a slab that costs the first and is predicted to cost the second gives up its
-    /// target.
-    double costly_work = 1.5e10, unreachable_work = 1e12;
     /// Below these indicators a coarse slab tells how large the solution will be.
     double linear_look = 0.6, nonlinear_look = 0.25;
   } slabs;

@@ -9,7 +9,8 @@ namespace {
 /// What is left of a row, as a share of it, when it depends on others up to rounding.
 constexpr double dependence = 1e-11;
 
-Matrix product(const Matrix& a, const Matrix& b) {
+/// A row that is not used may be infinite.
+Matrix sparse_product(const Matrix& a, const Matrix& b) {
   Matrix c(a.rows(), b.cols());
   for (Index i = 0; i < a.rows(); ++i)
     for (Index k = 0; k < a.cols(); ++k)
@@ -52,7 +53,7 @@ class Framer {
     if (!frame.is_degenerate) regular = stiffness;
 
     add_conditions();
-    frame.is_short = count_ < m_ && multipliers_.empty();
+    frame.is_short = count_ < m_ && !is_outlet();
     complete(regular);
 
     // Columns of the inverse, times each row's combination of z.
@@ -60,13 +61,14 @@ class Framer {
     Matrix y = inverted, z = inverted;
     for (int i = 0; i < m_; ++i)
       for (int k = 0; k < m_; ++k) (k < values_ ? z : y)(i, k) = 0;
-    frame.jump = product(y, sources_);
+    frame.jump = sparse_product(y, sources_);
     for (double& entry : frame.jump.values()) entry = -entry;
     frame.test = values_ == m_ ? identity(m_) : Matrix(m_, m_);
     if (values_ > 0 && values_ < m_)
-      frame.test = transposed(product(product(regular, product(y, rows_)), inverse(regular)));
+      frame.test =
+          transposed(sparse_product(sparse_product(regular, sparse_product(y, rows_)), inverse(regular)));
 
-    Matrix flux = product(product(stiffness, z), sources_), kept = identity(m_);
+    Matrix flux = sparse_product(sparse_product(stiffness, z), sources_), kept = identity(m_);
     for (int i = 0; i < m_; ++i) {
       flux(i, i) -= 1;
       for (int j = 0; j < m_; ++j) {
@@ -75,12 +77,14 @@ class Framer {
         kept(i, j) -= entry;
       }
     }
-    frame.load = product(kept, flux);
+    frame.load = sparse_product(kept, flux);
     for (const auto& [row, unknown] : multipliers_) put_multiplier(frame.load, row, unknown);
     return frame;
   }
 
  private:
+  bool is_outlet() const { return channels_.has_outlets || !multipliers_.empty(); }
+
   std::vector<double> by_normal_slopes(Index row) const {
     std::vector<double> result(m_);
     for (int j = 0; j < m_; ++j)
@@ -142,7 +146,7 @@ class Framer {
     return {};
   }
 
-  /// Where a pressure is given, the directions without a condition have no viscous traction.
+  /// At an outlet, as where a pressure is given, the directions without a condition have no viscous traction.
   void complete(const Matrix& stiffness) {
     while (count_ < m_) {
       std::vector<double> best(m_);
@@ -155,7 +159,7 @@ class Framer {
       std::vector<double> row(m_), combination(partials_.rows());
       for (int i = 0; i < m_; ++i) {
         add_multiple(best[i], stiffness.row(i), m_, row.data());
-        combination[m_ + i] = multipliers_.empty() ? 0 : best[i];
+        combination[m_ + i] = is_outlet() ? best[i] : 0;
       }
       if (!add_row(row, combination).empty())
         throw Unsuitable{"the flux does not depend on every normal slope"};

@@ -21,6 +21,9 @@ struct Underdetermined : Unsuitable {
 /// The operator has free waves, and one of them solves the problem without data, to rounding.
 struct Singular : Unsuitable {};
 
+/// The diffusion vanishes, or turns negative, at a state that the solution reaches.
+struct Degenerate : Unsuitable {};
+
 /// Ever finer waves grow ever faster in time.
 struct Backward : Unsuitable {};
 
@@ -36,6 +39,7 @@ struct Stalled : Unsuitable {};
 /// ones, which have traces, before the multipliers.
 struct Channels {
   int dimension = 0, primal = 0, unknowns = 0, scalars = 0;
+  bool has_outlets = false;  ///< Some viscosity is artificial, and needs no condition where the flow leaves.
 
   int gradient(int unknown, int axis) const { return unknowns + unknown * dimension + axis; }
   int scalar(int index) const { return gradient(primal, 0) + index; }

@@ -95,10 +95,67 @@ struct StepPolicy {
   double most_time_decay = 0.6, most_space_decay = 0.7, safety = 1.5;
   /// but at least as this share of its distance from the answer.
   double least_safety = 0.25;
+  /// A tangent's residual is a central difference over this share of its constant. Its iterations stop at the
+  /// second number, which is that difference's own error, and it is measured by at least the third share of
+  /// the solution over the constant.
+  double nudge = 1e-4, tangent_accuracy = 1e-8, least_sensitivity = 0.01;
   /// Steps on a line that fail with a smaller estimate have met rounding, or a state that they cannot pass.
   double last_digits = 1e-8;
   /// A residual and its solves take as long as so many operations for each byte of the system.
   double work_a_byte = 20;
+};
+
+/// The part that steers the limit of vanishing viscosity.
+struct ViscosityPolicy {
+  /// The first viscosity, over the squared width by the span, and the factor by which it falls. The error of
+  /// a shock then halves each time.
+  double first = 4e-3, ratio = 4;
+  /// Each solve is accurate to this share of the last change, to no less than the second share of the
+  /// tolerance, and at least to the third number.
+  double change_share = 0.05, share = 0.5, loosest = 3e-3;
+  /// Changes are measured at about so many points, in so many octaves of the time.
+  int points = 60000, octaves = 9;
+  /// Their sum is taken with this safety, and as if they fell by no more than the second number.
+  double safety = 1.1, most_gain = 6;
+  /// Changes that fall by this factor are those of a smooth solution.
+  double smooth_gain = 3.3;
+  /// Least squares then plans for this share of the time, since a shock may form late.
+  double smooth_time = 0.6;
+  /// A front undershoots by less than so many times the change.
+  double undershoot = 3;
+  /// Without a limit on time, a solve of this much work is the last: the next would take some minutes.
+  double most_work = 3e11;
+};
+
+/// The part that steers the short cut through a Krylov space.
+struct KrylovPolicy {
+  /// More signals than this need more vectors than steps would need solves.
+  int most_signals = 8;
+  /// The first shift, over the span.
+  double first_shift = 16;
+  /// That of the first factors where the solution diffuses, whose errors are in the first instants.
+  double diffusive_shift = 128;
+  /// The factors are made anew if the error's rate is this far from their shift, unless the last block has
+  /// gained the second number. The shift rises by at most the third.
+  double shift_reach = 8, quick_gain = 3, most_rise = 64;
+  /// Of the traces in the norm, beside the mean of the other coefficients'.
+  double trace_weight = 1e-4;
+  /// A space grows by at least so many vectors for each seed, and by this share of its size, up to the most.
+  int least_block = 4;
+  double growth = 0.3;
+  int most_vectors = 500;
+  /// A vector that loses all but this share to the earlier ones is their rounding.
+  double dependence = 1e-11;
+  /// Shares of the target: for the change by the last block, the steps, and the modes that are dropped.
+  double change_share = 0.3, step_share = 0.03, dropped_share = 0.03;
+  /// Below this, indicators are in proportion to the error.
+  double telling_indicator = 0.1;
+  /// An error in a step counts as if it lasted so many times the time since the last switch.
+  double persistence = 30;
+  /// The modes are summed into so many functions for the indicators.
+  int sketches = 4;
+  /// A line is stepped, which resolves its sudden starts further, unless it has more switches than this.
+  int line_switches = 50;
 };
 
 }  // namespace jetspan::detail

@@ -1,4 +1,5 @@
 #include "solve/forms/weak/weak_form.h"
+#include "core/problem/viscosity.h"
 
 #include <numeric>
 #include <utility>
@@ -36,6 +37,7 @@ WeakForm::WeakForm(const Model& model, const Materials& materials, const Roles& 
       if (form_.is_multiplier[k] == multiplier) unknowns_.push_back(k);
   channels_ = {model.dimension(), static_cast<int>(std::ranges::count(form_.is_multiplier, false)),
                model.unknown_count()};
+  channels_.has_outlets = has_inviscid_unknown(model);
   pair_equations(sample, values, parameters);
   plan_border(roles);
   classify();
@@ -258,7 +260,7 @@ const Pointwise& WeakForm::on_boundary(int zone, const std::vector<int>& conditi
                             graph.make(Op::select, normal, graph.make(Op::multiply, normal, flux), zero));
       }
       nodes[i] = across = signed_flux(graph, across, i);
-      nodes[channels_.primal + i] = channels_.unknowns > channels_.primal
+      nodes[channels_.primal + i] = channels_.unknowns > channels_.primal || channels_.has_outlets
                                         ? graph.make(Op::subtract, across, without_gradients(graph, across))
                                         : zero;
     }

@@ -13,6 +13,8 @@ namespace {
 
 Vector row_of(const Matrix& matrix, Index row) { return {matrix.row(row), matrix.row(row) + matrix.cols()}; }
 
+double unit_of(double constant) { return constant == 0 ? 1 : std::abs(constant); }
+
 double norm_of(const double* values, const Vector& weights) {
   double squares = 0;
   for (std::size_t j = 0; j < weights.size(); ++j) squares += weights[j] * values[j] * values[j];
@@ -26,12 +28,6 @@ double largest_row(const Matrix& rows, const Vector& weights) {
     largest = std::isfinite(norm) ? std::max(largest, norm) : INFINITY;
   }
   return largest;
-}
-
-Matrix product(const Matrix& a, const Matrix& b) {
-  Matrix result(a.rows(), b.cols());
-  multiply(a, b, result);
-  return result;
 }
 
 }  // namespace
@@ -49,24 +45,83 @@ Track::Track(Discretiser& discretiser, const Evolution& evolution, Vector parame
     is_exact_ = is_exact_ && has_rate(i);
 }
 
-void Track::start(const PatchMesh& mesh, const Values& values, const Values& rates) {
-  system_ = std::make_unique<System>(discretiser_, mesh, parameters_);
-  state_ = system_->project(values);
-  rate_ = system_->project(rates);
+void Track::start(const PatchMesh& mesh, const Starts& starts) {
+  system_ = std::make_shared<System>(discretiser_, mesh, parameters_);
+  for (const int order : {0, 1})
+    (order == 0 ? state_ : rate_) =
+        system_->project([&](const Points& points) { return starts(points, order, parameters_); });
   shift_ = 0;
   forget();
 }
 
 void Track::move_to(const PatchMesh& mesh) {
   system_->release();
-  auto next = std::make_unique<System>(discretiser_, mesh, parameters_);
+  auto next = std::make_shared<System>(discretiser_, mesh, parameters_);
+  next->inherit_leaves(*system_);
+  take_state(std::move(next));
+  shift_ = 0;
+}
+
+void Track::take_state(std::shared_ptr<System> next) {
   const PhaseTimer timer(discretiser_.budget.monitor, "transfer");
   for (Vector* vector : {&state_, &rate_}) *vector = next->project(*system_, *vector);
-  next->inherit_leaves(*system_);
   system_ = std::move(next);
-  shift_ = 0;
   is_consistent_ = false;
   last_polynomial_ = {};
+}
+
+Track Track::tangent(int parameter) const {
+  Track result(discretiser_, evolution_, parameters_, radau_.stages());
+  result.base_ = this;
+  result.constant_ = parameter;
+  return result;
+}
+
+Vector Track::difference(const Vector& parameters,
+                         const std::function<Vector(double, const Vector&)>& at) const {
+  const double nudge = policy.steps.nudge * unit_of(parameters[constant_]);
+  Vector result;
+  for (const double step : {nudge, -nudge}) {
+    Vector moved = parameters;
+    moved[constant_] += step;
+    const Vector values = at(step, moved);
+    result.resize(values.size());
+    add_multiple(0.5 / step, values.data(), std::ssize(values), result.data());
+  }
+  return result;
+}
+
+Vector Track::residual(int stage, double time) const {
+  const Vector own = stage_with_rates(stage);
+  if (base_ == nullptr) return system_->residual(own, parameters_at(time));
+  return difference(parameters_at(time), [&](double step, const Vector& parameters) {
+    Vector x = base_->stage_with_rates(stage);
+    add_multiple(step, own.data(), std::ssize(x), x.data());
+    return system_->residual(x, parameters);
+  });
+}
+
+bool Track::follow(double from, double to, const Starts* starts, const Vector& scales, double accuracy) {
+  if (starts != nullptr) {
+    system_ = base_->system_;
+    for (const int order : {0, 1})
+      (order == 0 ? state_ : rate_) = difference(parameters_, [&](double /*step*/, const Vector& parameters) {
+        return system_->project([&](const Points& points) { return (*starts)(points, order, parameters); });
+      });
+  } else if (system_ != base_->system_) {
+    take_state(base_->system_);
+  }
+  if (!base_->is_consistent_) forget();
+  shift_ = base_->shift_;
+  predict(length_ = to - from);
+  find_rates(length_);
+  Vector own = system_->sizes(state_).variations;
+  for (std::size_t i = 0; i < own.size(); ++i)
+    own[i] = std::max(own[i], policy.steps.least_sensitivity * scales[i] / unit_of(parameters_[constant_]));
+  accuracy = std::max(accuracy, policy.steps.tangent_accuracy);
+  if (!iterate(from, to, own, {std::sqrt(accuracy), accuracy}, true)) return false;
+  find_polynomial();
+  return true;
 }
 
 void Track::forget() {
@@ -192,7 +247,7 @@ bool Track::iterate(double from, double to, Vector scales, Accuracy accuracy, bo
       const double time =
           from +
           radau_.nodes[i] * (length - std::copysign(std::min(8 * inset, std::abs(length) / 64), length));
-      std::ranges::copy(system_->residual(stage_with_rates(i), parameters_at(time)), residuals.row(i));
+      std::ranges::copy(residual(i, time), residuals.row(i));
     }
     Vector columns = system_->precondition(columns_of(residuals));
     const Matrix rough = stages_of(columns);

@@ -12,9 +12,10 @@ class Track {
   /// The first two must outlive this. `parameters` are those of the evolution's instant.
   Track(Discretiser& discretiser, const Evolution& evolution, Vector parameters, int stages);
 
-  /// The model's unknowns x points.
-  using Values = std::function<Matrix(const Points&)>;
-  void start(const PatchMesh& mesh, const Values& values, const Values& rates);
+  /// The model's unknowns x points: the initial values, or with an order of 1 their rates, for these
+  /// parameters.
+  using Starts = std::function<Matrix(const Points&, int order, const Vector& parameters)>;
+  void start(const PatchMesh& mesh, const Starts& starts);
   /// Projects the state onto another mesh.
   void move_to(const PatchMesh& mesh);
   /// The data have switched, so the last step predicts nothing.
@@ -27,6 +28,13 @@ class Track {
   /// Solves for the stages. False if Newton's
   /// method fails, or the equations are not elliptic.
   bool try_step(double from, double to, const Vector& scales, Accuracy accuracy);
+  /// The derivative of this track by a parameter. It uses this one's mesh and factors, and must not outlive
+  /// it.
+  Track tangent(int parameter) const;
+  /// Of a tangent: solves the linearised equations of the step that its track has last tried. `scales` are
+  /// that track's, and `starts` are given for the first step.
+  bool follow(double from, double to, const Starts* starts, const Vector& scales, double accuracy);
+
   /// Makes the end of that step the state.
   void accept();
 
@@ -51,6 +59,10 @@ class Track {
   void predict(double length);
   void find_rates(double length);
   Vector stage_with_rates(int stage) const;
+  Vector residual(int stage, double time) const;
+  void take_state(std::shared_ptr<System> next);
+  /// Of a tangent: the central difference of `at(step, parameters)`.
+  Vector difference(const Vector& parameters, const std::function<Vector(double, const Vector&)>& at) const;
   bool has_factors_for(double length) const;
   bool factorise(double from, double length);
   bool iterate(double from, double to, Vector scales, Accuracy accuracy, bool is_fresh);
@@ -72,7 +84,9 @@ class Track {
   int order_;      ///< The highest in time.
   bool is_exact_;  ///< The factors are those of the equations at every time and state.
 
-  std::unique_ptr<System> system_;
+  const Track* base_ = nullptr;  ///< That this is a tangent of,
+  int constant_ = 0;             ///< by this parameter.
+  std::shared_ptr<System> system_;
   double shift_ = 0;  ///< Of the factors, or 0 if there are none that serve.
   int factorisations_ = 0;
   bool is_elliptic_ = true;

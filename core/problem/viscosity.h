@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/model.h"
+
+namespace jetspan::detail {
+
+/// Whether an unknown has a flux, but no second derivative in space, as in a conservation law.
+bool is_inviscid(const Model& model, int unknown);
+bool has_inviscid_unknown(const Model& model);
+
+/// An evolution that diffuses everywhere.
+struct Viscous {
+  Model model;
+  /// The diffusivities and the bases of roots, whose signs it has dropped. Where one of them is negative, it
+  /// is another problem.
+  std::vector<NodeId> positives;
+};
+
+/// Replaces each diffusivity D that is absent or may vanish by sqrt(D^2 + e^2), where e is `strength` times
+/// the square of the domain's width over the span. What diffuses is the quantity under the time derivative,
+/// so it stays conserved. Nothing if there is no such diffusivity.
+std::optional<Viscous> with_viscosity(const Model& model, double strength);
+
+}  // namespace jetspan::detail

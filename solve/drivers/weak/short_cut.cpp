@@ -1,0 +1,279 @@
+#include "solve/drivers/weak/short_cut.h"
+
+#include <utility>
+#include "linalg/product.h"
+#include "solve/adapt/estimate.h"
+#include "solve/adapt/loop.h"
+#include "solve/adapt/weak/plan.h"
+#include "solve/basis/stepped.h"
+#include "solve/drivers/weak/engine.h"
+#include "solve/time/weak/reduced_march.h"
+#include "solve/verify/verdict.h"
+
+namespace jetspan::detail::weak {
+namespace {
+
+/// Its unknown k * modes + j is mode j of the model's unknown k.
+Field field_of_modes(const Separated& solution) {
+  const System& system = *solution.system;
+  const Index count = solution.modes.rows();
+  std::vector<Patch> patches;
+  const Vector layout = system.zero();
+  for (int id = 0; id < system.patch_count(); ++id) {
+    const Box box = system.space(id).partition->brick().box(system.form().channels().dimension);
+    Patch& patch = patches.emplace_back(Patch{box, InputMap::onto_unit_box(box), system.basis(id)});
+    patch.weights = Matrix(system.form().channels().unknowns * count, patch.basis->size());
+    for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
+      for (int i = 0; i < system.form().channels().unknowns; ++i) {
+        const std::span<const double> own = system.coefficients(layout, id, k, i);
+        add_multiple(1, solution.modes.view().block(0, own.data() - layout.data(), count, std::ssize(own)),
+                     patch.weights.view().block(system.form().unknowns()[i] * count, k * std::ssize(own),
+                                                count, std::ssize(own)));
+      }
+  }
+  return Field(std::move(patches));
+}
+
+class ShortCut final : private AdaptiveProblem {
+ public:
+  ShortCut(Budget& budget, const Model& model, const Signals& signals, const Vector& parameters)
+      : budget_(budget),
+        model_(model),
+        evolution_(signals.evolution),
+        given_(parameters),
+        parameters_(instant_parameters(evolution_, parameters)),
+        engine_(budget, evolution_.instant, {.finds_constants = false}, parameters_),
+        dimension_(evolution_.instant.dimension()),
+        span_(evolution_),
+        hidden_starts_(engine_.arrangement->materials(), starts_of(evolution_)),
+        brief_(model, parameters, policy.weak.negligible_feature * budget.options.tolerance),
+        march_(engine_.discretiser, signals, parameters_, brief_, span_) {
+    for (MeshPatch& patch : engine_.mesh.patches) patch.degree += policy.steps.more_degrees[dimension_ - 1];
+  }
+
+  Result run() {
+    std::optional<Stop> stop;
+    try {
+      stop = climb();
+    } catch (const Interrupted& interrupted) {
+      if (best_.modes.empty() && !answer_.system) throw;
+      if (best_.modes.empty()) best_ = result_of(answer_, field_of_modes(answer_).patches());
+      stop = interrupted.out_of_memory ? Stop::memory : Stop::time;
+    }
+    if (stop) best_.failure = explain(budget_, model_, best_, target(), *stop);
+    return std::move(best_);
+  }
+
+ private:
+  double target() const override { return budget_.options.tolerance; }
+
+  std::optional<Stop> climb() {
+    for (int idle = 0;;) {
+      const LoopEnd end =
+          adapt(*this, budget_, {.slack = policy.weak.slack, .seconds_limit = budget_.options.max_seconds});
+      Result result = estimate();
+      const double error = result.estimate();
+      idle = error < policy.loop.progress * best_.estimate() ? 0 : idle + 1;
+      if (best_.modes.empty() || error < best_.estimate()) best_ = std::move(result);
+      if (error <= target() && holds_waves(engine_.mesh, indicators_)) return std::nullopt;
+      if (indicators_.total() > 0)
+        calibration_ = std::max(error / indicators_.total(), policy.weak.least_calibration);
+      if (end == LoopEnd::exhausted || idle > policy.controller.idle_results || !refine())
+        return error < policy.weak.rounding_error ? Stop::rounding : Stop::no_gain;
+    }
+  }
+
+  Result estimate() {
+    const PatchMesh richer = engine_.realised(plan_reference(engine_.mesh, indicators_, dimension_));
+    const Separated reference = solve_on(richer, target() / 2, ReducedMarch::Role::reference);
+    const Indicators finer = indicators_of(reference);
+    const double left =
+        indicators_.total() > 0 ? std::min(finer.total() / indicators_.total(), policy.weak.largest_left) : 0;
+    Result result = compare(answer_, reference,
+                            std::max(policy.weak.least_safety, policy.steps.safety * left / (1 - left)));
+    for (double& error : result.errors) error += finer.defect;
+    result.indicator = result.residual = finer.total();
+    return result;
+  }
+
+  Separated solve_on(const PatchMesh& mesh, double target, ReducedMarch::Role role) {
+    const auto starts = [&](const Points& points, int order) {
+      return values_at(evolution_.instant.graph, order == 0 ? evolution_.instant.guesses : evolution_.rates,
+                       points, parameters_);
+    };
+    return march_.solve(mesh, starts, target, role);
+  }
+
+  std::optional<double> solve() override {
+    const auto spaces = engine_.resolve_data(parameters_, budget_.options.tolerance, &hidden_starts_);
+    // A mesh that is far from the target needs no large space.
+    const double most_gain = policy.weak.by_dimension[dimension_ - 1].most_gain, before = indicators_.total();
+    const double expected = answer_.system ? indicator() / most_gain : INFINITY;
+    const double accuracy = std::max(
+        target(), std::min(expected / policy.controller.least_step, policy.krylov.telling_indicator));
+    const Separated last =
+        std::exchange(answer_, solve_on(engine_.mesh.patches, accuracy, ReducedMarch::Role::answer));
+    budget_.has_solution = true;
+    budget_.monitor.report({.stage = "refining", .patches = answer_.system->patch_count()});
+    indicators_ = indicators_of(answer_);
+    if (!std::isfinite(indicators_.total())) throw Unsuitable{"the solution is not finite"};
+    history_.push_back(indicators_.total());
+    // The change from the last mesh is no estimate, but it does tell when one is worth making.
+    if (last.system && before < policy.krylov.telling_indicator &&
+        indicators_.total() < policy.loop.progress * before)
+      calibration_ = std::clamp(compare(last, answer_, 1).estimate() / before, policy.weak.least_calibration,
+                                1 / policy.weak.least_calibration);
+    return indicator() <= target() && accuracy > policy.controller.least_step * target() ? solve()
+                                                                                         : indicator();
+  }
+
+  double indicator() const {
+    return holds_waves(engine_.mesh, indicators_) ? calibration_ * indicators_.total()
+                                                  : std::max(1.0, indicators_.total());
+  }
+
+  bool at_rounding() override {
+    const auto rounds = std::ssize(history_);
+    return history_.back() < policy.weak.rounding_error / 1e3 ||
+           (rounds > policy.weak.stall_rounds &&
+            history_.back() > policy.loop.progress * history_[rounds - 1 - policy.weak.stall_rounds]);
+  }
+
+  bool refine() override {
+    WeakPolicy::Limits limits = policy.weak.by_dimension[dimension_ - 1];
+    // A low degree puts waves out of phase, which no indicator shows.
+    if (answer_.stability.ringing(1 / span_.duration()) > 0)
+      limits.lowest_degree = first_degree(dimension_, target()) + policy.steps.degrees_above;
+    const double total = indicators_.total(), aim = policy.weak.aim * target() / calibration_;
+    const auto plan = plan_refinement(engine_.mesh, indicators_,
+                                      std::clamp(aim, total / limits.most_gain, total / 2), aim, limits);
+    if (plan) engine_.mesh.patches = engine_.realised(*plan);
+    return plan.has_value();
+  }
+
+  /// The squares of the modes' errors add up, and so do those of sums of modes, on average. The start counts
+  /// by how long its errors last.
+  Indicators indicators_of(const Separated& solution) const {
+    const System& system = *solution.system;
+    const Vector scales = variations_over_step(system, solution.modes);
+    const std::vector<bool> ignored(scales.size());
+    Indicators all = find_local_indicators(system, solution.start, std::nullopt, scales, ignored);
+    const std::vector<double> factors = persistence(system, all, span_, 0);
+    std::vector<double> norms;
+    for (std::size_t id = 0; id < factors.size(); ++id) norms.push_back(all.patches[id].local *= factors[id]);
+    for (Index first = 0; first < std::min<Index>(policy.krylov.sketches, solution.modes.rows()); ++first) {
+      Vector x(solution.modes.cols()), signals(solution.signals.cols());
+      for (Index k = first; k < solution.modes.rows(); k += policy.krylov.sketches) {
+        add_multiple(1, solution.modes.row(k), std::ssize(x), x.data());
+        add_multiple(1, solution.signals.row(k), std::ssize(signals), signals.data());
+      }
+      const Vector parameters = march_.parameters_with(signals);
+      Indicators found = find_local_indicators(system, x, parameters, scales, ignored);
+      add_load_errors(system, x, parameters, span_, found);
+      for (std::size_t id = 0; id < norms.size(); ++id) {
+        norms[id] = std::hypot(norms[id], found.patches[id].local);
+        if (found.patches[id].local > all.patches[id].local) all.patches[id] = found.patches[id];
+      }
+    }
+    for (std::size_t id = 0; id < norms.size(); ++id) {
+      all.patches[id].local = norms[id];
+      all.patches[id].wave_degrees = solution.stability.wave_degrees[id];
+    }
+    return all;
+  }
+
+  /// `patches` are those of its modes.
+  Result result_of(const Separated& solution, std::vector<Patch> patches) const {
+    const int axis = model_.time_axis.value_or(0);
+    for (Patch& patch : patches) {
+      patch.region.lo.insert(patch.region.lo.begin() + axis, evolution_.first);
+      patch.region.hi.insert(patch.region.hi.begin() + axis, evolution_.last);
+      patch.map = InputMap::onto_unit_box(patch.region);
+      patch.basis = std::make_shared<SteppedPolynomials>(
+          std::static_pointer_cast<const PiecewisePolynomials>(patch.basis), axis, solution.history);
+      const Index size = patch.basis->size();
+      patch.weights = copy_of({patch.weights.row(0), model_.unknown_count(), size, size});
+    }
+    Result result{.modes = {{Field(std::move(patches)), given_}}};
+    result.reference = result.modes[0];
+    return result;
+  }
+
+  /// Both solutions are taken to one orthonormal set of functions of time, which starts with the reference's.
+  Result compare(const Separated& answer, const Separated& reference, double safety) const {
+    const System& system = *reference.system;
+    const PhaseTimer timer(budget_.monitor, "estimate");
+    Matrix functions = reference.history->refined_by(*answer.history).coefficients;
+    const Matrix transfer = extend_basis(
+        functions, answer.history->refined_by(*reference.history).coefficients, policy.estimate.rounding);
+    const Field field = field_of_modes(answer);
+    std::vector<Patch> patches = field_of_modes(reference).patches();
+    const Index coarse = answer.modes.rows(), fine = reference.modes.rows();
+    const std::vector<Slot> slots = value_slots(static_cast<int>(model_.unknown_count() * coarse));
+    ErrorEstimate estimate(model_, budget_.options.tolerance);
+    std::vector<ErrorEstimate::Part> parts(patches.size(), {Vector(model_.unknown_count())});
+    for (int id = 0; id < system.patch_count(); ++id)
+      for (int k = 0; k < std::ssize(system.space(id).parts); ++k) {
+        const PartSpace& part = system.space(id).parts[k];
+        const Index size = part.basis.size();
+        const Matrix moments = weighted_product(field.evaluate(part.samples.points, slots),
+                                                part.samples.points.weights, *part.samples.values);
+        const double measure = part.volume * span_.duration();
+        parts[id].volume += measure;
+        for (int unknown = 0; unknown < model_.unknown_count(); ++unknown) {
+          Matrix own = copy_of(patches[id].weights.view().block(unknown * fine, k * size, fine, size));
+          Matrix change = product(transfer, moments.view().block(unknown * coarse, 0, coarse, size));
+          add_multiple(-part.volume, own, change.view().block(0, 0, fine, size));
+          const double mean = std::exchange(own(0, 0), 0.0);
+          const double squares = measure * std::pow(safety / part.volume, 2) *
+                                 dot(change.row(0), change.row(0), std::ssize(change.values()));
+          estimate.add(unknown,
+                       {.weight = measure,
+                        .mean = mean,
+                        .squares = measure * dot(own.row(0), own.row(0), fine * size)},
+                       squares, 0);
+          parts[id].squares[unknown] += squares;
+        }
+      }
+    for (std::size_t id = 0; id < patches.size(); ++id) patches[id].error = estimate.density(parts[id]);
+    Result result = result_of(reference, std::move(patches));
+    result.errors = estimate.errors();
+    return result;
+  }
+
+  Budget& budget_;
+  const Model& model_;
+  const Evolution& evolution_;
+  Vector given_, parameters_;  ///< The model's, and the instant's.
+  Engine engine_;
+  int dimension_;
+  Span span_;
+  HiddenData hidden_starts_;
+  BriefData brief_;
+  ReducedMarch march_;
+
+  double calibration_ = 1;  ///< The error over the indicators' total.
+  Result best_;
+  Separated answer_;
+  Indicators indicators_;
+  std::vector<double> history_;  ///< Of their total.
+};
+
+}  // namespace
+
+std::optional<Result> solve_by_short_cut(Budget& budget, const Model& model, const Evolution& evolution,
+                                         const Vector& parameters) try {
+  const bool is_line =
+      evolution.instant.dimension() == 1 && std::ssize(evolution.switches) <= policy.krylov.line_switches;
+  if (is_line || evolution.last < evolution.first ||
+      std::ranges::count(evolution.orders, evolution.orders[0]) < std::ssize(evolution.orders) ||
+      std::ranges::count(flux_form_of(model).is_multiplier, true) > 0)
+    return std::nullopt;
+  const std::optional<Signals> signals = with_signals(evolution, policy.krylov.most_signals);
+  if (!signals) return std::nullopt;
+  return ShortCut(budget, model, *signals, parameters).run();
+} catch (const Unsuitable&) {
+  return std::nullopt;
+}
+
+}  // namespace jetspan::detail::weak

@@ -1,0 +1,61 @@
+#include <numbers>
+
+#include "tests/auto/solved.h"
+
+using namespace jetspan;
+using namespace jetspan::detail;
+
+TEST_CASE("a shock has the speed of the conservation law as it is written") {
+  const std::string ends = "'u = 1 at x = 0', 'u = if(x < 0.2, 1, 0.2) at t = 0'",
+                    strip = "x = [0, 1]\nt = [0, 0.5]";
+  // At t = 0.5 the shock is at 0.5, and at 0.544 if it is the square that is conserved.
+  const AutoRun plain = solved("u_t + diff(u^2/2, x) = 0", ends, strip, 0.07);
+  check_value(plain, {0.48, 0.5}, 1, 0.02);
+  check_value(plain, {0.52, 0.5}, 0.2, 0.05);
+  check_value(solved("diff(u^2/2, t) + diff(u^3/3, x) = 0", ends, strip, 0.07), {0.52, 0.5}, 1, 0.02);
+}
+
+TEST_CASE("a jump that no entropy condition allows opens into a fan") {
+  check_value(solved("u_t + u*u_x = 0", "'u = sign(x) at t = 0'", "x = [-1, 1]\nt = [0, 0.5]", 0.02),
+              {0.2, 0.5}, 0.4, 0.02);
+}
+
+TEST_CASE("an inlet without a condition is not filled in by the viscosity") {
+  CHECK(solved("u_t + diff(u^2/2, x) = 0", "'u = if(x < 0.2, 1, 0) at t = 0'", strip, 0.1).summary.status !=
+        Status::converged);
+}
+
+TEST_CASE("a dry front follows Barenblatt's solution") {
+  const AutoRun run =
+      solved("u_t = diff(u^2, x, 2)", "'u = 0 on boundary', 'u = max(1 - x^2/12, 0) at t = 1'",
+             "x = [-6, 6]\nt = [1, 2]", 1e-3);
+  check_value(run, {3, 2}, 1 / std::cbrt(2.0) - 0.375, 1e-3);
+  CHECK(std::abs(run.at({5, 2})) < 1e-4);
+}
+
+TEST_CASE("a sudden start of Couette flow leaves the other unknowns at zero") {
+  const AutoRun run(R"(
+    unknowns = ["u", "v", "p"]
+    equations = ["u_t + u*u_x + v*u_y + p_x = laplace(u)", "v_t + u*v_x + v*v_y + p_y = laplace(v)", "u_x + v_y = 0"]
+    conditions = ["periodic x", "u = y on boundary", "v = 0 on boundary", "u = v = 0 at t = 0"]
+    domain = { x = [0, 1], y = [0, 1], t = [0, 0.2] })", 1e-3);
+  check_value(run, {0.3, 0.5, 0.2}, 0.5 - 2 / std::numbers::pi * std::exp(-0.2 * std::numbers::pi * std::numbers::pi), 1e-3);
+}
+
+TEST_CASE("tangents through steps find a diffusivity and a start") {
+  // The readings are of 1.5 exp(-0.6 pi^2 t) sin(pi x) sin(pi y).
+  const AutoRun run(R"toml(
+    unknowns = ["u"]
+    equations = ["u_t = D*laplace(u)"]
+    conditions = ["u = 0 on boundary", "u = A*sin(pi*x)*sin(pi*y) at t = 0"]
+    domain = { x = [0, 1], y = [0, 1], t = [0, 0.2] }
+    fit = { A = 1, D = 0.5 }
+    [[data]]
+    columns = ["x", "y", "t", "u"]
+    rows = [[0.5, 0.5, 0.1, "1.5*exp(-0.06*pi^2)"], [0.5, 0.5, 0.2, "1.5*exp(-0.12*pi^2)"]])toml",
+                    1e-4);
+  CHECK(run.summary.coupling == "weak");
+  CHECK(run.summary.status == Status::converged);
+  CHECK(run.summary.fitted[0].value == doctest::Approx(1.5).epsilon(1e-4));
+  CHECK(run.summary.fitted[1].value == doctest::Approx(0.3).epsilon(1e-4));
+}
