@@ -2,18 +2,24 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
+#include <mutex>
 
 #include "autodiff/tape.h"
 #include "core/collocation.h"
 #include "core/parallel.h"
 #include "core/sampling.h"
 #include "solve/solution/mean.h"
+#include "solve/solution/moments.h"
+#include "io/solution_file.h"
+#include "core/problem/settings.h"
+#include "jetspan/errors.h"
 
 namespace jetspan::detail {
 namespace {
 
 constexpr Index chunk_points = 16384;
-constexpr Index error_points = 10000;
+constexpr Index error_points = 10000, size_points = 16;
 constexpr std::uint64_t error_stream = 0xE2202;  // No solver draws from it.
 
 // Moves points that miss the bounds or a break only by rounding onto them.
@@ -41,19 +47,30 @@ class Snapper {
   std::vector<std::vector<double>> planes_;
 };
 
+/// NaN away from the boundary.
+void add_normal(const Model& model, std::span<const double> point, std::vector<double>& normals) {
+  Box around = model.domain.bounds();
+  for (int axis = 0; axis < model.dimension(); ++axis) {
+    const double reach = 1e-9 * around.width(axis) + 100 * model.rounding(axis);
+    std::tie(around.lo[axis], around.hi[axis]) = std::pair(point[axis] - reach, point[axis] + reach);
+  }
+  const Points near = locus_points(model, {}, around, std::vector(model.dimension(), 1));
+  for (int axis = 0; axis < model.dimension(); ++axis) normals.push_back(near.empty() ? NAN : near.normals[axis]);
+}
+
 }  // namespace
 
-Value Evaluator::translate(const Expr& expression, bool has_callbacks) {
+std::vector<std::pair<Value, std::string>> Evaluator::translate(const Expr& expression, bool has_callbacks) {
   if (expression.parts())
     for (const auto& [name, text] : *expression.parts())
       if (!scope_.is_declared(name)) scope_.add_definition({name}, parse_expression({text}));
   const Text text{.value = expression.text(), .label = "expression"};
-  const Value value = scope_.lower(text);
-  for (const NodeId part : {value.re, value.im}) {
-    const Traits traits = scope_.traits(part);
-    if (traits.delta) fail(text, 0, "delta has no value at a point");
-    if (graph().uses(traits.expansion).normals)
-      fail(text, 0, "a normal is known only to conditions; name the derivative, as in u_x");
+  std::vector<std::pair<Value, std::string>> parts = components(scope_.lower(parse_expression(text)).back());
+  for (auto& [value, index] : parts)
+  for (NodeId* part : {&value.re, &value.im}) {
+    const Traits traits = scope_.traits(*part);
+    if (traits.delta || traits.jump) fail(text, 0, "delta and jump have no value at a point");
+    *part = traits.expansion;
     std::vector<NodeId> roots{traits.expansion};
     for (const Marker& marker : scope_.markers_in(traits.expansion)) roots.push_back(marker.argument);
     if (!has_callbacks && std::ranges::any_of(graph().reachable(roots),
@@ -62,25 +79,112 @@ Value Evaluator::translate(const Expr& expression, bool has_callbacks) {
            "this uses a callback, which a solution file cannot hold; evaluate it in the program that solved "
            "the problem");
   }
-  return {scope_.expand(value.re), scope_.expand(value.im)};
+  return parts;
 }
 
 NodeId Evaluator::resolve(NodeId root) {
   std::unordered_map<NodeId, NodeId> numbers;
   for (const Marker& marker : scope_.markers_in(root)) {
-    const double value = marker.kind == Marker::Kind::constant ? mode_.parameters[graph()[marker.leaf].index]
-                         : marker.kind == Marker::Kind::mean   ? mean(marker.argument)
-                                                               : volume();
-    numbers[marker.leaf] = graph().constant(value);
+    if (marker.kind == Marker::Kind::constant || marker.kind == Marker::Kind::volume) {
+      numbers[marker.leaf] = graph().constant(marker.kind == Marker::Kind::volume ? volume() : mode_.parameters[graph()[marker.leaf].index]);
+      continue;
+    }
+    const Function& function = function_of(marker);
+    numbers[marker.leaf] = scope_.traits(marker.leaf).rest == 0
+                               ? graph().constant(function(model_.domain.bounds().hi, threads_).value)
+                               : graph().callback([&function](std::span<const double> at) { return function(at, 1).value; });
   }
   return numbers.empty() ? root : graph().substitute(root, numbers);
 }
 
-double Evaluator::mean(NodeId integrand) {
-  if (const auto known = means_.find(integrand); known != means_.end()) return known->second;
-  const NodeId resolved = resolve(integrand);
-  return means_[integrand] =
-             mean_of(model_, mode_.field, graph(), resolved, {volume(), uncertainty_, threads_});
+Evaluator::Function Evaluator::value_at(const Extent& extent, NodeId argument) {
+  const NodeId held = extent.test == no_node ? argument : graph().make(Op::select, extent.test, argument, graph().constant(NAN));
+  const NodeId root = within_regions(held);
+  return [this, fixed = extent.fixed, tape = Tape(graph(), {&root, 1}, Tape::Derivatives::none), has_normals = graph().uses(root).normals](std::span<const double> at, int) {
+    Points points{model_.dimension(), {at.begin(), at.end()}};
+    for (const auto [axis, value] : fixed) points[0][axis] = value;
+    if (!tape.slots().empty() && !model_.domain.contains(points[0])) return Reducer::Reading();
+    // A few points of the domain tell how large a value is that happens to be zero.
+    Random random(1);
+    if (!tape.slots().empty() && !has_normals) points.append(sample_interior(model_.domain, size_points, Sampling::halton, random));
+    Points above = points;
+    Snapper(model_).snap(points[0], above[0]);
+    if (has_normals) add_normal(model_, points[0], above.normals);
+    const Matrix values = tape.run(above, tape.slots().empty() ? Matrix(0, points.size()) : mode_.field.evaluate(points, tape.slots()), {}).values;
+    Reducer::Reading reading{values(0, 0)};
+    for (const double value : values.values()) reading.size = std::fmax(reading.size, std::abs(value));
+    return reading;
+  };
+}
+
+Evaluator::Function Evaluator::make_function(const Marker& marker) {
+  const NodeId argument = resolve(marker.argument);
+  if (marker.kind == Marker::Kind::mean) {
+    const double value = mean_of(model_, mode_.field, graph(), argument, {volume(), uncertainty_, threads_});
+    Random random(1);
+    const Points points = sample_interior(model_.domain, size_points, Sampling::halton, random);
+    const Tape tape(graph(), {&argument, 1}, Tape::Derivatives::none);
+    const double size = mean_size(tape.run(points, mode_.field.evaluate(points, tape.slots()), {}).values.values());
+    return [reading = Reducer::Reading{.value = value, .size = std::fmax(size, std::abs(value))}](std::span<const double>, int) { return reading; };
+  }
+  auto [kind, extent] = scope_.reduction(marker);
+  if (extent.test != no_node) extent.test = resolve(extent.test);
+  if (kind == Reduction::Kind::value) return value_at(extent, argument);
+  const std::size_t meter = std::ranges::find(problem_.meters, marker.leaf) - problem_.meters.begin();
+  const double metered = meter < mode_.readings.size() ? mode_.readings[meter] : NAN;
+  const auto reducer = std::make_shared<const Reducer>(model_, mode_.field, graph(), extent, kind == Reduction::Kind::integral ? argument : within_regions(argument), std::isnan(metered) ? accuracy_ : 0.1);
+  return [reducer, metered, its_kind = kind](std::span<const double> at, int threads) {
+    if (its_kind != Reduction::Kind::integral) return reducer->extreme(its_kind == Reduction::Kind::maximum ? 1 : -1, at, threads);
+    const Reducer::Reading reading = reducer->integral(at, threads);
+    return std::isnan(metered) ? reading : Reducer::Reading{.value = metered, .size = reading.size};
+  };
+}
+
+const Evaluator::Function& Evaluator::function_of(const Marker& marker) {
+  if (const auto known = functions_.find(marker.leaf); known != functions_.end()) return known->second;
+  struct Memory {
+    std::mutex mutex;
+    std::map<std::vector<double>, Reducer::Reading> readings;
+  };
+  Function function = [own = make_function(marker), rest = scope_.traits(marker.leaf).rest, memory = std::make_shared<Memory>()](std::span<const double> at, int threads) {
+    std::vector<double> key;
+    for (std::size_t axis = 0; axis < at.size(); ++axis)
+      if ((rest >> axis & 1U) != 0) key.push_back(at[axis]);
+    std::unique_lock lock(memory->mutex);
+    if (const auto known = memory->readings.find(key); known != memory->readings.end()) return known->second;
+    lock.unlock();
+    const Reducer::Reading reading = own(at, threads);
+    lock.lock();
+    return memory->readings[key] = reading;
+  };
+  return functions_[marker.leaf] = std::move(function);
+}
+
+Reducer::Reading Evaluator::read(NodeId node, std::span<const double> at) {
+  const Leaves leaves{.coordinates = at};
+  Reducer::Reading result{graph().evaluate(resolve(node), leaves)};
+  int extremes = 0;
+  for (const Marker& marker : scope_.markers_in(node)) {
+    if (marker.argument == no_node) continue;
+    const Reducer::Reading own = function_of(marker)(at, threads_);
+    const double factor = std::abs(graph().evaluate(resolve(graph().partial(node, marker.leaf)), leaves));
+    result.error += factor * own.error;
+    result.size += factor * own.size;
+    if (own.place.empty()) continue;
+    result.place = ++extremes == 1 ? own.place : std::vector<double>();
+    result.width = own.width;
+  }
+  return result;
+}
+
+NodeId Evaluator::within_regions(NodeId root) {
+  std::unordered_map<NodeId, NodeId> images;
+  for (const Slot slot : graph().slots({&root, 1}))
+    if (const NodeId region = model_.region_of(slot.unknown); region != no_node) {
+      const NodeId test = graph().copy(model_.graph, region, [&](const Node& leaf) { return graph().coordinate(leaf.index); });
+      images[graph().field(slot)] = graph().make(Op::select, test, graph().field(slot), graph().constant(NAN));
+    }
+  return images.empty() ? root : graph().substitute(root, images);
 }
 
 double Evaluator::volume() {
@@ -89,7 +193,8 @@ double Evaluator::volume() {
 }
 
 Evaluator::Values Evaluator::run(std::vector<NodeId> nodes, std::span<const double> points) {
-  for (NodeId& node : nodes) node = resolve(node);
+  for (NodeId& node : nodes) node = within_regions(resolve(node));
+  const bool has_normals = std::ranges::any_of(nodes, [&](NodeId node) { return graph().uses(node).normals; });
   const bool switches = std::ranges::any_of(nodes, [&](NodeId node) { return scope_.traits(node).switches; });
   const Tape tape(graph(), nodes, Tape::Derivatives::none);
   const Snapper snapper(model_);
@@ -114,14 +219,24 @@ Evaluator::Values Evaluator::run(std::vector<NodeId> nodes, std::span<const doub
     if (inside.empty()) return;
     Points above = inside;
     for (Index k = 0; k < inside.size(); ++k) snapper.snap(inside[k], above[k]);
-    const Matrix jets =
-        tape.slots().empty() ? Matrix(0, inside.size()) : mode_.field.evaluate(inside, tape.slots());
-    const Matrix values = tape.run(switches ? above : inside, jets, {}).values;
+    for (Index k = 0; k < inside.size() && has_normals; ++k) add_normal(model_, inside[k], above.normals);
+    const Matrix jets = tape.slots().empty() ? Matrix(0, inside.size()) : mode_.field.evaluate(inside, tape.slots());
+    const Matrix values = tape.run(switches || has_normals ? above : inside, jets, {}).values;
     for (Index row = 0; row < values.rows(); ++row)
       for (Index k = 0; k < inside.size(); ++k) result.rows[row][places[k]] = values(row, k);
   });
   result.outside = outside;
   return result;
+}
+
+void require_field(const Solved& solved) {
+  if (solved.outcome.modes.empty())
+    throw InputError("this solution holds no values, because the solve found none: " + solved.outcome.summary.message);
+}
+
+int checked_threads(int threads) {
+  check_options({.threads = threads});
+  return thread_count(threads);
 }
 
 std::optional<TrueError> true_error(const Compiled& problem, const Outcome& outcome, const Options& options) {
@@ -138,6 +253,7 @@ std::optional<TrueError> true_error(const Compiled& problem, const Outcome& outc
   double error_norm = 0, exact_norm = 0, largest = 0;
   for (std::size_t row = 0; row < rows.size(); row += 2) {
     for (Index k = 0; k < points.size(); ++k) {
+      if (std::isnan(rows[row][k]) && !problem.description.regions.empty()) continue;
       const double error = std::abs(rows[row][k] - rows[row + 1][k]);
       error_norm = std::hypot(error_norm, error);
       exact_norm = std::hypot(exact_norm, rows[row + 1][k]);

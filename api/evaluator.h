@@ -3,22 +3,25 @@
 #include "core/problem/compile.h"
 #include "jetspan/solution.h"
 #include "solve/solution/outcome.h"
+#include "solve/measure/reducer.h"
 
 namespace jetspan::detail {
 
 /// Expressions in a problem's names, on one of its modes.
 class Evaluator {
  public:
-  /// `uncertainty` is the mode's estimated relative error, or 0.
-  Evaluator(const Compiled& problem, const Mode& mode, int threads, double uncertainty = 0)
-      : model_(problem.model),
+  /// `uncertainty` is the mode's estimated relative error, or 0. Integrals over a place, and extremes, are found to `accuracy`.
+  Evaluator(const Compiled& problem, const Mode& mode, int threads, double uncertainty = 0, double accuracy = 1e-10)
+      : problem_(problem), model_(problem.model),
         mode_(mode),
         scope_(problem.scope),
         threads_(threads),
-        uncertainty_(uncertainty) {}
+        uncertainty_(uncertainty), accuracy_(accuracy) {}
 
-  /// Its real and imaginary parts. Throws InputError if it cannot be evaluated inside the domain.
-  Value translate(const Expr& expression, bool has_callbacks);
+  /// The real and imaginary parts of each component. Throws InputError if it cannot be evaluated.
+  std::vector<std::pair<Value, std::string>> translate(const Expr& expression, bool has_callbacks);
+  /// One bit for each coordinate that a node varies with.
+  std::uint32_t dependence(NodeId node) { return scope_.dependence(node); }
   const Graph& graph() const { return scope_.graph(); }
   Graph& graph() { return scope_.graph(); }
 
@@ -29,20 +32,35 @@ class Evaluator {
   /// `nodes` are of the problem's scope or from `translate`.
   Values run(std::vector<NodeId> nodes, std::span<const double> points);
 
+  /// Of an expression without fields, at these coordinates. It has the place of its extreme, if it has just one.
+  Reducer::Reading read(NodeId node, std::span<const double> at);
+
  private:
   /// With numbers in place of fitted constants, integrals and means.
   NodeId resolve(NodeId root);
-  double mean(NodeId integrand);
+  using Function = std::function<Reducer::Reading(std::span<const double> at, int threads)>;
+  /// Of a mean or a reduction. It remembers its results.
+  const Function& function_of(const Marker& marker);
+  Function make_function(const Marker& marker);
+  Function value_at(const Extent& extent, NodeId argument);
+  NodeId within_regions(NodeId root);
   double volume();
 
+  const Compiled& problem_;
   const Model& model_;
   const Mode& mode_;
   Scope scope_;
   int threads_;
-  double uncertainty_;
+  double uncertainty_, accuracy_;
   std::optional<double> volume_;
-  std::unordered_map<NodeId, double> means_;  ///< By integrand.
+  std::unordered_map<NodeId, Function> functions_;  ///< By marker.
 };
+
+struct Solved;
+/// Throws InputError if the solve found no values.
+void require_field(const Solved& solved);
+/// How many threads a user's number stands for. Throws InputError.
+int checked_threads(int threads);
 
 /// The error of the first mode against `[exact]` on fresh points, or nothing without it.
 std::optional<TrueError> true_error(const Compiled& problem, const Outcome& outcome, const Options& options);

@@ -66,10 +66,10 @@ Expr Expr::infix(const Expr& a, std::string_view sign, const Expr& b, Rank rank)
   return result;
 }
 
-Expr Expr::call(std::string_view name, std::initializer_list<Expr> arguments) {
+Expr Expr::call(std::string_view name, const std::vector<Expr>& arguments) {
   Expr result{std::string(name)};
   for (const Expr& argument : arguments) {
-    result.text_ += &argument == arguments.begin() ? "(" : ", ";
+    result.text_ += &argument == arguments.data() ? "(" : ", ";
     result.append(argument, Rank::loose);
   }
   result.text_ += ')';

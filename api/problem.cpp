@@ -7,6 +7,8 @@
 #include "core/interruption.h"
 #include "core/language/limits.h"
 #include "io/problem_file.h"
+#include "api/table_ranges.h"
+#include "core/batch_callback.h"
 
 namespace jetspan {
 namespace {
@@ -20,6 +22,12 @@ Text labelled(std::string value, std::string label) {
 void assign(std::vector<detail::Entry>& entries, const std::string& name, Text value) {
   std::erase_if(entries, [&](const detail::Entry& entry) { return entry.name.value == name; });
   entries.push_back({labelled(name, value.label), std::move(value)});
+}
+
+Table add_table(detail::Description& description, detail::TableEntry entry, const TableOptions& options) {
+  entry.interpolation = static_cast<detail::Grid::Interpolation>(options.interpolation);
+  entry.holds_outside = options.holds_outside;
+  return {description.tables.emplace_back(std::move(entry)).name.value};
 }
 
 }  // namespace
@@ -48,7 +56,10 @@ std::shared_ptr<const detail::Compiled> Problem::State::compiled(
     const std::function<bool()>& should_stop) const try {
   const std::scoped_lock lock(mutex_);
   const detail::Interruption interruption(should_stop);
-  if (!compiled_) compiled_ = std::make_shared<const detail::Compiled>(compile(description_));
+  if (compiled_) return compiled_;
+  auto fresh = std::make_shared<const detail::Compiled>(compile(description_));
+  check_table_ranges(*fresh, nullptr, 0);
+  compiled_ = std::move(fresh);
   return compiled_;
 } catch (const detail::Interrupted&) {
   throw ResourceError(
@@ -93,8 +104,12 @@ Expr Problem::coordinate(const std::string& name, const Expr& from, const Expr& 
 
 void Problem::domain(const Shape& shape) {
   state_->edit().shape = labelled(shape.text_, "domain");
-  state_->edit().shapes.clear();
+  add_shape(shape);
+}
+
+void Problem::add_shape(const Shape& shape) {
   for (const auto& primitive : shape.primitives_) {
+    std::erase_if(state_->edit().shapes, [&](const detail::ShapeEntry& old) { return old.name.value == primitive->name; });
     const std::string label = fmt::format("shape {}", primitive->name);
     detail::ShapeEntry entry{.name = labelled(primitive->name, label),
                              .type = primitive->type,
@@ -105,9 +120,42 @@ void Problem::domain(const Shape& shape) {
   }
 }
 
-Expr Problem::unknown(const std::string& name) {
-  state_->edit().unknowns.push_back(labelled(name, fmt::format("unknown {}", name)));
+void Problem::axes(const std::vector<std::string>& names, bool axisymmetric) {
+  state_->edit().axes.clear();
+  for (const std::string& name : names) state_->edit().axes.push_back(labelled(name, "axes"));
+  state_->edit().axisymmetric = axisymmetric;
+}
+
+Expr Problem::unknown(const std::string& name) { return add_unknown(state_->edit(), labelled(name, fmt::format("unknown {}", name))); }
+
+Expr Problem::unknown(const std::string& name, const Shape& region) {
+  add_shape(region);
+  return unknown(fmt::format("{} in {}", name, region.text_));
+}
+
+Expr Problem::output(const std::string& name, const Expr& value) {
+  assign(state_->edit().outputs, name, state_->adopt(value, fmt::format("output {}", name)));
   return name;
+}
+
+void Problem::tolerance_for(const std::vector<Expr>& names) {
+  std::vector<std::string> texts;
+  for (const Expr& name : names) texts.push_back(name.text());
+  set("solver.tolerance_for", fmt::format("[{}]", fmt::join(texts, ", ")));
+}
+
+Table Problem::table(const std::string& name, const std::vector<std::vector<double>>& rows, const TableOptions& options) {
+  detail::TableEntry entry{labelled(name, fmt::format("table {}", name)), {}, rows.empty() ? 0 : static_cast<int>(rows[0].size())};
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (std::ssize(rows[row]) != entry.width) fail(entry.name, fmt::format("row {} has {} numbers, and the first has {}", row + 1, rows[row].size(), entry.width));
+    entry.cells.insert(entry.cells.end(), rows[row].begin(), rows[row].end());
+  }
+  return add_table(state_->edit(), std::move(entry), options);
+}
+
+Table Problem::table_file(const std::string& name, const std::filesystem::path& path, const std::vector<std::string>& columns, const TableOptions& options) {
+  detail::Description& description = state_->edit();
+  return add_table(description, read_table_file(description, path, columns, labelled(name, fmt::format("table {}", name))), options);
 }
 
 Expr Problem::make_complex() {
@@ -120,6 +168,10 @@ Expr Problem::define(const std::string& name, const Expr& value) {
   state_->edit().definitions.push_back({labelled(name, text.label), text});
   return name;
 }
+
+Function vectorised(std::function<void(std::span<const double>, std::span<double>)> fill) { return detail::BatchCallback{std::move(fill)}; }
+
+std::vector<std::string> Problem::coordinates() const { return state_->configured()->model.coordinates; }
 
 Expr Problem::callback(const std::string& name, Function value, std::vector<Function> gradient) {
   if (!value || std::ranges::any_of(gradient, std::logical_not()))
@@ -134,22 +186,20 @@ void Problem::equation(const Relation& relation) {
   equation(fmt::format("{} = {}", left, state_->adopt(relation.right)));
 }
 
+void Problem::equation(const Relation& relation, const Shape& region) {
+  add_shape(region);
+  const std::string left = state_->adopt(relation.left);
+  equation(fmt::format("{} = {} in {}", left, state_->adopt(relation.right), region.text_));
+}
+
 void Problem::equation(const std::string& text) {
   std::vector<Text>& equations = state_->edit().equations;
   equations.push_back(labelled(text, fmt::format("equation {}", equations.size() + 1)));
 }
 
 void Problem::condition(const Relation& relation, const Place& place) {
-  const auto spell = [this](const Relation& sides) {
-    const std::string left = state_->adopt(sides.left);
-    return fmt::format("{} = {}", left, state_->adopt(sides.right));
-  };
-  std::string text = spell(relation);
-  if (!place.parts.empty()) text += fmt::format(" on {}", fmt::join(place.parts, ", "));
-  for (const Relation& fixed : place.fixed)
-    text.append(&fixed == place.fixed.data() ? " at " : ", ").append(spell(fixed));
-  if (place.test) text.append(" where ").append(state_->adopt(place.test->expression()));
-  condition(text);
+  const std::string left = state_->adopt(relation.left);
+  condition(fmt::format("{} = {}", left, state_->adopt(relation.right.placed(place))));
 }
 
 void Problem::condition(const Relation& relation) { condition(relation, {}); }

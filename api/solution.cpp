@@ -6,37 +6,17 @@
 #include "api/evaluator.h"
 #include "core/language/limits.h"
 #include "core/language/unicode.h"
-#include "core/parallel.h"
+
 #include "core/problem/settings.h"
 #include "io/files.h"
 #include "io/output.h"
-#include "io/plot/plot.h"
-#include "io/plot/vtk.h"
+
+
 #include "io/solution_file.h"
 #include "io/table.h"
 #include "jetspan/files.h"
 
 namespace jetspan {
-namespace {
-
-int checked_threads(int threads) {
-  detail::check_options({.threads = threads});
-  return detail::thread_count(threads);
-}
-
-void require_field(const detail::Solved& solved) {
-  if (solved.outcome.modes.empty())
-    throw InputError(fmt::format("this solution holds no values, because the solve found none: {}",
-                                 solved.outcome.summary.message));
-}
-
-detail::Scene scene_of(const detail::Solved& solved, int threads) {
-  require_field(solved);
-  return {solved.problem->model, solved.outcome.modes, solved.outcome.summary,
-          solved.problem->description.title, checked_threads(threads)};
-}
-
-}  // namespace
 
 const Summary& Solution::summary() const { return solved_->outcome.summary; }
 bool Solution::succeeded() const {
@@ -63,7 +43,7 @@ std::vector<std::string> Solution::unknowns() const {
 
 Evaluation Solution::evaluate(const std::vector<Expr>& expressions, std::span<const double> points,
                               const EvaluationOptions& options) const {
-  require_field(*solved_);
+  detail::require_field(*solved_);
   if (options.mode < 1 || options.mode > mode_count())
     throw InputError(
         fmt::format("there is no mode {}; this solution has {}, counted from 1", options.mode, mode_count()));
@@ -72,15 +52,15 @@ Evaluation Solution::evaluate(const std::vector<Expr>& expressions, std::span<co
                                  fmt::join(coordinates(), ", ")));
 
   detail::Evaluator evaluator(*solved_->problem, solved_->outcome.modes[options.mode - 1],
-                              checked_threads(options.threads), summary().error_estimate.value_or(0));
+                              detail::checked_threads(options.threads), summary().error_estimate.value_or(0));
   Evaluation result;
   std::vector<detail::NodeId> nodes;
-  for (const Expr& expression : expressions) {
-    const detail::Value value = evaluator.translate(expression, solved_->has_callbacks);
-    result.columns.push_back({.is_complex = !evaluator.graph().is_zero(value.im)});
-    nodes.push_back(value.re);
-    if (result.columns.back().is_complex) nodes.push_back(value.im);
-  }
+  for (const Expr& expression : expressions)
+    for (const auto& [part, index] : evaluator.translate(expression, solved_->has_callbacks)) {
+      result.columns.push_back({.is_complex = !evaluator.graph().is_zero(part.im), .name = expression.text() + index});
+      nodes.push_back(part.re);
+      if (result.columns.back().is_complex) nodes.push_back(part.im);
+    }
   detail::Evaluator::Values values = evaluator.run(nodes, points);
   auto row = values.rows.begin();
   for (Evaluation::Column& column : result.columns) {
@@ -94,8 +74,8 @@ Evaluation Solution::evaluate(const std::vector<Expr>& expressions, std::span<co
 std::vector<double> Solution::values(const Expr& expression, std::span<const double> points,
                                      const EvaluationOptions& options) const {
   Evaluation result = evaluate({expression}, points, options);
-  if (result.columns[0].is_complex)
-    throw InputError(
+  if (result.columns.size() > 1) throw InputError(fmt::format("'{}' has several components; ask for one, or use evaluate", expression.text()));
+  if (result.columns[0].is_complex) throw InputError(
         fmt::format("'{}' is complex; ask for its re, im or abs, or use evaluate", expression.text()));
   return std::move(result.columns[0].re);
 }
@@ -112,24 +92,19 @@ void Solution::save(const std::filesystem::path& path) const {
   check_outputs(*this, {.solution = path});
   detail::write_file(path, encode_solution(*solved_));
 }
-std::string Solution::svg(int threads) const { return plot_svg(scene_of(*solved_, threads)); }
-void Solution::save_svg(const std::filesystem::path& path, int threads) const {
-  check_outputs(*this, {.svg = path});
-  detail::write_file(path, svg(threads));
-}
-
-void Solution::save_vtk(const std::filesystem::path& path, int threads) const {
-  check_outputs(*this, {.vtk = path});
-  write_vtk(scene_of(*solved_, threads), path.filename().string(),
-            [&](const std::string& name, const std::string& content) {
-              detail::write_file(path.parent_path() / name, content);
-            });
-}
 
 Solution load(const std::filesystem::path& path) {
   const std::string bytes = detail::read_file(path, detail::max_solution_bytes);
   return Solution(std::make_shared<const detail::Solved>(detail::decode_solution(bytes, path.string())),
                   std::filesystem::absolute(path));
+}
+
+std::vector<std::pair<std::string, double>> results_of(const Summary& summary) {
+  std::vector<std::pair<std::string, double>> results;
+  for (const OutputValue& output : summary.outputs) results.emplace_back(output.name, output.value);
+  for (const FittedConstant& constant : summary.fitted) results.emplace_back(constant.name, constant.value);
+  for (std::size_t k = 0; k < summary.eigenvalues.size(); ++k) results.emplace_back(fmt::format("eigenvalue {}", k + 1), summary.eigenvalues[k]);
+  return results;
 }
 
 std::string_view to_string(Method method) {

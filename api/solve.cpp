@@ -9,6 +9,9 @@
 #include "io/solution_file.h"
 #include "solve/drivers/solve_auto.h"
 #include "solve/networks/solve_with_network.h"
+#include "api/goals.h"
+#include "api/table_ranges.h"
+#include "core/parallel.h"
 
 namespace jetspan {
 namespace {
@@ -26,21 +29,39 @@ std::vector<std::string> unused_settings(const Options& options) {
   return {fmt::format("the method {} does not use {}", to_string(options.method), fmt::join(names, ", "))};
 }
 
-detail::Outcome run_method(const detail::Model& model, const Options& options, detail::Monitor& monitor) {
+detail::Outcome run_method(const detail::Compiled& problem, const Options& options, detail::Monitor& monitor, const detail::Mode* start) {
+  const detail::Model& model = problem.model;
+  for (detail::NodeId id = 0; id < model.graph.size() && options.device == DeviceKind::cuda; ++id)
+    if (model.graph[id].op == detail::Op::lookup && (model.graph.uses(id).fields || model.graph.uses(id).parameters))
+      throw InputError("a table of an unknown or of a fitted constant can be read only on the CPU");
   const std::unique_ptr<detail::Device> device = detail::make_device(options);
-  return options.method == Method::automatic ? solve_auto(model, options, *device, monitor)
-                                             : solve_with_network(model, options, *device, monitor);
+  if (options.method == Method::automatic)
+    return solve_for_outputs(problem, options, [&](double tolerance, const detail::Mode* from) {
+      Options own = options;
+      own.tolerance = tolerance;
+      return solve_auto(model, own, *device, monitor, detail::Couplings::both, from);
+    }, start);
+  if (!model.weak_feature.empty()) throw InputError(model.weak_feature + " needs the method auto");
+  detail::Outcome outcome = solve_with_network(model, options, *device, monitor);
+  if (!outcome.modes.empty()) outcome.summary.outputs = outputs_of(problem, outcome.modes[0], detail::thread_count(options.threads));
+  return outcome;
 }
 
 }  // namespace
 
-Solution solve(const Problem& problem, const Options& options) try {
+Solution solve(const Problem& problem, const Options& options, const Solution* start) try {
   detail::check_options(options);
   detail::Monitor monitor(options);
   detail::Solved solved{.problem = problem.state_->compiled([&] { return monitor.should_stop(); }),
                         .method = options.method};
   const detail::Model& model = solved.problem->model;
-  solved.outcome = run_method(model, options, monitor);
+  const detail::Mode* from = nullptr;
+  if (start != nullptr && start->solved_->problem->model.unknowns == model.unknowns && start->coordinates() == model.coordinates &&
+      start->solved_->problem->model.parameters.size() == model.parameters.size())
+    if (const std::optional<detail::Mode>& other = start->solved_->outcome.other) from = &*other;
+  solved.outcome = run_method(*solved.problem, options, monitor, from);
+  if (const Summary& found = solved.outcome.summary; found.status == Status::converged)
+    check_table_ranges(*solved.problem, solved.outcome.modes.data(), std::max(options.tolerance, found.error_estimate.value_or(0)));
 
   Summary& summary = solved.outcome.summary;
   summary.seconds = monitor.seconds();

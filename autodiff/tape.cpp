@@ -1,4 +1,5 @@
 #include "autodiff/tape.h"
+#include "core/batch_callback.h"
 
 #include <algorithm>
 
@@ -64,7 +65,10 @@ void Tape::fill_givens(const Points& points, Index first, MatrixView file, Matri
     const Node& leaf = given_leaves_[k];
     const std::vector<double>& source = leaf.op == Op::normal ? points.normals : points.coordinates;
     double* row = file.row(k);
-    if (leaf.op == Op::callback) {
+        if (const auto* batch = leaf.op == Op::callback ? callbacks_[leaf.index].target<BatchCallback>() : nullptr) {
+      batch->fill(std::span(source).subspan(first * points.dimension, count * points.dimension), std::span(row, count));
+    } else if (leaf.op == Op::callback) {
+
       for (Index i = 0; i < count; ++i) row[i] = callbacks_[leaf.index](points[first + i]);
     } else if (source.empty()) {
       std::fill_n(row, count, NAN);  // There is no normal away from a boundary.

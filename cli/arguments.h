@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include "jetspan/problem.h"
 
 namespace jetspan::cli {
 
@@ -15,6 +16,9 @@ struct Arguments {
   /// From `--set`, then from options such as `--method`, as "solver.method".
   std::vector<std::pair<std::string, std::string>> settings;
   std::vector<std::string> expressions;
+  std::optional<std::string> deform;
+  std::vector<std::pair<std::string, double>> at;
+  std::vector<SweptValue> swept;
   int mode = 1, threads = 0;
   bool json = false, profile = false;
 };

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <utility>
+#include <algorithm>
 
 #include "arguments.h"
 #include "jetspan/jetspan.h"
@@ -27,8 +28,9 @@ OutputFiles outputs_of(const Arguments& arguments) {
 }
 
 void save_pictures(const Solution& solution, const Arguments& arguments, int threads) {
-  if (arguments.plot) solution.save_svg(*arguments.plot, threads);
-  if (arguments.vtk) solution.save_vtk(*arguments.vtk, threads);
+  const PlotOptions options{{arguments.expressions.begin(), arguments.expressions.end()}, arguments.at, arguments.deform, threads};
+  if (arguments.plot) solution.save_svg(*arguments.plot, options);
+  if (arguments.vtk) solution.save_vtk(*arguments.vtk, options);
 }
 
 Solution solve_in_view(const Problem& problem) {
@@ -71,12 +73,45 @@ std::string heading(const std::string& name) {
   return quoted + '"';
 }
 
-void print_table(const Solution& solution, const std::vector<Expr>& expressions,
-                 std::span<const double> points, const Evaluation& values) {
+ExitCode run_sweep(const Arguments& arguments) {
+  if (arguments.output || arguments.vtk || arguments.json || arguments.profile)
+    throw InputError("jetspan solve: --sweep prints CSV, and can draw it with --plot; it keeps no solution for -o, --vtk, --json or --profile");
+  const Problem problem = read_problem(arguments);
+  check_outputs(problem, outputs_of(arguments));
+  Options options = problem.options();
+  const InterruptGuard guard;
+  options.cancelled = InterruptGuard::was_interrupted;
+  const std::vector<SweepRow> rows = sweep(problem, arguments.swept, options);
+  if (std::ranges::all_of(rows, [&](const SweepRow& row) { return row.is_refused && row.summary.message == rows[0].summary.message; }) && !InterruptGuard::was_interrupted())
+    throw InputError(rows[0].summary.message);
+
+  std::vector<std::string> names, headings;
+  for (const SweptValue& swept : arguments.swept) headings.push_back(heading(names.emplace_back(swept.name)));
+  headings.emplace_back("status");
+  const auto columns = results_of(std::ranges::max(rows, {}, [](const SweepRow& row) { return results_of(row.summary).size(); }).summary);
+  for (const auto& [name, value] : columns) headings.push_back(heading(name));
+  std::string table = fmt::format("{}\n", fmt::join(headings, ","));
+  ExitCode code = solved;
+  for (const auto& [values, summary, is_refused] : rows) {
+    auto results = results_of(summary);
+    results.resize(columns.size(), {"", NAN});
+    table += fmt::format("{:.15g},{}", fmt::join(values, ","), is_refused ? "refused" : to_string(summary.status));
+    for (const auto& [name, value] : results) table += fmt::format(",{}", std::isnan(value) ? NAN : value);
+    table += '\n';
+    if (summary.status == Status::converged || summary.status == Status::finished) continue;
+    tell(fmt::format("{} = {:.15g}: ", fmt::join(names, ", "), fmt::join(values, ", ")), summary.message);
+    code = not_solved;
+  }
+  print(table);
+  if (arguments.plot) save_sweep_svg(*arguments.plot, problem, names, rows);
+  return code;
+}
+
+void print_table(const Solution& solution, std::span<const double> points, const Evaluation& values) {
   std::vector<std::string> headings = solution.coordinates();
   std::vector<const std::vector<double>*> columns;
-  for (std::size_t k = 0; k < expressions.size(); ++k) {
-    const std::string& text = expressions[k].text();
+  for (std::size_t k = 0; k < values.columns.size(); ++k) {
+    const std::string& text = values.columns[k].name;
     const bool is_name = text.find_first_of("+-*/^() ") == std::string::npos;
     const auto add = [&](std::string_view part, const std::vector<double>& column) {
       headings.push_back(heading(part.empty() ? text
@@ -117,7 +152,7 @@ ExitCode run_eval(const Arguments& arguments) {
       arguments.expressions.empty() ? solution.unknowns() : arguments.expressions;
   const std::vector<Expr> expressions(names.begin(), names.end());
   const Evaluation values = solution.evaluate(expressions, file.points, {arguments.mode, arguments.threads});
-  print_table(solution, expressions, file.points, values);
+  print_table(solution, file.points, values);
   if (values.outside > 0)
     tell("warning: ",
          fmt::format("{} of {} points {} outside the domain, where values are nan", values.outside,
@@ -136,7 +171,7 @@ ExitCode run_plot(const Arguments& arguments) {
 
 ExitCode run(const Arguments& arguments) {
   switch (arguments.command) {
-    case Arguments::Command::solve: return run_solve(arguments);
+    case Arguments::Command::solve: return arguments.swept.empty() ? run_solve(arguments) : run_sweep(arguments);
     case Arguments::Command::eval: return run_eval(arguments);
     case Arguments::Command::plot: return run_plot(arguments);
     default: print(read_problem(arguments).describe()); return solved;

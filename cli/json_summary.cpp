@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+#include <cmath>
 
 #include "summary.h"
 
@@ -20,6 +21,12 @@ std::string json_summary(const Solution& solution, bool with_profile) {
   for (const FittedConstant& constant : summary.fitted)
     json["fitted"][constant.name] = {{"value", constant.value}, {"stderr", constant.standard_error}};
   if (!summary.eigenvalues.empty()) json["eigenvalues"] = summary.eigenvalues;
+  for (const OutputValue& output : summary.outputs) {
+    Json& entry = json["outputs"][output.name] = {{"value", output.value}, {"error", output.error}};
+    if (output.is_unbounded) entry["unbounded"] = true;
+    for (std::size_t axis = 0; axis < output.place.size(); ++axis)
+      if (!std::isnan(output.place[axis])) entry["at"][solution.coordinates()[axis]] = output.place[axis];
+  }
   json["patches"] = summary.patches;
   json["steps"] = summary.steps;
   json["cut_short"] = summary.cut_short;

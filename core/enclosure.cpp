@@ -98,6 +98,7 @@ Interval range_of(Op op, Interval a, Interval b, Interval c) {
     case Op::logical_and: return truth(holds(a, 0) || holds(b, 0), may_hold(a) && may_hold(b));
     case Op::logical_or: return truth(holds(a, 0) && holds(b, 0), may_hold(a) || may_hold(b));
     case Op::select: return !holds(a, 0) ? b : !may_hold(a) ? c : hull(b, c);
+    case Op::lookup: return Lookup::of(a.lo).range(b, c);
     default: return monotone(op, a);
   }
 }

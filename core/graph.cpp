@@ -151,6 +151,20 @@ NodeId Graph::substitute(NodeId root, const std::unordered_map<NodeId, NodeId>& 
   return images.at(root);
 }
 
+NodeId Graph::copy(const Graph& from, NodeId root, const std::function<NodeId(const Node&)>& leaf) {
+  Memo images{{no_node, no_node}};
+  for (const NodeId id : from.reachable({&root, 1})) {
+    const Node& node = from[id];
+    const auto [a, b, c] = node.operands;
+    const NodeId image = node.op == Op::constant   ? constant(node.value)
+                         : node.op == Op::callback ? callback(from.callbacks_[node.index])
+                         : a == no_node            ? leaf(node)
+                                                   : make(node.op, images[a], images[b], images[c]);
+    images[id] = image;
+  }
+  return images[root];
+}
+
 std::vector<NodeId> Graph::reachable(std::span<const NodeId> roots) const {
   std::vector<bool> seen(nodes_.size());
   std::vector<NodeId> found;
@@ -205,7 +219,7 @@ std::vector<int> degrees(const Graph& graph, const std::function<bool(const Node
       case Op::multiply: degree[id] = std::min(2, of(0) + of(1)); break;
       case Op::divide: degree[id] = of(1) > 0 ? 2 : of(0); break;
       case Op::select: degree[id] = of(0) > 0 ? 2 : std::max(of(1), of(2)); break;
-      default: degree[id] = of(0) + of(1) > 0 ? 2 : 0;
+      default: degree[id] = of(0) + of(1) + of(2) > 0 ? 2 : 0;
     }
   }
   return degree;

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
+#include <memory>
 
 #include "core/multi_index.h"
 #include "core/op.h"
@@ -60,6 +61,11 @@ class Graph {
   NodeId callback(Callback function);
   NodeId make(Op op, NodeId a, NodeId b = no_node, NodeId c = no_node);
 
+  /// Keeps what the handles of lookups point to, for this graph and its copies.
+  void keep(std::shared_ptr<const void> owner) { kept_.push_back(std::move(owner)); }
+  /// An expression of another graph. `leaf` gives the image of each coordinate, normal, parameter and field.
+  NodeId copy(const Graph& from, NodeId root, const std::function<NodeId(const Node&)>& leaf);
+
   /// The total derivative along an axis. Across a jump it is taken piecewise.
   NodeId derivative(NodeId root, int axis);
   /// Supplies a callback's derivative, which is otherwise an InputError.
@@ -77,6 +83,7 @@ class Graph {
   /// Whether a test merely chooses between two formulas for one smooth function, so that nothing jumps.
   bool is_seam(NodeId test) const { return seams_.contains(test); }
   const std::vector<Callback>& callbacks() const { return callbacks_; }
+  const std::vector<std::shared_ptr<const void>>& kept() const { return kept_; }
 
   /// Every node that the roots read, themselves included, in ascending order.
   std::vector<NodeId> reachable(std::span<const NodeId> roots) const;
@@ -108,6 +115,7 @@ class Graph {
   std::unordered_map<Node, NodeId, NodeHash> ids_;
   std::vector<Callback> callbacks_;
   std::unordered_set<NodeId> seams_;
+  std::vector<std::shared_ptr<const void>> kept_;
   std::array<Memo, max_dimensions> derivatives_;
 };
 

@@ -34,6 +34,17 @@ struct Locus {
   NodeId where = no_node;    ///< A test on coordinates and normals.
 };
 
+/// What an integral, an extreme or a value is taken over.
+struct Extent {
+  bool on_boundary = false;
+  std::vector<std::string> parts;  ///< Of the boundary. Empty for all of it.
+  NodeId surface = no_node;  ///< The test of a region, if the place is that region's surface.
+  NodeId test = no_node;
+  std::vector<Locus::Fixed> fixed;
+  std::uint32_t rest = 0;  ///< One bit for each coordinate that the result is a function of.
+  bool is_surface() const { return on_boundary || surface != no_node; }
+};
+
 /// A residual that should vanish: the left side less the right.
 struct Equation {
   NodeId residual = no_node;
@@ -74,6 +85,7 @@ struct Break {
   /// With a load or a jump under `diff`, these replace the usual continuity of every unknown and its
   /// derivatives below the order. Otherwise empty.
   std::vector<Matching> matchings;
+  bool is_knot = false;  ///< Of a table.
 };
 
 /// Readings of one unknown.
@@ -103,6 +115,28 @@ struct EigenRequest {
   Source source;
 };
 
+/// Adds `strength` to an equation's source at a point, or along a line across all axes but one.
+struct PointLoad {
+  std::vector<Locus::Fixed> place;
+  int equation = 0;
+  NodeId strength = no_node;
+};
+
+/// A condition on a surface inside the domain, which holds from one side. Unknown k + `beyond` * unknown_count() stands for
+/// the value of unknown k on the other.
+struct Joint {
+  static constexpr int beyond = 3;  ///< The lower multiples are rates.
+  NodeId residual = no_node;
+  NodeId side = no_node, holds = no_node;  ///< Tests for that side, and for its part on which the condition holds.
+};
+
+/// An integral over some of the boundary, which the weak form takes itself.
+struct Meter {
+  NodeId integrand = no_node;
+  Locus locus;
+  std::optional<int> parameter;  ///< A `mean` that is the integral over the domain's volume. Otherwise it is only read.
+};
+
 /// The equations as  div F + S = 0,  where F and S read the unknowns and their first derivatives in space,
 /// and S their rates in time. Jumps are sharp here, and a point load is a step in F.
 struct FluxForm {
@@ -114,6 +148,21 @@ struct FluxForm {
   std::vector<bool> is_multiplier;
   /// In the problem of an instant, the parameter that a change of a value is multiplied by in its rate.
   std::optional<int> shift;
+  std::vector<PointLoad> loads;
+  std::vector<Joint> joints;
+  std::vector<Meter> meters;
+  std::vector<NodeId> divisions;  ///< Tests that divide materials, though the equations may not change.
+
+  /// Calls `visit(NodeId&)` for every expression of those four.
+  template <class Visit>
+  void visit_extras(const Visit& visit) {
+    for (PointLoad& load : loads) visit(load.strength);
+    for (Joint& joint : joints)
+      for (NodeId* node : {&joint.residual, &joint.side, &joint.holds}) visit(*node);
+    for (Meter& meter : meters)
+      for (NodeId* node : {&meter.integrand, &meter.locus.where}) visit(*node);
+    for (NodeId& test : divisions) visit(test);
+  }
 };
 
 /// A problem as the solvers see it: checked, real, and without names to look up. It holds no exact solution.
@@ -135,6 +184,11 @@ struct Model {
   /// The residuals then hold a smooth step in its place, whose width is the `blur` parameter.
   std::optional<Source> curved_flux_jump;
   std::optional<FluxForm> flux_form;
+  /// What the problem has that only its flux form states, with the place. Empty if there is nothing.
+  std::string weak_feature;
+  /// For each unknown, the test of the region that it lives in, and outside which it is zero; or `no_node`.
+  std::vector<NodeId> regions;
+  std::vector<bool> is_waived;  ///< For each unknown, whether the tolerance leaves it out. It may be empty.
   std::vector<Observations> observations;
   std::optional<EigenRequest> eigen;
   std::vector<NodeId> guesses;  ///< For each unknown; `no_node` without one.
@@ -153,6 +207,8 @@ struct Model {
     const Box& bounds = domain.bounds();
     return 1e-14 * std::max(std::abs(bounds.lo[axis]), std::abs(bounds.hi[axis]));
   }
+  bool waives(int unknown) const { return unknown < std::ssize(is_waived) && is_waived[unknown]; }
+  NodeId region_of(int unknown) const { return unknown < std::ssize(regions) ? regions[unknown] : no_node; }
   int unknown_count() const { return static_cast<int>(unknowns.size()); }
 };
 

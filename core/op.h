@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/host_device.h"
+#include "core/lookup.h"
 
 namespace jetspan::detail {
 
@@ -17,8 +18,8 @@ enum class Op : std::uint8_t {
   exp, log, sqrt, abs, sign, erf, erfc, j0, j1, logical_not,
   // Two operands.
   add, subtract, multiply, divide, power, atan2, min, max, less, less_equal, logical_and, logical_or,
-  // Three: `a` ? `b` : `c`.
-  select,
+  // Three: `a` ? `b` : `c`, and the `Lookup` of the handle `a` at `b` and `c`, which only the host can read.
+  select, lookup,
 };
 // clang-format on
 
@@ -71,6 +72,9 @@ JETSPAN_HOST_DEVICE inline double apply(Op op, double a, double b = 0, double c 
     case Op::logical_and: return a != 0 && b != 0 ? 1.0 : 0.0;
     case Op::logical_or: return a != 0 || b != 0 ? 1.0 : 0.0;
     case Op::select: return a != 0 ? b : c;
+    #ifndef __CUDA_ARCH__
+    case Op::lookup: return Lookup::of(a).at(b, c);
+#endif
     default: return NAN;
   }
 }

@@ -23,7 +23,7 @@ using Type = ShapeEntry::Type;
 
 Names top_level_keys() {
   return {"title",  "unknowns", "complex", "equations", "conditions", "define", "domain",
-          "shapes", "guess",    "exact",   "fit",       "data",       "eigen",  "solver"};
+          "shapes", "guess",    "exact",   "fit",       "data",       "eigen",  "solver", "tables", "outputs"};
 }
 
 std::string_view advice_for(std::string_view line, std::string_view cause) {
@@ -76,13 +76,15 @@ class ProblemReader {
       if (!node->is_boolean()) refuse(*node, "complex must be true or false, without quotes");
       problem.complex = node->as_boolean()->get();
     }
-    problem.unknowns = strings(root, "unknowns");
+    for (Text& text : strings(root, "unknowns")) add_unknown(problem, std::move(text));
     problem.equations = strings(root, "equations");
     problem.conditions = strings(root, "conditions");
     problem.definitions = entries(root, "define");
     problem.guesses = entries(root, "guess");
     problem.exact = entries(root, "exact");
     problem.fitted = entries(root, "fit");
+    problem.outputs = entries(root, "outputs");
+    for (const auto& [name, node] : section(root, "tables")) read_table_entry(name, *node);
     for (const auto& [name, node] : section(root, "domain")) read_domain_entry(name, *node);
     for (const auto& [name, node] : section(root, "shapes")) read_shape(name, *node);
     for (const auto& [name, node] : section(root, "solver")) read_setting(name, *node);
@@ -193,9 +195,17 @@ class ProblemReader {
     return texts;
   }
 
+  // A list is a vector.
+  Text expression(const toml::node& node) const {
+    if (!node.is_array()) return scalar(node);
+    std::vector<std::string> parts;
+    for (const toml::node& part : *node.as_array()) parts.push_back(expression(part).value);
+    return text_at(node.source(), fmt::format("[{}]", fmt::join(parts, ", ")));
+  }
+
   std::vector<Entry> entries(const toml::table& root, std::string_view name) const {
     std::vector<Entry> found;
-    for (const auto& [key, node] : section(root, name)) found.push_back({key, scalar(*node)});
+    for (const auto& [key, node] : section(root, name)) found.push_back({key, expression(*node)});
     return found;
   }
 
@@ -204,7 +214,16 @@ class ProblemReader {
       problem_.shape = string(node, "shape, which combines names from [shapes],");
       return;
     }
-    if (const std::string near = suggestion(name.value, Names{"shape"}); node.is_string() && !near.empty())
+    if (name.value == "axisymmetric" && !node.is_array()) {
+      if (!node.is_boolean()) refuse(node, "axisymmetric must be true or false, without quotes");
+      problem_.axisymmetric = node.as_boolean()->get();
+      return;
+    }
+    if (name.value == "axes") {
+      for (const toml::node& axis : list(node, R"(["r", "z"])")) problem_.axes.push_back(string(axis, "the name of an axis"));
+      return;
+    }
+    if (const std::string near = suggestion(name.value, Names{"shape", "axisymmetric"}); !node.is_array() && !near.empty())
       fail(name, fmt::format("'{}' is no key of [domain]{}", name.value, near));
     const std::vector<Text> ends = scalars(node, fmt::format("{} = [0, 1], with two ends,", name.value), 2);
     problem_.ranges.push_back({name, ends[0], ends[1]});
@@ -249,6 +268,42 @@ class ProblemReader {
                              suggestion_or_list(type.value, types, "the types are")));
     }
     problem_.shapes.push_back(std::move(shape));
+  }
+
+  std::size_t choice(const toml::table& keys, std::string_view key, const Names& choices) const {
+    if (!keys.contains(key)) return 0;
+    const Text word = string(*keys.get(key), key);
+    const std::size_t place = std::ranges::find(choices, word.value) - choices.begin();
+    if (place == choices.size()) fail(word, fmt::format("{} cannot be '{}'{}", key, word.value, suggestion_or_list(word.value, choices, "it can be")));
+    return place;
+  }
+
+  void read_table_entry(const Text& name, const toml::node& node) {
+    if (!node.is_table()) refuse(node, R"(a table is written as { file = "air.csv" } or { rows = [[0, 1], [2, 3]] })");
+    const toml::table& keys = *node.as_table();
+    allow_keys(keys, {"file", "rows", "columns", "interpolation", "outside"}, "a table");
+    if (keys.contains("file") == keys.contains("rows") || (keys.contains("rows") && keys.contains("columns")))
+      fail(name, "a table takes either 'rows', or a 'file' of which 'columns' may pick some");
+    TableEntry table{name};
+    if (const auto* file = keys.get("file")) {
+      const Text path = string(*file, "file");
+      if (!folder_) fail(path, "a saved problem cannot refer to a file");
+      Names columns;
+      for (const Text& column : strings(keys, "columns")) columns.push_back(column.value);
+      table = read_table_file(problem_, folder_.value_or("") / path.value, columns, name);
+    } else {
+      for (const toml::node& row : list(*keys.get("rows"), "[[0, 1], [2, 3]]")) {
+        const toml::array& cells = list(row, "[0, 1], as long as the other rows,", table.width);
+        table.width = static_cast<int>(cells.size());
+        for (const toml::node& cell : cells) {
+          if (!cell.is_number()) refuse(cell, "a table holds numbers, without quotes");
+          table.cells.push_back(cell.is_integer() ? static_cast<double>(cell.as_integer()->get()) : cell.value_or(double{NAN}));
+        }
+      }
+    }
+    table.interpolation = static_cast<Grid::Interpolation>(choice(keys, "interpolation", {Grid::interpolation_names.begin(), Grid::interpolation_names.end()}));
+    table.holds_outside = choice(keys, "outside", {"error", "hold"}) == 1;
+    problem_.tables.push_back(std::move(table));
   }
 
   void read_setting(const Text& name, const toml::node& node) {
@@ -319,6 +374,18 @@ Description read_problem_file(const std::filesystem::path& path) {
 Description read_problem_text(std::string text, const std::string& name,
                               const std::optional<std::filesystem::path>& folder) {
   return ProblemReader(std::make_shared<const SourceFile>(name, std::move(text)), folder).read();
+}
+
+TableEntry read_table_file(Description& description, const std::filesystem::path& path, const std::vector<std::string>& columns, const Text& name) {
+  const std::string contents = with_place(name, 0, [&] { return read_file(path, max_table_bytes); });
+  Table table = read_table(path.string(), contents, {columns});
+  description.files.push_back(std::filesystem::absolute(path));
+  description.notes.insert(description.notes.end(), table.notes.begin(), table.notes.end());
+  for (std::size_t cell = 0; cell < table.cells.size(); ++cell)
+    if (std::isnan(table.cells[cell]))
+      throw PlacedError(fmt::format("{}:{}:1: this row has no {}; fill it in or remove the row", path.string(),
+                                    table.lines[cell / table.columns.size()], table.columns[cell % table.columns.size()]));
+  return {name, std::move(table.cells), static_cast<int>(table.columns.size())};
 }
 
 DataEntry read_data_file(Description& description, const std::filesystem::path& path, const Text& place) {

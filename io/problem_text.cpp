@@ -54,6 +54,14 @@ std::string shape_keys(const ShapeEntry& shape) {
   return fmt::format(R"(type = "polygon", points = [{}])", fmt::join(corners, ", "));
 }
 
+std::string table_section(const TableEntry& table) {
+  std::string text = fmt::format("\n[tables.{}]\ninterpolation = \"{}\"\noutside = \"{}\"\nrows = [\n", quoted(table.name),
+                                 Grid::interpolation_names.at(static_cast<std::size_t>(table.interpolation)), table.holds_outside ? "hold" : "error");
+  for (std::size_t first = 0; first < table.cells.size(); first += table.width)
+    text += fmt::format("  [{:.17e}],\n", fmt::join(std::span(table.cells).subspan(first, table.width), ", "));
+  return text + "]\n";
+}
+
 std::string data_section(const DataEntry& data) {
   std::string text = fmt::format("\n[[data]]\ncolumns = {}\nrows = [\n", list(data.columns));
   const std::size_t width = data.columns.size();
@@ -69,11 +77,17 @@ std::string data_section(const DataEntry& data) {
 }  // namespace
 
 std::string problem_text(const Description& description) {
-  std::string text =
-      fmt::format("complex = {}\nunknowns = {}\nequations = {}\nconditions = {}\n", description.complex,
-                  list(description.unknowns), list(description.equations), list(description.conditions));
+  std::vector<Text> unknowns = description.unknowns;
+  for (Text& name : unknowns)
+    if (const auto region = description.regions.find(name.value); region != description.regions.end()) name.value += " in " + region->second.value;
+  std::string text = fmt::format("complex = {}\nunknowns = {}\nequations = {}\nconditions = {}\n", description.complex,
+                  list(unknowns), list(description.equations), list(description.conditions));
   text += section("define", description.definitions);
+  text += section("outputs", description.outputs);
+  for (const TableEntry& table : description.tables) text += table_section(table);
   text += "\n[domain]\n";
+  if (!description.axes.empty()) text += fmt::format("axes = {}\n", list(description.axes));
+  if (description.axisymmetric) text += "axisymmetric = true\n";
   if (description.shape) text += fmt::format("shape = {}\n", quoted(*description.shape));
   for (const RangeEntry& range : description.ranges)
     text += fmt::format("{} = {}\n", quoted(range.name), list({range.from, range.to}));

@@ -100,7 +100,10 @@ void transfer(Stream& stream, Stored& stored, std::uint64_t version) {
     });
     if (version > 2) stream.maybe(basis.step, [&](auto& step) { stream(step[0], step[1]); });
   });
-  if (version > 3) stream(stored.knots, stored.history_degree, stored.history);
+  if (version > 3) {
+    stream(stored.knots, stored.history_degree, stored.history);
+    stream.list(stored.summary.outputs, [&](auto& output) { stream(output.name, output.value, output.error, output.is_unbounded, output.place); });
+  }
   stream.list(stored.modes, [&](auto& mode) {
     stream(mode.parameters);
     stream.list(mode.patches, [&](auto& patch) {

@@ -147,6 +147,26 @@ class TableReader {
       if (std::ranges::count(wanted_, optional) == 0) wanted_.push_back(optional);
   }
 
+  /// The names on the first line that stands over as many numbers, for a request that has none.
+  std::vector<std::string> own_names(std::string_view contents) const {
+    Records lines(contents, ',');
+    for (; !lines.at_end() && lines.next_line() <= max_lines_above_header; lines.skip_line())
+      for (const char separator : separators) {
+        Header header = header_at(lines.rest(), lines.next_line(), separator);
+        while (!header.cells.empty() && header.cells.back().text.empty()) header.cells.pop_back();
+        const auto is_name = [](const Cell& cell) { return !cell.text.empty() && !is_number(cell.text); };
+        if (header.cells.size() < 2 || !std::ranges::all_of(header.cells, is_name)) continue;
+        Records records(header.body, separator);
+        std::vector<Cell> cells;
+        if (!records.next(cells) || (is_units_row(header, cells) && !records.next(cells))) continue;
+        if (std::ranges::count_if(cells, [](const Cell& cell) { return is_number(cell.text); }) != std::ssize(header.cells)) continue;
+        std::vector<std::string> names;
+        for (const Cell& cell : header.cells) names.emplace_back(without_unit(cell.text));
+        return names;
+      }
+    refuse(1, 1, "a table needs a header that names two columns or more, with only numbers under it; to leave columns out, name the others in 'columns'");
+  }
+
   Table read(std::string_view contents) {
     header_ = find_header(contents);
     choose_columns();
@@ -362,7 +382,8 @@ class TableReader {
 Table read_table(const std::string& name, std::string_view contents, const TableRequest& request) {
   require_plain_text(name, contents);
   if (contents.starts_with("\xEF\xBB\xBF")) contents.remove_prefix(3);
-  return TableReader(name, request).read(contents);
+  if (!request.required.empty() || !request.optional.empty()) return TableReader(name, request).read(contents);
+  return TableReader(name, {TableReader(name, request).own_names(contents)}).read(contents);
 }
 
 }  // namespace jetspan::detail

@@ -18,7 +18,7 @@ struct Table {
 };
 
 struct TableRequest {
-  std::vector<std::string> required, optional;
+  std::vector<std::string> required, optional;  ///< With neither, every column is wanted.
   /// Names that are not wanted, but that must not be taken for a wanted one in another letter case.
   std::vector<std::string> reserved;
 };

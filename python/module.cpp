@@ -5,12 +5,14 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include <chrono>
 #include <exception>
+#include <memory>
 
 #include "command.h"
 #include "jetspan/jetspan.h"
@@ -79,6 +81,18 @@ Solution solve_without_gil(const Problem& problem, const nb::object& progress) {
   });
 }
 
+std::vector<SweepRow> sweep_without_gil(const Problem& problem, const std::vector<std::pair<std::string, std::vector<double>>>& values) {
+  std::vector<SweptValue> swept;
+  swept.reserve(values.size());
+  for (const auto& [name, own] : values) swept.push_back({name, own});
+  Visits visits;
+  return visits.host([&] {
+    Options options = problem.options();
+    options.cancelled = [&] { return visits.should_stop(); };
+    return sweep(problem, swept, options);
+  });
+}
+
 std::string describe_without_gil(const Problem& problem) {
   Visits visits;
   return visits.host([&] { return problem.describe([&] { return visits.should_stop(); }); });
@@ -92,6 +106,29 @@ nb::object to_array(std::vector<double> values) {
   return nb::ndarray<nb::numpy, double>(data.data(), {data.size()}, owner).cast();
 }
 
+/// `callable` takes the coordinates of all points in one array, and their count. It must not raise.
+Function function_of(const nb::object& callable) {
+  const std::shared_ptr<const nb::object> held(new nb::object(callable), [](const nb::object* object) {
+    const nb::gil_scoped_acquire gil;
+    delete object;
+  });
+  return vectorised([held](std::span<const double> points, std::span<double> values) {
+    const nb::gil_scoped_acquire gil;
+    const nb::object result = (*held)(to_array({points.begin(), points.end()}), values.size());
+    std::copy_n(nb::cast<nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>>(result).data(), values.size(), values.begin());
+  });
+}
+
+void add_callback(Problem& problem, const std::string& name, const std::vector<nb::object>& functions) {
+  std::vector<Function> gradient;
+  for (const nb::object& part : std::span(functions).subspan(1)) gradient.push_back(function_of(part));
+  problem.callback(name, function_of(functions[0]), std::move(gradient));
+}
+
+PlotOptions plot_options(const std::vector<std::string>& expressions, std::vector<std::pair<std::string, double>> at, const std::optional<std::string>& deform, int threads) {
+  return {{expressions.begin(), expressions.end()}, std::move(at), deform, threads};
+}
+
 nb::tuple evaluate(const Solution& solution, const std::vector<std::string>& expressions,
                    const PointArray& points, int mode, int threads) {
   Evaluation result;
@@ -102,7 +139,7 @@ nb::tuple evaluate(const Solution& solution, const std::vector<std::string>& exp
   }
   nb::list columns;
   for (Evaluation::Column& column : result.columns)
-    columns.append(nb::make_tuple(to_array(std::move(column.re)),
+    columns.append(nb::make_tuple(column.name, to_array(std::move(column.re)),
                                   column.is_complex ? to_array(std::move(column.im)) : nb::none()));
   return nb::make_tuple(columns, result.outside);
 }
@@ -129,7 +166,9 @@ void bind_reports(nb::module_& module) {
       .def_ro("name", &FittedConstant::name)
       .def_ro("value", &FittedConstant::value)
       .def_ro("standard_error", &FittedConstant::standard_error);
-  nb::class_<Summary>(module, "Summary")
+  nb::class_<OutputValue>(module, "OutputValue").def_ro("name", &OutputValue::name).def_ro("value", &OutputValue::value).def_ro("error", &OutputValue::error).def_ro("is_unbounded", &OutputValue::is_unbounded).def_ro("place", &OutputValue::place);
+  nb::class_<SweepRow>(module, "SweepRow").def_ro("values", &SweepRow::values).def_ro("summary", &SweepRow::summary).def_ro("is_refused", &SweepRow::is_refused);
+  nb::class_<Summary>(module, "Summary").def_prop_ro("results", &results_of).def_ro("outputs", &Summary::outputs)
       .def_prop_ro("status", [](const Summary& summary) { return to_string(summary.status); })
       .def_ro("message", &Summary::message)
       .def_ro("notes", &Summary::notes)
@@ -158,9 +197,10 @@ void bind_solution(nb::module_& module) {
       .def_prop_ro("mode_count", &Solution::mode_count)
       .def("evaluate", &evaluate)
       .def("save", &Solution::save, WithoutGil())
-      .def("save_svg", &Solution::save_svg, WithoutGil())
-      .def("save_vtk", &Solution::save_vtk, WithoutGil())
-      .def("svg", &Solution::svg, WithoutGil());
+      .def("save_svg", nb::overload_cast<const std::filesystem::path&, const PlotOptions&>(&Solution::save_svg, nb::const_), WithoutGil())
+      .def("save_vtk", nb::overload_cast<const std::filesystem::path&, const PlotOptions&>(&Solution::save_vtk, nb::const_), WithoutGil())
+      .def("svg", nb::overload_cast<const PlotOptions&>(&Solution::svg, nb::const_), WithoutGil());
+  nb::class_<PlotOptions>(module, "PlotOptions").def(nb::new_(&plot_options), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("load", &load, WithoutGil());
 }
 
@@ -175,7 +215,7 @@ void bind_problem(nb::module_& module) {
                      const std::string& value) { problem.set(name, value); })
       .def_prop_ro(
           "threads", [](const Problem& problem) { return problem.options().threads; }, WithoutGil())
-      .def("describe", &describe_without_gil)
+      .def_prop_ro("coordinates", &Problem::coordinates, WithoutGil()).def("callback", &add_callback).def("sweep", &sweep_without_gil).def("describe", &describe_without_gil)
       .def("solve", &solve_without_gil, nb::arg("progress").none());
 }
 

@@ -30,13 +30,23 @@ Arrangement::Arrangement(const Model& model)
   for (const Break& plane : model.breaks) {
     add_plane({plane.axis, plane.position});
     breaks_.insert({plane.axis, plane.position});
+    if (plane.is_knot) knots_.insert({plane.axis, plane.position});
   }
 
   Graph graph = model.graph;
   add_level_surfaces(graph, materials_.switches(), Surface::Role::interface);
   std::vector<NodeId> roots = model.flux_form ? model.flux_form->conditions : std::vector<NodeId>{};
-  for (const Condition& condition : model.conditions) {
-    const Locus& locus = condition.locus;
+  std::vector<Locus> loci;
+  for (const Condition& condition : model.conditions) loci.push_back(condition.locus);
+  if (const auto& form = model.flux_form) {
+    for (const Meter& meter : form->meters) loci.push_back(meter.locus);
+    for (const PointLoad& load : form->loads) {
+      Brick& brick = sources_.emplace_back(bounds_);
+      for (const auto [axis, value] : load.place) brick = brick.section({axis, value});
+    }
+    has_joints_ = !form->joints.empty() || std::ranges::any_of(model.regions, [](NodeId test) { return test != no_node; });
+  }
+  for (const Locus& locus : loci) {
     if (locus.fixed.size() == 1 && bounds_.is_divided_by({locus.fixed[0].axis, locus.fixed[0].value}, 0))
       cuts_.push_back(static_cast<int>(places_.size()));
     places_.push_back({locus});
@@ -162,7 +172,13 @@ bool Arrangement::has_margin(const Brick& brick) const {
       planes_in(brick), [&](const Plane& plane) { return !brick.is_divided_by(plane, margin(plane.axis)); });
 }
 
+bool Arrangement::may_join(const Plane& plane) const {
+  const auto near = breaks_.lower_bound({plane.axis, plane.position - steps_[plane.axis] / 2});
+  return has_joints_ && near != breaks_.end() && coincide(*near, plane);
+}
+
 bool Arrangement::matters(const Plane& plane, const Brick& brick) const {
+  if (knots_.contains(plane)) return true;
   const Brick section = brick.section(plane);
   const auto near = breaks_.lower_bound({plane.axis, plane.position - steps_[plane.axis] / 2});
   const bool may_change_conditions = names_parts_ || (near != breaks_.end() && coincide(*near, plane));

@@ -22,6 +22,10 @@ class Arrangement {
   const Materials& materials() const { return materials_; }
   /// Corners of a plane shape.
   const std::vector<Corner>& corners() const { return corners_; }
+  /// Where sources lie that are points or lines.
+  const std::vector<Brick>& sources() const { return sources_; }
+  /// Whether the faces in a plane may have conditions of their own, or end an unknown's region.
+  bool may_join(const Plane& plane) const;
   bool is_periodic(int axis) const { return periodic_[axis]; }
   /// A step that is sure to cross a plane from a point that lies on it to rounding.
   double step(int axis) const { return steps_[axis]; }
@@ -57,7 +61,7 @@ class Arrangement {
   /// face. People write `where x > 1e-9` for `where x > 0`.
   static constexpr double margin_share = 2e-6;
   bool has_margin(const Brick& brick) const;
-  /// Those of the model's conditions that may hold somewhere on a site within a brick.
+  /// Those of the model's conditions, and after them of its meters, that may hold somewhere on a site within a brick.
   std::vector<int> candidates(const Site& site, const Brick& brick) const;
   /// Those of the candidates that hold at a point.
   std::vector<int> conditions_at(const Site& site, std::span<const int> candidates, const Vector3& point,
@@ -105,6 +109,9 @@ class Arrangement {
   std::vector<Place> places_;   ///< By condition.
   std::vector<int> cuts_;       ///< The conditions on a plane inside the bounds.
   std::vector<Corner> corners_;
+  std::vector<Brick> sources_;
+  std::set<Plane> knots_;  ///< Those of `breaks_` that are a table's.
+  bool has_joints_ = false;
   bool names_parts_ = false;
 };
 

@@ -8,6 +8,8 @@ std::vector<NodeId> roots_of(const Model& model) {
   std::vector<NodeId> roots = model.flux_form->sources;
   for (const std::vector<NodeId>& flux : model.flux_form->fluxes)
     roots.insert(roots.end(), flux.begin(), flux.end());
+  roots.insert(roots.end(), model.flux_form->divisions.begin(), model.flux_form->divisions.end());
+  for (const Joint& joint : model.flux_form->joints) roots.insert(roots.end(), {joint.side, joint.holds});
   return roots;
 }
 
@@ -73,6 +75,11 @@ int Materials::material_of(int zone) const {
 NodeId Materials::in_zone(NodeId root, int zone) const {
   const std::scoped_lock lock(mutex_);
   return resolve(root, *outcomes_[zone]);
+}
+
+bool Materials::holds(NodeId test, int zone) const {
+  const std::scoped_lock lock(mutex_);
+  return test == no_node || !graph_.is_zero(resolve(test, *outcomes_[zone]));
 }
 
 Graph Materials::graph() const {

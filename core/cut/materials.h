@@ -16,7 +16,7 @@ class Materials {
  public:
   explicit Materials(const Model& model);
 
-  /// The sources and the fluxes.
+  /// The sources, the fluxes, and the tests that divide materials besides.
   const std::vector<NodeId>& roots() const { return roots_; }
   /// The tests, signs, minima and the like of the equations that read only coordinates, outermost ones only.
   const std::vector<NodeId>& switches() const { return switches_; }
@@ -25,6 +25,8 @@ class Materials {
   int material_of(int zone) const;
   /// An expression of the model with every switch as it is in a zone, so without the branches not taken.
   NodeId in_zone(NodeId root, int zone) const;
+  /// Whether one of those tests holds. So does `no_node`.
+  bool holds(NodeId test, int zone) const;
   /// The graph of what `in_zone` has returned so far.
   Graph graph() const;
 

@@ -61,6 +61,12 @@ Value Algebra::binary(Op op, Value a, Value b) {
   }
 }
 
+Value Algebra::root_of_square(NodeId square) {
+  const NodeId root = graph_.make(Op::sqrt, square);
+  squares_[root] = square;
+  return real(root);
+}
+
 NodeId Algebra::squared_modulus(Value z) {
   const NodeId re = graph_.make(Op::multiply, z.re, z.re);
   return graph_.make(Op::add, re, graph_.make(Op::multiply, z.im, z.im));
@@ -132,12 +138,7 @@ Value Algebra::complex_function(Op op, Value z) {
       const NodeId twice = graph_.make(Op::log, squared_modulus(z));
       return {graph_.make(Op::multiply, graph_.constant(0.5), twice), graph_.make(Op::atan2, y, x)};
     }
-    case Op::abs: {
-      const NodeId square = squared_modulus(z);
-      const NodeId modulus = graph_.make(Op::sqrt, square);
-      squares_[modulus] = square;
-      return real(modulus);
-    }
+    case Op::abs: return root_of_square(squared_modulus(z));
     default: return inverse_function(op, z);
   }
 }

@@ -1,16 +1,28 @@
 #pragma once
 
 #include <unordered_map>
+#include <string>
 
 #include "core/graph.h"
 
 namespace jetspan::detail {
 
-/// A complex expression as two real ones. It is real if `im` is structurally zero.
+struct Array;
+
+/// A complex expression as two real ones. It is real if `im` is structurally zero. A vector or a matrix has only its `array`.
 struct Value {
   NodeId re = no_node, im = no_node;
   bool is_test = false;
+  std::shared_ptr<const Array> array;
 };
+
+struct Array {
+  std::vector<Value> parts;  ///< Of a vector, or the rows of a matrix.
+  bool is_matrix() const { return parts[0].array != nullptr; }
+};
+
+/// The numbers of a value, row by row, each with its index as it would be written, such as "[1, 2]".
+std::vector<std::pair<Value, std::string>> components(const Value& value);
 
 /// Complex arithmetic on a graph. Real operands give the plain real operation.
 class Algebra {
@@ -29,6 +41,9 @@ class Algebra {
   Value unary(Op op, Value z);
   Value binary(Op op, Value a, Value b);
   Value conjugate(Value z) { return {z.re, graph_.make(Op::negate, z.im)}; }
+
+ /// The root of a sum of squares. Its powers are taken from that sum.
+  Value root_of_square(NodeId square);
 
  private:
   Value multiply(Value a, Value b);

@@ -31,6 +31,8 @@ constexpr Sign signs[] = {
     {"^", Kind::power},
     {"(", Kind::open},
     {")", Kind::close},
+    {"[", Kind::open_list},
+    {"]", Kind::close_list},
     {",", Kind::comma},
     {".", Kind::dot},
     {"'", Kind::prime},
@@ -71,7 +73,7 @@ struct Advice {
 
 constexpr Advice advice[] = {
     {"\u2202", "write a derivative as u_x or diff(u, x)"},
-    {"\u2207", "write laplace(u) for the Laplacian, and u_x, u_y for the parts of a gradient"},
+    {"\u2207", "write grad(u), div(U), curl(U) or laplace(u)"},
     {"\u2206", "write laplace(u)"},
     {"\u221A", "write sqrt(x)"},
     {"\u222B", "write integral(u)"},
@@ -82,8 +84,7 @@ constexpr Advice advice[] = {
     {"|", "write abs(u) for an absolute value"},
     {"!=", "tests are < <= > >=, joined by 'and', 'or' and 'not'"},
     {"!", "write 'not' for a negation"},
-    {"[", "group with ( and )"},
-    {"]", "group with ( and )"},
+    
     {"{", "write u_xx for u_{xx}, and group with ( and )"},
     {"}", "group with ( and )"},
     {"\\", "LaTeX is not read; write a/b, sin(x), pi, u_x"},

@@ -10,7 +10,7 @@ namespace jetspan::detail {
 struct Token {
   // clang-format off
   enum class Kind {
-    number, name, plus, minus, times, divide, power, open, close, comma, dot, prime,
+    number, name, plus, minus, times, divide, power, open, close, open_list, close_list, comma, dot, prime,
     equal, less, less_equal, greater, greater_equal,
     superscript,  ///< An exponent in raised digits. `value` holds it.
     end,

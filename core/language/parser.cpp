@@ -1,12 +1,13 @@
 // Recursive descent over
 //
-//   statement  = "periodic" names | sum ("=" sum)+ [("on" parts | "at" fixings) ["where" test]]
+//   statement  = "periodic" names | sum ("=" sum)+ ["in" region | ("on" parts | "at" fixings | "elsewhere") ["where" test]]
 //   test       = all ("or" all)*          all     = negation ("and" negation)*
 //   negation   = "not" negation | chain   chain   = sum (("<" | "<=" | ">" | ">=") sum)*
 //   sum        = product (("+" | "-") product)*
 //   product    = signed (("*" | "/") signed)*
 //   signed     = ("+" | "-") signed | postfix ["^" signed]
-//   postfix    = (number | name | name "(" tests ")" | "(" test ")") prime* [superscript]
+//   postfix    = (number | name | call | "(" test ")" | "[" tests "]") ("[" tests "]")* prime* [superscript]
+//   call       = name "(" test ("on" parts | "at" fixings | "in" region | "where" test)* ("," test)* ")"
 
 #include <fmt/format.h>
 
@@ -33,6 +34,11 @@ class Parser {
   SyntaxPtr expression() {
     test();
     if (sees(Sign::equal)) refuse("an expression is expected here, not an equation");
+    return finish();
+  }
+
+  SyntaxPtr lone_region() {
+    region();
     return finish();
   }
 
@@ -105,12 +111,80 @@ class Parser {
       result.kind = Statement::Kind::at;
       do result.names.push_back(fixing());
       while (accept(Sign::comma) || accept("and"));
+    } else if (accept("elsewhere")) {
+      result.kind = Statement::Kind::elsewhere;
+    } else if (accept("in")) {
+      const std::size_t first = next_;
+      result.region = region();
+      for (std::size_t k = first; k < next_; ++k) result.region_text += tokens_[k].spelling;
+      return;
     } else if (sees("where")) {
       refuse("'where' narrows a place; put 'on boundary' or 'at x = ...' before it");
     }
     if (!accept("where")) return;
     result.where = test();
     if (sees(Sign::equal)) refuse("a test compares with < <= > or >=; for a plane write 'at x = ...'");
+  }
+
+  /// As the domain's shape is written, with an intersection binding most tightly.
+  int region() {
+    int left = intersection();
+    while (sees(Sign::plus) || sees(Sign::minus)) {
+      const Token& sign = tokens_[next_++];
+      const int right = intersection();
+      left = sign.kind == Sign::plus ? add({Kind::logical_or, sign.offset, {left, right}})
+                                     : add({Kind::logical_and, sign.offset, {left, add({Kind::logical_not, sign.offset, {right}})}});
+    }
+    return left;
+  }
+
+  int intersection() {
+    int left = -1;
+    do {
+      const Token& token = peek();
+      const bool is_group = accept(Sign::open);
+      const int right = is_group ? nested(&Parser::region) : add({.kind = Kind::inside, .offset = token.offset, .name = name("the name of a shape").name});
+      if (is_group) close(token);
+      left = left < 0 ? right : add({Kind::logical_and, token.offset, {left, right}});
+    } while (accept(Sign::times));
+    return left;
+  }
+
+  /// Returns the nodes of the place.
+  std::vector<int> call_place(SyntaxNode& call) {
+    PlaceSyntax place;
+    std::vector<int> nodes, tests;
+    const auto goes_on = [&](bool with_equal) {
+      return sees(Sign::comma) && tokens_[next_ + 1].kind == Sign::name && (tokens_[next_ + 2].kind == Sign::equal) == with_equal && accept(Sign::comma);
+    };
+    for (bool is_first = true;; is_first = false) {
+      if (accept("on")) {
+        do place.on.push_back(part());
+        while (goes_on(false));
+      } else if (accept("at")) {
+        do nodes.push_back(place.at.emplace_back(fixing()).value);
+        while (goes_on(true));
+      } else if (accept("in")) {
+        tests.push_back(region());
+      } else if (accept("where")) {
+        tests.push_back(nested(&Parser::test));
+      } else if (is_first) {
+        return {};
+      } else {
+        break;
+      }
+    }
+    place.tests = static_cast<int>(tests.size());
+    nodes.insert(nodes.end(), tests.begin(), tests.end());
+    call.place = std::make_shared<const PlaceSyntax>(std::move(place));
+    return nodes;
+  }
+
+  int bracketed(SyntaxNode node) {
+    do node.operands.push_back(nested(&Parser::test));
+    while (accept(Sign::comma));
+    if (!accept(Sign::close_list)) fail(text_, node.offset, "this '[' is not closed");
+    return add(std::move(node));
   }
 
   Statement::Name part() {
@@ -205,6 +279,7 @@ class Parser {
 
   int postfix() {
     int result = primary();
+    while (sees(Sign::open_list)) result = bracketed({Kind::index, tokens_[next_++].offset, {result}});
     if (sees(Sign::prime)) {
       SyntaxNode primes{Kind::prime, peek().offset, {result}};
       while (sees(Sign::prime)) primes.value += tokens_[next_++].value;
@@ -217,7 +292,7 @@ class Parser {
       const int exponent = add({Kind::number, raised.offset, {}, raised.value});
       result = add({Kind::power, raised.offset, {result, exponent}});
     }
-    if (sees(Sign::number) || sees(Sign::open) || (sees(Sign::name) && !is_keyword(peek().spelling)))
+    if (sees(Sign::number) || sees(Sign::open) || (sees(Sign::name) && !is_keyword(peek().spelling) && !sees("in") && !sees("elsewhere")))
       refuse_juxtaposition();
     return result;
   }
@@ -227,7 +302,7 @@ class Parser {
     const std::string_view right = peek().spelling;
     const std::string word = lower_case(right);
     if (is_keyword(word) && word.size() > 1) refuse(fmt::format("write '{}' in lower case", word));
-    if (word == "for" || word == "when" || word == "in" || word == "if")
+    if (word == "for" || word == "when"  || word == "if")
       refuse(fmt::format(
           "unexpected '{}'; a condition holds 'on boundary' or 'at x = ...', and a choice is if(test, a, b)",
           right));
@@ -246,6 +321,7 @@ class Parser {
       close(token);
       return inner;
     }
+    if (accept(Sign::open_list)) return bracketed({Kind::list, token.offset});
     if (sees(Sign::end)) refuse(next_ == 0 ? "the expression is empty" : "the expression ends too early");
     const bool keyword = is_keyword(token.spelling) && tokens_[next_ + 1].kind == Sign::name &&
                          !is_keyword(tokens_[next_ + 1].spelling);
@@ -254,12 +330,18 @@ class Parser {
 
     SyntaxNode node{.kind = Kind::name, .offset = token.offset, .name = std::string(token.spelling)};
     const Token& open = peek();
-    if (accept(Sign::open)) {
-      node.kind = Kind::call;
-      do node.operands.push_back(nested(&Parser::test));
-      while (accept(Sign::comma));
+    if (!accept(Sign::open)) return add(std::move(node));
+    if (node.name == "inside") {
+      const int inner = nested(&Parser::region);
       close(open);
+      return inner;
     }
+    node.kind = Kind::call;
+    node.operands.push_back(nested(&Parser::test));
+    const std::vector<int> of_place = call_place(node);
+    while (accept(Sign::comma)) node.operands.push_back(nested(&Parser::test));
+    node.operands.insert(node.operands.end(), of_place.begin(), of_place.end());
+    close(open);
     return add(std::move(node));
   }
 
@@ -283,6 +365,7 @@ class Parser {
 }  // namespace
 
 SyntaxPtr parse_expression(const Text& text) { return Parser(text).expression(); }
+SyntaxPtr parse_region(const Text& text) { return Parser(text).lone_region(); }
 Statement parse_statement(const Text& text) { return Parser(text).statement(); }
 
 }  // namespace jetspan::detail

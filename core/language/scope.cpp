@@ -35,6 +35,12 @@ std::vector<Value> Scope::lower(const SyntaxPtr& syntax) {
   return translate(syntax);
 }
 
+Value Scope::lower(const Text& text) {
+  const Value value = lower(parse_expression(text)).back();
+  with_place(text, 0, [&] { require_number(value); });
+  return value;
+}
+
 std::vector<Value> Scope::translate(const SyntaxPtr& syntax) {
   std::vector<Value> values, operands;
   values.reserve(syntax->nodes.size());
@@ -51,8 +57,8 @@ std::vector<Value> Scope::translate(const SyntaxPtr& syntax) {
 
 // A constant that is not finite keeps the origin of the operand that made it so.
 void Scope::record(Value value, const std::vector<Value>& operands, const Origin& origin) {
-  const auto is_bad = [this](NodeId id) {
-    return graph().is_constant(id) && !std::isfinite(graph()[id].value);
+  if (value.array) return;
+  const auto is_bad = [this](NodeId id) { return id != no_node && graph().is_constant(id) && !std::isfinite(graph()[id].value);
   };
   for (const NodeId id : {value.re, value.im}) {
     for (const Value& operand : operands)
@@ -69,8 +75,11 @@ Value Scope::node_value(const SyntaxNode& node, const std::vector<Value>& operan
   switch (node.kind) {
     case Kind::number: return algebra_.number(node.value);
     case Kind::name: return name_value(node.name, origin);
-    case Kind::call: return call(node.name, operands, origin);
-    case Kind::negate: return algebra_.unary(Op::negate, operands[0]);
+    case Kind::call: return call_reduction(node, operands, origin);
+    case Kind::list: return array_of(operands);
+    case Kind::index: return indexed(operands);
+    case Kind::inside: result = algebra_.real(region(node.name)); result.is_test = true; return result;
+    case Kind::negate: return map(operands[0], [this](const Value& part) { return algebra_.unary(Op::negate, part); });
     case Kind::prime:
       if (coordinates_.size() != 1)
         throw InputError(
@@ -80,7 +89,7 @@ Value Scope::node_value(const SyntaxNode& node, const std::vector<Value>& operan
       for (int k = 0; k < node.value; ++k) result = derivative(result, 0);
       return result;
     case Kind::logical_not: result = algebra_.unary(Op::logical_not, operands[0]); break;
-    default: result = algebra_.binary(binary_op(node.kind), operands[0], operands[1]);
+    default: result = binary(binary_op(node.kind), operands[0], operands[1]);
   }
   result.is_test = node.kind >= Kind::less;
   return result;
@@ -92,6 +101,7 @@ double Scope::number(const Text& text) {
 }
 
 double Scope::number(Value value, const Origin& origin) {
+  with_place(origin.syntax->text, origin.offset, [&] { require_number(value); });
   const NodeId id = expand(value.re);
   if (!graph().is_constant(id) || traits(value.re).delta)
     fail(origin,
@@ -121,6 +131,8 @@ Traits Scope::traits(NodeId id) {
       result.order = std::max(result.order, operand.order);
       result.delta |= operand.delta;
       result.mean |= operand.mean;
+      result.jump |= operand.jump;
+      result.rest |= operand.rest;
       result.switches |= operand.switches;
     }
     if (operands != node.operands)
@@ -143,6 +155,7 @@ NodeId Scope::add_marker(Marker marker, Traits traits) {
 
 NodeId Scope::derivative(NodeId argument, int axis) {
   Traits result = traits(argument);
+  if (result.jump || (result.rest >> axis & 1U) != 0) throw InputError("this cannot be differentiated; put the derivative inside the integral, the value or the jump");
   const bool smooth_data = !graph().uses(result.expansion).fields && !result.switches && !result.delta;
   result.expansion = graph().derivative(result.expansion, axis);
   if (smooth_data) return result.expansion;
@@ -159,6 +172,7 @@ NodeId Scope::derivative(NodeId argument, int axis) {
 }
 
 Value Scope::derivative(Value value, int axis) {
+  if (value.array) return map(value, [&](const Value& part) { return derivative(part, axis); });
   if (axis != along_normal) return {derivative(value.re, axis), derivative(value.im, axis)};
   Value sum = algebra_.number(0);
   for (int k = 0; k < std::ssize(coordinates_); ++k) {
@@ -174,7 +188,7 @@ NodeId Scope::mean(NodeId integrand) {
   if (inner.delta) throw InputError("delta cannot be integrated; state the value with 'at x = ...'");
   if (inner.mean) throw InputError("one integral or mean cannot stand inside another");
   if (graph().uses(inner.expansion).normals)
-    throw InputError("integrals are over the domain, where there is no normal");
+    throw InputError("inside the domain there is no normal; say where the integral is, as in integral(u_n on boundary)");
   if (graph().is_constant(inner.expansion)) return inner.expansion;
   return add_marker({Marker::Kind::mean, inner.expansion}, {.mean = true});
 }

@@ -8,6 +8,8 @@
 
 #include "core/language/algebra.h"
 #include "core/language/syntax.h"
+#include "core/language/grid.h"
+#include "core/model.h"
 
 namespace jetspan::detail {
 
@@ -21,11 +23,28 @@ struct Marker {
     mean,        ///< Of `argument` over the domain.
     volume,      ///< Of the domain.
     blur,        ///< The width of a smoothed jump.
+    reduction,   ///< Of `argument`; `axis` is its number.
+    beyond,      ///< The value of the unknown `argument` on the other side of a surface.
   };
   Kind kind = Kind::constant;
   NodeId argument = no_node;
   int axis = 0;
   NodeId leaf = no_node;
+};
+
+/// An integral, an extreme or a value, over a place.
+struct Reduction {
+  enum class Kind { integral, maximum, minimum, value };
+  Kind kind = Kind::integral;
+  Extent extent;
+};
+
+/// A table with its arguments.
+struct TableUse {
+  std::shared_ptr<const Grid> grid;
+  std::vector<NodeId> arguments;
+  NodeId node = no_node;
+  bool holds_outside = false;
 };
 
 /// What an expression holds, inside its markers too.
@@ -34,7 +53,8 @@ struct Traits {
   NodeId expansion = no_node;
   int nesting = 0;  ///< Of derivatives.
   int order = 0;    ///< The highest of any derivative of an unknown.
-  bool delta = false, mean = false;
+  bool delta = false, mean = false, jump = false;
+  std::uint32_t rest = 0;  ///< The coordinates that its reductions are functions of.
   bool switches = false;  ///< A test, sign, abs, min or max.
 };
 
@@ -67,12 +87,26 @@ class Scope {
   void add_constant(const Text& name);
   void add_definition(const Text& name, SyntaxPtr syntax);
   void add_callback(const CallbackDefinition& callback);
+  void add_table(const Text& name, std::shared_ptr<const Grid> grid, bool holds_outside);
+  /// The axes that vectors and `laplace` are over. In a solid of revolution, the first is the radius.
+  void set_space(std::vector<int> axes, bool axisymmetric);
+  /// The test for a shape's name. Throws InputError.
+  using RegionFinder = std::function<NodeId(Scope&, const std::string&)>;
+  /// `of_domain` are the shapes that the domain is made of.
+  void set_shapes(RegionFinder finder, std::vector<std::string> of_domain);
   /// Lets a definition use this name, provided that only curves use the definition.
   void allow_curve_parameter(std::string name) { curve_parameters_.push_back(std::move(name)); }
 
   /// The value of every node.
   std::vector<Value> lower(const SyntaxPtr& syntax);
-  Value lower(const Text& text) { return lower(parse_expression(text)).back(); }
+  /// Refuses a vector or a matrix.
+  Value lower(const Text& text);
+  /// Each component of a less b. Throws InputError, without a place, if their shapes do not fit.
+  Value difference(const Value& a, const Value& b) { return binary(Op::subtract, a, b); }
+  NodeId region(const std::string& name);
+ /// Those that `region` was asked for.
+ const std::vector<std::string>& tested_shapes() const { return tested_shapes_; }
+  bool is_of_domain(const std::string& part) const;
   /// A real, finite constant.
   double number(const Text& text);
   double number(Value value, const Origin& origin);
@@ -89,6 +123,11 @@ class Scope {
   std::vector<Marker> markers_in(NodeId root) const;
   /// Those and the markers inside them, each once.
   std::vector<Marker> all_markers_in(NodeId root) const;
+  const Reduction& reduction(const Marker& marker) const { return reductions_[marker.axis]; }
+  const std::vector<TableUse>& table_uses() const { return table_uses_; }
+  const std::vector<int>& space() const { return space_; }
+  /// One bit for each coordinate that an expression varies with.
+  std::uint32_t dependence(NodeId id);
   const Marker& marker(int index) const { return markers_[index]; }
   int marker_count() const { return static_cast<int>(markers_.size()); }
 
@@ -103,7 +142,7 @@ class Scope {
   const std::optional<Origin>& first_laplace() const { return first_laplace_; }
   const std::vector<std::string>& notes() const { return notes_; }
 
-  /// Whether `laplace` sums over a coordinate of this name.
+  /// Whether a coordinate of this name is one of space, unless the domain names its axes.
   static bool is_cartesian(std::string_view name);
 
  private:
@@ -117,6 +156,7 @@ class Scope {
     bool differentiable = false;
     bool open = false;  ///< It waits for the definitions that it uses.
     bool for_curves = false;
+    std::optional<TableUse> table;
   };
   /// A name read as a symbol and a suffix of axes.
   struct Reading {
@@ -145,14 +185,50 @@ class Scope {
   // scope_calls.cpp
   Value call(const std::string& name, const std::vector<Value>& arguments, const Origin& origin);
   Value call_diff(const std::vector<Value>& arguments);
-  Value call_laplace(Value argument, const Origin& origin);
+  Value call_table(const TableUse& table, const std::vector<Value>& arguments);
+  Value call_jump(const Value& argument);
   Value call_delta(Value argument);
   Value call_if(const std::vector<Value>& arguments);
   [[noreturn]] static void refuse_call(const std::string& name);
   static std::vector<std::string> function_names();
 
+  // scope_vectors.cpp
+  static Value array_of(std::vector<Value> parts);
+  static void require_number(const Value& value);
+  static Value map(const Value& value, const std::function<Value(const Value&)>& function);
+  Value zip(const Value& a, const Value& b, const std::function<Value(const Value&, const Value&)>& function);
+  Value binary(Op op, const Value& a, const Value& b);
+  Value indexed(const std::vector<Value>& operands);
+  Value padded(const Value& value, std::size_t size);
+  Value trimmed(const Value& vector);
+  Value over_radius(const Value& value);
+  Value space_derivative(const Value& value, std::size_t k, bool of_flux = false);
+  const std::vector<Value>& in_space(Value& vector, std::string_view function);
+  std::optional<Value> vector_name(const std::string& name);
+  Value call_vector(const std::string& name, const std::vector<Value>& arguments, const Origin& origin);
+  Value gradient(Value value);
+  Value divergence(Value value);
+  Value laplacian(const Value& value);
+  Value curl(Value value);
+  Value dot(const Value& a, const Value& b);
+  Value cross(const Value& a, const Value& b);
+  static Value transposed(const Value& matrix);
+
+  // scope_reductions.cpp
+  Value call_reduction(const SyntaxNode& node, std::vector<Value> operands, const Origin& origin);
+  Extent extent_of(const SyntaxNode& node, const std::vector<Value>& operands, const Origin& origin);
+  NodeId reduce(Reduction reduction, NodeId argument);
+  NodeId integral(const Extent& extent, NodeId argument);
+
   Algebra algebra_;
   bool complex_;
+  std::vector<int> space_;
+  bool axisymmetric_ = false;
+  std::vector<std::string> tested_shapes_;
+RegionFinder find_region_ = [](Scope&, const std::string&) -> NodeId { throw InputError("there are no shapes here"); };
+  std::vector<std::string> domain_shapes_;
+  std::vector<Reduction> reductions_;
+  std::vector<TableUse> table_uses_;
   int unknown_count_ = 0;
   std::vector<std::string> coordinates_, curve_parameters_, notes_;
   std::vector<Symbol> symbols_;

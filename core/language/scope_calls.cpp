@@ -56,9 +56,24 @@ constexpr Function functions[] = {
     {"re"},
     {"im"},
     {"conj"},
-    {"laplace"},
+    {"jump"},
     {"integral"},
     {"mean"},
+    {"maximum"},
+    {"minimum"},
+    {"value"},
+    {"inside"},
+    {"laplace"},  // From here on, they are those of vectors.
+    {"grad"},
+    {"div"},
+    {"curl"},
+    {"norm"},
+    {"sym"},
+    {"transpose"},
+    {"trace"},
+    {"dot", Op::constant, 2, 2, "a, b"},
+    {"cross", Op::constant, 2, 2, "a, b"},
+    {"outer", Op::constant, 2, 2, "a, b"},
 };
 
 struct Advice {
@@ -66,8 +81,9 @@ struct Advice {
 };
 
 constexpr Advice advice[] = {
-    {"grad", "u_x, u_y"},
-    {"div", "diff(a, x) + diff(b, y)"},
+    {"rot", "curl(U)"},
+    {"tr", "trace(A)"},
+    {"inner", "dot(a, b)"},
     {"laplacian", "laplace(u)"},
     {"lap", "laplace(u)"},
     {"\u0394", "laplace(u)"},
@@ -101,6 +117,8 @@ std::vector<std::string> Scope::function_names() {
 }
 
 Value Scope::call(const std::string& name, const std::vector<Value>& arguments, const Origin& origin) {
+  if (const auto found = symbol_index_.find(name); found != symbol_index_.end())
+    if (const std::optional<TableUse>& table = symbols_[found->second].table) return call_table(*table, arguments);
   const auto* function = std::ranges::find(functions, name, &Function::name);
   if (function == std::end(functions)) {
     if (!read_name(name, origin) && name != "pi") refuse_call(name);
@@ -112,38 +130,63 @@ Value Scope::call(const std::string& name, const std::vector<Value>& arguments, 
   if (arguments.size() < function->fewest || arguments.size() > function->most)
     throw InputError(fmt::format("wrong number of arguments; write {}({})", name, function->arguments));
 
+  if (function >= std::ranges::find(functions, "laplace", &Function::name)) return call_vector(name, arguments, origin);
   Value z = arguments[0];
+  if (name == "re") return map(z, [this](const Value& part) { return algebra_.real(part.re); });
+  if (name == "im") return map(z, [this](const Value& part) { return algebra_.real(part.im); });
+  if (name == "conj") return map(z, [this](const Value& part) { return algebra_.conjugate(part); });
+  if (name == "jump") return map(z, [this](const Value& part) { return call_jump(part); });
+  if (name == "if") return call_if(arguments);
+  if (name == "diff") return call_diff(arguments);
+  std::ranges::for_each(arguments, require_number);
   if (operand_count(function->op) == 1) return algebra_.unary(function->op, z);
   if (operand_count(function->op) == 2) {
     for (std::size_t k = 1; k < arguments.size(); ++k) z = algebra_.binary(function->op, z, arguments[k]);
     return z;
   }
-  if (name == "re") return algebra_.real(z.re);
-  if (name == "im") return algebra_.real(z.im);
-  if (name == "conj") return algebra_.conjugate(z);
-  if (name == "if") return call_if(arguments);
-  if (name == "diff") return call_diff(arguments);
-  if (name == "laplace") return call_laplace(z, origin);
   if (name == "delta") return call_delta(z);
-  if (name == "log10") {
-    const Value natural = algebra_.unary(Op::log, z);
-    return algebra_.binary(Op::divide, natural, algebra_.number(std::numbers::ln10));
+  const Value natural = algebra_.unary(Op::log, z);
+  return algebra_.binary(Op::divide, natural, algebra_.number(std::numbers::ln10));
+}
+
+Value Scope::call_table(const TableUse& table, const std::vector<Value>& arguments) {
+  if (std::ssize(arguments) != table.grid->argument_count())
+    throw InputError(fmt::format("the table '{}' takes {}, one for each column but the last, and this gives {}", table.grid->name,
+                                 table.grid->argument_count() == 1 ? "1 argument" : fmt::format("{} arguments", table.grid->argument_count()), arguments.size()));
+  TableUse use = table;
+  for (const Value& argument : arguments) {
+    require_number(argument);
+    if (!algebra_.is_real(argument)) throw InputError("a table takes real arguments");
+    use.arguments.push_back(argument.re);
   }
-  const Value average{mean(z.re), mean(z.im)};
-  if (name == "mean") return average;
-  return algebra_.binary(Op::multiply, average, algebra_.real(add_marker({Marker::Kind::volume}, {})));
+  use.node = table.grid->formula(graph(), use.arguments);
+  return algebra_.real(table_uses_.emplace_back(std::move(use)).node);
+}
+
+Value Scope::call_jump(const Value& argument) {
+  const auto of = [this](NodeId inside) {
+    const Traits own = traits(inside);
+    if (own.order > 0 || own.switches || own.jump || own.mean || own.delta)
+      throw InputError("jump takes an expression of the unknowns' values, without derivatives or tests; the flux stays continuous");
+    std::unordered_map<NodeId, NodeId> images;
+    for (const Slot slot : graph().slots({&inside, 1}))
+      images[graph().field(slot)] = add_marker({Marker::Kind::beyond, graph().field(slot)}, {.jump = true});
+    return graph().make(Op::subtract, graph().substitute(inside, images), inside);
+  };
+  return {of(argument.re), of(argument.im)};
 }
 
 Value Scope::call_if(const std::vector<Value>& arguments) {
   if (!arguments[0].is_test)
     throw InputError("the first argument of if(test, a, b) must be a test, such as x < 1");
   const NodeId test = arguments[0].re;
-  return {graph().make(Op::select, test, arguments[1].re, arguments[2].re),
-          graph().make(Op::select, test, arguments[1].im, arguments[2].im),
-          arguments[1].is_test && arguments[2].is_test};
+  return zip(arguments[1], arguments[2], [&](const Value& yes, const Value& no) {
+    return Value{graph().make(Op::select, test, yes.re, no.re), graph().make(Op::select, test, yes.im, no.im), yes.is_test && no.is_test};
+  });
 }
 
 Value Scope::call_diff(const std::vector<Value>& arguments) {
+  std::for_each(arguments.begin() + 1, arguments.end(), require_number);
   const Node along = graph()[arguments[1].re];
   if (along.op != Op::coordinate || !algebra_.is_real(arguments[1]))
     throw InputError(
@@ -161,19 +204,6 @@ Value Scope::call_diff(const std::vector<Value>& arguments) {
   Value result = arguments[0];
   for (int k = 0; k < order; ++k) result = derivative(result, along.index);
   return result;
-}
-
-Value Scope::call_laplace(Value argument, const Origin& origin) {
-  if (std::ranges::none_of(coordinates_, is_cartesian))
-    throw InputError(
-        "laplace sums over x, y, z or x1, x2, ...; in other coordinates write it out with diff, such as "
-        "diff(r*u_r, r)/r");
-  if (!first_laplace_) first_laplace_ = origin;
-  Value sum = algebra_.number(0);
-  for (int axis = 0; axis < std::ssize(coordinates_); ++axis)
-    if (is_cartesian(coordinates_[axis]))
-      sum = algebra_.binary(Op::add, sum, derivative(derivative(argument, axis), axis));
-  return sum;
 }
 
 Value Scope::call_delta(Value argument) {

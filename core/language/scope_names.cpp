@@ -61,6 +61,11 @@ void Scope::add_callback(const CallbackDefinition& callback) {
   add({.name = callback.name, .role = "a callback", .value = algebra_.real(leaf), .differentiable = true});
 }
 
+void Scope::add_table(const Text& name, std::shared_ptr<const Grid> grid, bool holds_outside) {
+  graph().keep(grid);
+  add({.name = name, .role = "a table", .value = Value(), .table = TableUse{.grid = std::move(grid), .holds_outside = holds_outside}});
+}
+
 std::optional<int> Scope::axis_of(std::string_view name) const {
   const auto found = std::ranges::find(coordinates_, name);
   if (found == coordinates_.end()) return std::nullopt;
@@ -178,8 +183,9 @@ void Scope::check_definitions() {
 Value Scope::name_value(const std::string& name, const Origin& origin) {
   if (const auto reading = read_name(name, origin)) {
     const Symbol& symbol = symbols_[reading->symbol];
+    if (symbol.table) fail(origin, fmt::format("'{0}' is a table; give its arguments, as in {0}({1})", name, coordinates_.back()));
     Value value = *symbol.value;
-    if (!reading->axes.empty() && graph().is_constant(value.re) && graph().is_constant(value.im)) {
+    if (!reading->axes.empty() && !value.array && graph().is_constant(value.re) && graph().is_constant(value.im)) {
       std::string note = fmt::format("'{}' is read as a derivative of the constant '{}', and is zero", name,
                                      symbol.name.value);
       if (notes_.size() < 10 && std::ranges::find(notes_, note) == notes_.end())
@@ -192,6 +198,7 @@ Value Scope::name_value(const std::string& name, const Origin& origin) {
   if (name == "i" && complex_) return algebra_.number(0, 1);
   if (name.starts_with('n') && name != "nt")
     if (const auto axis = axis_of(name.substr(1))) return algebra_.real(graph().normal(*axis));
+  if (const std::optional<Value> value = vector_name(name)) return *value;
   refuse_name(name, origin);
 }
 

@@ -29,18 +29,31 @@ class BreakFinder {
     for (const Residual& equation : draft_.equations) {
       add_loads(equation);
       add_switches(equation, equation.node);
+      if (equation.region != no_node) add_switches(equation, equation.region);
     }
+    for (const Residual& condition : draft_.loaded_conditions) {
+      add_loads(condition);
+      add_switches(condition, condition.node);
+    }
+    draft_.extras.visit_extras([&](NodeId root) {
+      if (root != no_node) add_switches(draft_.equations[0], root);
+    });
+    for (const Residual& condition : draft_.on_sides) add_switches(condition, condition.locus.where);
+
     for (const Residual& condition : draft_.conditions) {
       add_switches(condition, on_slice(condition.node, condition.locus));
+      for (const NodeId id : graph_.reachable({&condition.node, 1})) used_.insert(id);
       if (condition.locus.where != no_node)
         add_switches(condition, on_slice(condition.locus.where, condition.locus));
     }
+    for (const TableUse& table : scope_.table_uses())
+      if (used_.contains(table.node) || used_.contains(scope_.expand(table.node))) add_knots(table);
     for (const Residual& equation : draft_.equations) {
       find_curved_flux_jump(equation);
       note_outer_jump(equation);
     }
     for (int axis = 0; axis < std::ssize(planes_); ++axis)
-      for (const double position : planes_[axis]) draft_.model.breaks.push_back({axis, position});
+      for (const double position : planes_[axis]) draft_.model.breaks.push_back({axis, position, {}, knots_.contains({axis, position})});
   }
 
  private:
@@ -51,7 +64,7 @@ class BreakFinder {
   bool is_planar(NodeId id) const { return is_given(id) && std::popcount(axes_of(id)) <= 1; }
 
   // The plane at this position up to rounding; nothing if it is not strictly inside the bounds.
-  std::optional<double> add_plane(int axis, double position) {
+  std::optional<double> add_plane(int axis, double position, bool is_counted = true) {
     const double rounding = draft_.model.rounding(axis);
     if (position <= bounds_.lo[axis] + rounding || position >= bounds_.hi[axis] - rounding)
       return std::nullopt;
@@ -59,7 +72,7 @@ class BreakFinder {
     if (const auto near = planes.lower_bound(position - rounding);
         near != planes.end() && *near <= position + rounding)
       return *near;
-    if (++plane_count_ > max_breaks)
+    if (is_counted && ++plane_count_ > max_breaks)
       throw InputError(fmt::format("there are more than {} jumps and kinks, which is the limit", max_breaks));
     planes.insert(position);
     return position;
@@ -89,6 +102,7 @@ class BreakFinder {
     for (const Marker& marker : scope_.all_markers_in(root))
       if (marker.argument != no_node) parts.push_back(marker.argument);
     for (const NodeId id : graph_.reachable(parts)) {
+      used_.insert(id);
       if (!is_switch(graph_[id].op) || graph_.is_seam(id) || !searched_.insert(id).second) continue;
       const Origin origin = scope_.origin(id).value_or(residual.origin());
       with_place(origin.syntax->text, origin.offset, [&] {
@@ -97,6 +111,28 @@ class BreakFinder {
             for (const double position : roots(function))
               add_plane(std::countr_zero(axes_of(function)), position);
       });
+    }
+  }
+
+  // Steps can afford every knot. Patches cannot, and find too many for themselves.
+  void add_knots(const TableUse& table) {
+    const std::optional<int> time = draft_.model.time_axis;
+    for (int k = 0; k < table.grid->argument_count(); ++k) {
+      const NodeId argument = scope_.expand(table.arguments[k]);
+      if (graph_.is_constant(argument)) continue;
+      const int axis = std::countr_zero(axes_of(argument));
+      if (table.grid->hides_jumps() && !(is_planar(argument) && axis == time))
+        if (const auto origin = scope_.origin(table.node)) draft_.require_weak(*origin, "a step table of this size");
+      if (!is_planar(argument)) continue;
+      const std::vector<double> knots = table.grid->rough_knots(k);
+      const NodeId slope = graph_.derivative(argument, axis);
+      const bool is_affine = graph_.is_constant(slope);
+      if ((!is_affine || axis != time) && std::ssize(knots) > (is_affine ? max_breaks : max_breaks / 20)) continue;
+      const double start = graph_.evaluate(argument, {.coordinates = bounds_.lo});
+      for (const double knot : knots)
+        for (const double root : is_affine ? std::vector{bounds_.lo[axis] + (knot - start) / graph_[slope].value}
+                                           : roots(graph_.make(Op::subtract, argument, graph_.constant(knot))))
+          if (const std::optional<double> position = add_plane(axis, root, false)) knots_.emplace(axis, *position);
     }
   }
 
@@ -197,7 +233,8 @@ class BreakFinder {
   std::vector<std::set<double>> planes_;
   int plane_count_ = 0;
   std::map<NodeId, std::vector<double>> roots_;
-  std::set<NodeId> searched_;
+  std::set<NodeId> searched_, used_;
+  std::set<std::pair<int, double>> knots_;
 };
 
 }  // namespace

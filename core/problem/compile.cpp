@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fmt/ranges.h>
 
 #include "core/language/limits.h"
 #include "core/problem/draft.h"
 #include "core/problem/region.h"
 #include "core/problem/settings.h"
+#include "core/problem/inside.h"
 
 namespace jetspan::detail {
 namespace {
@@ -25,6 +27,7 @@ void check_total_text(const Description& description) {
   std::ranges::for_each(description.equations, add);
   std::ranges::for_each(description.conditions, add);
   std::ranges::for_each(description.definitions, add, &Entry::value);
+  std::ranges::for_each(description.outputs, add, &Entry::value);
 }
 
 void check_sizes(const Description& description) {
@@ -47,6 +50,24 @@ void check_sizes(const Description& description) {
     fail(description.start, "the problem has no domain; add [domain] with a range such as x = [0, 1]");
 }
 
+void declare_space(const Description& description, Scope& scope) {
+  std::vector<int> axes;
+  for (const Text& name : description.axes) {
+    const std::optional<int> axis = scope.axis_of(name.value);
+    if (!axis || name.value == "t" || std::ranges::count(axes, *axis) > 0)
+      fail(name, fmt::format("'{}' cannot be an axis of space; name each of the shape's axes, or each range, once", name.value));
+    axes.push_back(axis.value_or(0));
+  }
+  const std::vector<std::string>& names = scope.coordinates();
+  for (int axis = 0; axis < std::ssize(names) && description.axes.empty(); ++axis)
+    if (Scope::is_cartesian(names[axis]) || (description.axisymmetric && names[axis] == "r")) axes.push_back(axis);
+  if (description.axes.empty() && !description.shape)  // Vectors are in the order x, y, z.
+    std::ranges::sort(axes, {}, [&](int axis) { return std::pair(names[axis].size(), names[axis]); });
+  if (description.axisymmetric && (axes.empty() || axes.size() > 2))
+    fail(description.start, "axisymmetric needs a radius and at most one more axis of space, as in axes = [\"r\", \"z\"]");
+  scope.set_space(std::move(axes), description.axisymmetric);
+}
+
 std::vector<SyntaxPtr> declare_names(Draft& draft) {
   const Description& description = draft.description;
   Scope& scope = draft.scope;
@@ -60,6 +81,15 @@ std::vector<SyntaxPtr> declare_names(Draft& draft) {
     definitions.push_back(parse_expression(entry.value));
     scope.add_definition(entry.name, definitions.back());
   }
+  for (const Entry& entry : description.outputs) scope.add_definition(entry.name, parse_expression(entry.value));
+  for (const TableEntry& table : description.tables) {
+    if (table.width > 0 && table.cells.size() / table.width > max_data_rows)
+      fail(table.name, fmt::format("this table has more than {} rows, which is the limit", max_data_rows));
+    const auto grid = with_place(table.name, 0, [&] { return std::make_shared<const Grid>(table.name.value, table.cells, table.width, table.interpolation); });
+    scope.add_table(table.name, grid, table.holds_outside);
+  }
+  declare_space(description, scope);
+  scope.set_shapes(region_finder(description, definitions), domain_shapes(description));
   if (std::ranges::count(description.shapes, ShapeEntry::Type::curve, &ShapeEntry::type) > 0)
     scope.allow_curve_parameter("s");
 
@@ -115,6 +145,26 @@ void build_domain(Draft& draft, std::span<const SyntaxPtr> definitions) {
   const ShapePtr shape = build_region(description, definitions, draft.scope);
   model.domain =
       with_place(description.shape.value_or(description.start), 0, [&] { return Domain(shape, ranges); });
+  if (description.axisymmetric) {
+    const int radius = draft.scope.space()[0];
+    if (model.domain.bounds().lo[radius] < -model.rounding(radius))
+      fail(description.shape.value_or(description.start),
+           fmt::format("the radius {} reaches below zero; give only the half on one side of the axis", model.coordinates[radius]));
+  }
+}
+
+// A range of r beside a shape is more likely a name for the shape's axis than one more coordinate.
+void check_shape_axes(const Draft& draft) {
+  const Description& description = draft.description;
+  const auto has_derivative = [&](int axis) { return std::ranges::any_of(draft.model.orders, [&](const auto& orders) { return orders[axis] > 0; }); };
+  const int count = region_dimension(description);
+  for (int axis = 0; axis < count; ++axis)
+    if (has_derivative(axis)) return;
+  for (int k = 0; k < std::ssize(description.ranges) && count > 0; ++k)
+    if (const Text& name = description.ranges[k].name; name.value != "t" && has_derivative(count + k))
+      fail(name, fmt::format("the shape brings the coordinates {}, which no equation differentiates along, and {} would be one more. To name "
+                             "the shape's axes, remove their ranges and write, say, axes = [\"r\", \"z\"]",
+                             fmt::join(std::span(draft.model.coordinates).first(count), ", "), name.value));
 }
 
 // For each of the model's unknowns, the given function that `entries` has for it.
@@ -163,8 +213,9 @@ void run_steps(Compiled& compiled, Purpose purpose) {
   compiled.options = read_settings(draft.description.settings, draft.scope);
   if (purpose == Purpose::configuring) return;
   add_constants(draft);
+  add_regions(draft);
   add_equations(draft);
-
+  check_shape_axes(draft);
   std::vector<Statement> statements;
   for (const Text& text : draft.description.conditions) statements.push_back(parse_statement(text));
   add_periodic_axes(draft, statements);
@@ -176,15 +227,29 @@ void run_steps(Compiled& compiled, Purpose purpose) {
   add_guesses(draft);
   compiled.exact = given_functions(draft, draft.description.exact, "exact");
 
+  add_condition_integrals(draft);
+  compiled.outputs = add_outputs(draft);
+  compiled.waives_unknowns = std::ranges::count(draft.model.is_waived, true) == draft.model.unknown_count();
+  for (const Residual& equation : draft.equations)
+    compiled.tabulated.emplace_back(equation.region == no_node ? equation.node : draft.graph().make(Op::select, equation.region, equation.node, draft.graph().constant(0)), std::nullopt);
   find_breaks(draft);
+  take_point_loads(draft);
   find_flux_form(draft);
-  if (purpose == Purpose::solving) {
+  add_boundary_loads(draft);
+  if (purpose == Purpose::solving && draft.model.weak_feature.empty()) {
     blur_curved_jumps(draft);
     find_matchings(draft);
   }
+  place_elsewhere(draft);
   skip_periodic_faces(draft);
   add_gauges(draft);
+  merge_regions(draft);
   export_model(draft);
+  for (std::size_t k = 0; k < draft.conditions.size(); ++k) compiled.tabulated.emplace_back(draft.conditions[k].sharp(), draft.model.conditions[k].locus);
+  compiled.meters = draft.meters;
+  // The outputs of a flow still need its velocity to steer the mesh.
+  if (const auto& form = draft.model.flux_form; compiled.waives_unknowns)
+    draft.model.is_waived = form ? form->is_multiplier : std::vector<bool>();
   if (purpose == Purpose::solving) check_model(draft);
   plan_trials(draft, purpose);
 

@@ -20,11 +20,16 @@ bool has_boundary(const Domain& domain, int axis) {
   return axis < domain.shape_dimension() || domain.ranges()[axis - domain.shape_dimension()].has_boundary;
 }
 
+bool is_inner_shape(const Draft& draft, const std::string& name) {
+  return !draft.scope.is_of_domain(name) && std::ranges::any_of(draft.description.shapes, [&](const ShapeEntry& shape) { return shape.name.value == name; });
+}
+
 std::vector<std::string> boundary_parts(const Draft& draft, const Statement& statement) {
   std::vector<std::string> known = draft.model.domain.part_names();
   known.emplace_back("boundary");
   std::vector<std::string> parts;
   for (const auto& [name, offset, value] : statement.names) {
+    if (is_inner_shape(draft, name)) continue;
     if (std::ranges::count(known, name) == 0)
       fail(statement.syntax->text, offset,
            known.size() == 1 && suggestion(name, known).empty()
@@ -75,8 +80,10 @@ NodeId where_test(Draft& draft, const Statement& statement, Value value) {
 
 Locus locus_of(Draft& draft, const Statement& statement, const std::vector<Value>& values) {
   Locus locus{.kind = Locus::Kind::once};
-  if (statement.kind == Statement::Kind::on)
-    locus = {Locus::Kind::boundary, boundary_parts(draft, statement)};
+  if (statement.region >= 0)
+    fail(statement.syntax->text, statement.place_offset, "a condition holds 'on' a boundary or 'at' a plane, and 'where inside(NAME)' narrows that; what holds 'in' a region goes under 'equations'");
+  if (statement.kind == Statement::Kind::elsewhere) locus = {};
+  if (statement.kind == Statement::Kind::on) locus = {Locus::Kind::boundary, boundary_parts(draft, statement)};
   if (statement.kind == Statement::Kind::at)
     locus = {.kind = Locus::Kind::slice, .fixed = fixed_coordinates(draft, statement, values)};
   if (statement.where >= 0) locus.where = where_test(draft, statement, values[statement.where]);
@@ -114,10 +121,7 @@ void add_condition(Draft& draft, Residual condition) {
   Graph& graph = draft.graph();
   const Traits traits = draft.scope.traits(condition.node);
   const Uses uses = graph.uses(traits.expansion);
-  if (traits.delta)
-    fail(condition.origin(),
-         "delta is a load in an equation and cannot stand in a condition; use a narrow bump such as "
-         "exp(-(x/w)^2)/(w*sqrt(pi))");
+  if (traits.delta) draft.loaded_conditions.push_back(condition);
   if (!uses.fields && !uses.parameters) fail(condition.origin(), "this condition involves no unknown");
   if (condition.locus.kind == Locus::Kind::once && (uses.fields || uses.axes != 0 || uses.normals))
     fail({condition.syntax, condition.syntax->text.value.size()},
@@ -140,12 +144,14 @@ std::vector<std::vector<MultiIndex>> derivatives_read(Draft& draft) {
     for (const Residual& residual : *residuals) {
       roots.push_back(draft.scope.expand(residual.node));
       for (const Marker& marker : draft.scope.markers_in(residual.node)) {
-        if (marker.kind == Marker::Kind::mean) roots.push_back(marker.argument);
+        if (marker.kind == Marker::Kind::mean || marker.kind == Marker::Kind::reduction) roots.push_back(marker.argument);
         if (marker.kind == Marker::Kind::delta)
           roots.push_back(draft.scope.expand(draft.graph().partial(residual.node, marker.leaf)));
       }
     }
   }
+  for (const Joint& joint : draft.extras.joints)
+    if (!draft.scope.traits(joint.residual).jump) roots.push_back(joint.residual);
   std::vector<std::vector<MultiIndex>> read(draft.model.unknowns.size());
   for (const Slot& slot : draft.graph().slots(roots)) read[slot.unknown].push_back(slot.derivative);
   for (const Observations& data : draft.model.observations) read[data.unknown].emplace_back();
@@ -228,7 +234,9 @@ void add_conditions(Draft& draft, std::span<const Statement> statements) {
     const std::vector<Value> values = draft.scope.lower(statement.syntax);
     const Locus locus = locus_of(draft, statement, values);
     for (const NodeId node : real_residuals(draft.scope, statement, values))
-      add_condition(draft, {node, statement.syntax, locus, statement.place_offset});
+      if (const Residual condition{.node = node, .syntax = statement.syntax, .locus = locus, .place_offset = statement.place_offset, .is_elsewhere = statement.kind == Statement::Kind::elsewhere};
+          add_joint(draft, statement, condition))
+        add_condition(draft, condition);
     if (std::ssize(draft.conditions) > std::ptrdiff_t{2} * max_conditions)
       fail(statement.syntax->text,
            fmt::format("the conditions make more than {} real relations, which is the limit",

@@ -41,10 +41,22 @@ Setting parse_setting(const Text& name, const Text& value) {
 
 }  // namespace
 
+std::string add_unknown(Description& description, Text text) {
+  if (const std::size_t cut = text.value.find(" in "); cut != std::string::npos) {
+    const std::string whole = text.value;
+    text = unwrapped(text, std::string_view(whole).substr(0, cut));
+    description.regions[text.value] = unwrapped(text, std::string_view(whole).substr(cut + 4));
+  }
+  return description.unknowns.emplace_back(std::move(text)).value;
+}
+
 std::vector<Text> coordinate_names(const Description& description) {
   std::vector<Text> names;
   const int dimension = region_dimension(description);
-  for (int axis = 0; axis < dimension; ++axis) {
+  if (!description.axes.empty() && std::ssize(description.axes) < dimension)
+    fail(description.axes[0], fmt::format("the shape has {} axes, and this names {}", dimension, description.axes.size()));
+  if (!description.axes.empty()) names.assign(description.axes.begin(), description.axes.begin() + dimension);
+  for (int axis = static_cast<int>(names.size()); axis < dimension; ++axis) {
     names.push_back(*description.shape);
     names.back().value = dimension <= 3 ? std::string(1, "xyz"[axis]) : fmt::format("x{}", axis + 1);
   }

@@ -38,6 +38,14 @@ struct DataEntry {
   std::vector<int> lines;                ///< Of each row in `file`.
 };
 
+struct TableEntry {
+  Text name;
+  std::vector<double> cells;  ///< Row by row.
+  int width = 0;
+  Grid::Interpolation interpolation = Grid::Interpolation::linear;
+  bool holds_outside = false;
+};
+
 struct EigenEntry {
   Text value;
   Text count{"1"}, near{"0"};
@@ -55,7 +63,11 @@ struct Description {
   std::string title;
   bool complex = false;
   std::vector<Text> unknowns, equations, conditions;
-  std::vector<Entry> definitions, guesses, exact, fitted;
+  std::vector<Entry> definitions, guesses, exact, fitted, outputs;
+  std::map<std::string, Text> regions;  ///< Of the unknowns that have one.
+  std::vector<TableEntry> tables;
+  std::vector<Text> axes;
+  bool axisymmetric = false;
   std::vector<CallbackDefinition> callbacks;
   std::optional<Text> shape;
   std::vector<RangeEntry> ranges;
@@ -66,6 +78,9 @@ struct Description {
   std::vector<std::string> notes;            ///< From reading it.
   std::vector<std::filesystem::path> files;  ///< That it was read from, as absolute paths.
 };
+
+/// A name, or "NAME in REGION". Returns the name.
+std::string add_unknown(Description& description, Text text);
 
 /// The shape's coordinates, then the ranges'.
 std::vector<Text> coordinate_names(const Description& description);

@@ -16,6 +16,9 @@ struct Residual {
   std::size_t place_offset = 0;  ///< Of `on` or `at`.
   NodeId unblurred = no_node;    ///< `node` as it was, if its jumps have been smoothed.
 
+  NodeId region = no_node;  ///< The test after an equation's `in`.
+  bool is_elsewhere = false;
+
   NodeId sharp() const { return unblurred == no_node ? node : unblurred; }
   Origin origin() const { return {syntax, 0}; }
   Source source() const { return {syntax->text.place(), syntax->text.value}; }
@@ -37,7 +40,18 @@ struct Draft {
   std::set<NodeId>
       curved_jumps;  ///< Tests and signs, expanded, that switch on no plane and are differentiated.
 
+  std::vector<Residual> loaded_conditions;  ///< Those with a delta, as they were written.
+  /// The flux form's loads, joints, meters and divisions, until there is one.
+  FluxForm extras;
+  std::vector<NodeId> meters;  ///< The marker that each of those stands for.
+  /// Conditions of a box-shaped region, for where its sides lie on the boundary.
+  std::vector<Residual> on_sides;
+
   Graph& graph() const { return scope.graph(); }
+  /// Notes that only weak patches can solve the problem.
+  void require_weak(const Origin& origin, std::string_view feature) const {
+    if (model.weak_feature.empty()) model.weak_feature = origin.syntax->text.place(origin.offset) + ": " + std::string(feature);
+  }
 };
 
 // equations.cpp
@@ -56,6 +70,30 @@ void add_conditions(Draft& draft, std::span<const Statement> statements);
 void skip_periodic_faces(Draft& draft);
 /// Fixes the level of each unknown whose value appears nowhere.
 void add_gauges(Draft& draft);
+
+// joints.cpp
+/// Takes a condition that holds on a surface inside the domain. Returns whether it holds on the boundary as well.
+bool add_joint(Draft& draft, const Statement& statement, const Residual& condition);
+
+// elsewhere.cpp
+/// Gives those conditions the part of the boundary that no other has.
+void place_elsewhere(Draft& draft);
+
+// regions.cpp
+void add_regions(Draft& draft);
+/// Makes one equation for each unknown out of those of the regions.
+void merge_regions(Draft& draft);
+
+// point_loads.cpp
+/// Takes products of deltas out of the equations.
+void take_point_loads(Draft& draft);
+/// Needs the flux form.
+void add_boundary_loads(Draft& draft);
+
+// outputs.cpp
+/// Checks the integrals in conditions, and makes meters of those on the boundary.
+void add_condition_integrals(Draft& draft);
+std::vector<Output> add_outputs(Draft& draft);
 
 // data.cpp
 void add_observations(Draft& draft);

@@ -16,7 +16,11 @@ class Separation {
     Model& instant = result_.instant;
     if (!find_direction()) return std::nullopt;
     copy_frame();
-    FluxForm form{.is_multiplier = form_.is_multiplier, .shift = result_.time + 1};
+    FluxForm form{.is_multiplier = form_.is_multiplier, .shift = result_.time + 1, .loads = form_.loads, .joints = form_.joints, .divisions = form_.divisions};
+    form.visit_extras([&](NodeId& node) { node = spatial(node); });
+    for (PointLoad& load : form.loads)
+      for (Locus::Fixed& fixed : load.place) fixed.axis = spatial_axis(fixed.axis);
+    for (const NodeId region : model_.regions) instant.regions.push_back(spatial(region));
     for (std::size_t e = 0; e < form_.sources.size(); ++e) {
       std::vector<NodeId>& fluxes = form.fluxes.emplace_back();
       for (int axis = 0; axis < model_.dimension(); ++axis) {
@@ -31,10 +35,14 @@ class Separation {
       if (!add_condition(model_.conditions[k], form_.conditions[k], form)) return std::nullopt;
     if (!choose_starts()) return std::nullopt;
 
+    // A start that jumps is projected exactly only by parts that end there.
+    for (const NodeId id : graph_.reachable(starts_of(result_)))
+      if (is_jump(graph_[id].op) && !graph_.is_seam(id) && graph_.uses(id).is_formula()) form.divisions.push_back(id);
     std::vector<NodeId> roots = form.sources;
     roots.insert(roots.end(), form.conditions.begin(), form.conditions.end());
     for (const std::vector<NodeId>& fluxes : form.fluxes)
       roots.insert(roots.end(), fluxes.begin(), fluxes.end());
+    for (const Joint& joint : form.joints) roots.push_back(joint.residual);
     result_.has_steady_terms =
         std::ranges::none_of(roots, [&](NodeId root) { return coefficients_change(root); });
     instant.flux_form = std::move(form);
@@ -91,12 +99,14 @@ class Separation {
     instant.unknowns = model_.unknowns;
     instant.complex = model_.complex;
     instant.linear = model_.linear;
+    instant.weak_feature = model_.weak_feature;
+    instant.is_waived = model_.is_waived;
     for (const int axis : model_.periodic_axes) instant.periodic_axes.push_back(spatial_axis(axis));
     for (const Break& plane : model_.breaks)
       if (plane.axis == axis_)
         result_.switches.push_back(plane.position);
       else
-        instant.breaks.push_back({spatial_axis(plane.axis), plane.position});
+        instant.breaks.push_back({spatial_axis(plane.axis), plane.position, {}, plane.is_knot});
     if (result_.last < result_.first) std::ranges::reverse(result_.switches);
     for (std::vector<int> orders : model_.orders) {
       result_.orders.push_back(orders[axis_]);
@@ -174,7 +184,11 @@ class Separation {
   bool choose_starts() {
     for (int k = 0; k < model_.unknown_count(); ++k) {
       for (int order = 0; order < result_.orders[k]; ++order)
-        if (starts_[order][k] == no_node) return false;
+        {
+        NodeId& start = starts_[order][k];
+        if (start == no_node) return false;
+        if (const NodeId region = result_.instant.region_of(k); region != no_node) start = graph_.make(Op::select, region, start, graph_.constant(0));
+      }
       result_.instant.guesses.push_back(result_.orders[k] > 0 ? starts_[0][k]
                                                               : spatial(model_.guesses[k], true));
     }

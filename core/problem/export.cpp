@@ -6,6 +6,7 @@
 
 #include "core/collocation.h"
 #include "core/problem/draft.h"
+#include "core/cut/extent_rule.h"
 
 namespace jetspan::detail {
 namespace {
@@ -14,7 +15,9 @@ constexpr double first_blur = 0.04;
 
 class Exporter {
  public:
-  explicit Exporter(Draft& draft) : scope_(draft.scope), model_(draft.model) {}
+  explicit Exporter(Draft& draft) : draft_(draft), scope_(draft.scope), model_(draft.model) {
+    for (const auto& owner : scope_.graph().kept()) model_.graph.keep(owner);
+  }
 
   NodeId copy(NodeId root) {
     if (root == no_node) return root;
@@ -48,6 +51,9 @@ class Exporter {
     const Marker marker = scope_.marker(index);
     if (marker.kind == Marker::Kind::constant) return model_.graph.parameter(index);
     if (marker.kind == Marker::Kind::volume) return model_.graph.constant(volume(model_.domain));
+    if (marker.kind == Marker::Kind::beyond)
+      return model_.graph.field({scope_.graph()[marker.argument].index + Joint::beyond * model_.unknown_count()});
+    if (marker.kind == Marker::Kind::reduction) return copy_integral(marker);
     Parameter parameter{Parameter::Kind::blur, "blur", first_blur};
     if (marker.kind == Marker::Kind::mean) {
       const Node integrand = scope_.graph()[marker.argument];
@@ -60,6 +66,19 @@ class Exporter {
     return model_.graph.parameter(static_cast<int>(model_.parameters.size()) - 1);
   }
 
+  /// That of a formula is a number. Any other is a meter's.
+  NodeId copy_integral(const Marker& marker) {
+    Graph& graph = model_.graph;
+    const auto meter = std::ranges::find(draft_.meters, marker.leaf) - draft_.meters.begin();
+    if (meter == std::ssize(draft_.meters))
+      return graph.constant(integral_of_formula(model_, scope_.graph(), scope_.reduction(marker).extent, marker.argument));
+    const int index = static_cast<int>(model_.parameters.size());
+    model_.parameters.push_back({.kind = Parameter::Kind::mean, .name = "integral(...)", .integrand = graph.constant(0)});
+    if (model_.flux_form) model_.flux_form->meters[meter].parameter = index;
+    return graph.make(Op::multiply, graph.parameter(index), graph.constant(volume(model_.domain)));
+  }
+
+  Draft& draft_;
   Scope& scope_;
   Model& model_;
   std::unordered_map<NodeId, NodeId> images_;
@@ -71,6 +90,9 @@ bool is_linear(const Model& model) {
            (node.op == Op::parameter && model.parameters[node.index].kind == Parameter::Kind::mean);
   });
   const auto is_affine = [&](NodeId id) { return id == no_node || degree[id] <= 1; };
+  const auto is_linear_meter = [&](const Meter& meter) { return !meter.parameter || is_affine(meter.integrand); };
+  if (const auto& form = model.flux_form; form && !(std::ranges::all_of(form->joints, is_affine, &Joint::residual) && std::ranges::all_of(form->meters, is_linear_meter)))
+    return false;
   return std::ranges::all_of(model.equations, is_affine, &Equation::residual) &&
          std::ranges::all_of(model.conditions, is_affine, &Condition::residual) &&
          std::ranges::all_of(model.parameters, is_affine, &Parameter::integrand) &&
@@ -94,8 +116,10 @@ void export_model(Draft& draft) {
     for (Matching& matching : plane.matchings)
       matching = {exporter.copy(matching.quantity), exporter.copy(matching.jump)};
   for (NodeId& guess : model.guesses) guess = exporter.copy(guess);
+  for (NodeId& region : model.regions) region = exporter.copy(region);
   if (model.flux_form) {
     FluxForm& form = *model.flux_form;
+    form.visit_extras([&](NodeId& node) { node = exporter.copy(node); });
     for (std::vector<NodeId>& flux : form.fluxes)
       for (NodeId& part : flux) part = exporter.copy(part);
     for (NodeId& source : form.sources) source = exporter.copy(source);

@@ -32,6 +32,7 @@ class FluxFinder {
         time_(draft.model.time_axis) {}
 
   std::optional<FluxForm> run() {
+    form_ = draft_.extras;
     form_.is_multiplier.assign(draft_.model.unknowns.size(), true);
     for (const Residual& equation : draft_.equations)
       for (const Slot& slot : slots_of(equation.node)) {
@@ -45,6 +46,8 @@ class FluxFinder {
       if (!add_equation(equation.node)) return std::nullopt;
     for (const Residual& condition : draft_.conditions)
       if (!is_pointwise(condition.node)) return std::nullopt;
+    for (const Joint& joint : form_.joints)
+      if (!is_pointwise(joint.residual)) return std::nullopt;
     return std::move(form_);
   }
 
@@ -210,6 +213,8 @@ class FluxFinder {
       if (marker.kind == Marker::Kind::delta && !add_loads(marker, ratio(factor_of(marker), divisor), flux))
         return false;
 
+    for (PointLoad& load : form_.loads)
+      if (load.equation == std::ssize(form_.sources)) load.strength = ratio(load.strength, divisor);
     form_.fluxes.push_back(flux);
     form_.sources.push_back(source);
     return is_pointwise(source) && std::ranges::all_of(flux, [&](NodeId part) {

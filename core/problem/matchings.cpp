@@ -290,7 +290,12 @@ void find_matchings(Draft& draft) {
   std::vector<std::vector<Marker>> markers;
   for (const Residual& equation : draft.equations)
     markers.push_back(draft.scope.all_markers_in(equation.node));
-  for (Break& plane : draft.model.breaks) Matcher(draft, plane, markers).run();
+  const bool is_rough = std::ranges::any_of(draft.equations, [&](const Residual& equation) {
+    const Traits traits = draft.scope.traits(equation.node);
+    return traits.switches || traits.delta;
+  });
+  for (Break& plane : draft.model.breaks)
+    if (is_rough || !plane.is_knot) Matcher(draft, plane, markers).run();
 }
 
 }  // namespace jetspan::detail

@@ -13,19 +13,6 @@ namespace {
 using Kind = SyntaxNode::Kind;
 using Type = ShapeEntry::Type;
 
-int dimension_of(const ShapeEntry& shape) {
-  if (shape.type == Type::polygon || shape.type == Type::curve) return 2;
-  const auto dimension = std::ssize(shape.first);
-  if (shape.type == Type::cylinder && (dimension != 3 || shape.second.size() != 3))
-    fail(shape.name, "a cylinder's 'from' and 'to' each need three numbers");
-  if (shape.type == Type::box && shape.first.size() != shape.second.size())
-    fail(shape.name, "a box's 'min' and 'max' need the same number of entries");
-  if (dimension < 1 || dimension > max_dimensions)
-    fail(shape.name,
-         fmt::format("this shape has {} dimensions; it can have 1 to {}", dimension, max_dimensions));
-  return static_cast<int>(dimension);
-}
-
 // The entry that each node names, or null for an operation.
 std::vector<const ShapeEntry*> resolve(const Description& description, const Syntax& syntax) {
   if (std::ssize(syntax.nodes) >= std::ptrdiff_t{2} * max_shapes)
@@ -70,26 +57,7 @@ class ShapeBuilder {
     return polygon_shape(name, std::move(corners));
   }
 
- private:
-  std::vector<double> numbers(const std::vector<Text>& texts) {
-    std::vector<double> values;
-    for (const Text& text : texts) values.push_back(scope_.number(text));
-    return values;
-  }
-
-  // A curve sees its parameter s and the definitions, and no coordinate or unknown.
-  Scope& curve_scope() {
-    if (!curve_scope_) {
-      curve_scope_.emplace(description_.complex);
-      curve_scope_->add_coordinate({"s"});
-      for (std::size_t k = 0; k < definitions_.size(); ++k)
-        if (const Text& name = description_.definitions[k].name; name.value != "s")
-          curve_scope_->add_definition(name, definitions_[k]);
-    }
-    return *curve_scope_;
-  }
-
-  CurveFunction curve(const ShapeEntry& shape) {
+ CurveFunction curve(const ShapeEntry& shape) {
     Scope& scope = curve_scope();
     std::array<NodeId, 4> outputs{};
     for (int k = 0; k < 2; ++k) {
@@ -108,6 +76,25 @@ class ShapeBuilder {
     };
   }
 
+  private:
+  std::vector<double> numbers(const std::vector<Text>& texts) {
+    std::vector<double> values;
+    for (const Text& text : texts) values.push_back(scope_.number(text));
+    return values;
+  }
+
+  // A curve sees its parameter s and the definitions, and no coordinate or unknown.
+  Scope& curve_scope() {
+    if (!curve_scope_) {
+      curve_scope_.emplace(description_.complex);
+      curve_scope_->add_coordinate({"s"});
+      for (std::size_t k = 0; k < definitions_.size(); ++k)
+        if (const Text& name = description_.definitions[k].name; name.value != "s")
+          curve_scope_->add_definition(name, definitions_[k]);
+    }
+    return *curve_scope_;
+  }
+
   const Description& description_;
   std::span<const SyntaxPtr> definitions_;
   Scope& scope_;
@@ -116,9 +103,35 @@ class ShapeBuilder {
 
 }  // namespace
 
+int dimension_of(const ShapeEntry& shape) {
+  if (shape.type == Type::polygon || shape.type == Type::curve) return 2;
+  const auto dimension = std::ssize(shape.first);
+  if (shape.type == Type::cylinder && (dimension != 3 || shape.second.size() != 3))
+    fail(shape.name, "a cylinder's 'from' and 'to' each need three numbers");
+  if (shape.type == Type::box && shape.first.size() != shape.second.size())
+    fail(shape.name, "a box's 'min' and 'max' need the same number of entries");
+  if (dimension < 1 || dimension > max_dimensions)
+    fail(shape.name,
+         fmt::format("this shape has {} dimensions; it can have 1 to {}", dimension, max_dimensions));
+  return static_cast<int>(dimension);
+}
+
+CurveFunction curve_of(const ShapeEntry& shape, const Description& description, std::span<const SyntaxPtr> definitions, Scope& scope) {
+  return ShapeBuilder(description, definitions, scope).curve(shape);
+}
+
+std::vector<std::string> domain_shapes(const Description& description) {
+  std::vector<std::string> names;
+  if (const SyntaxPtr syntax = description.shape ? parse_expression(*description.shape) : nullptr)
+    for (const SyntaxNode& node : syntax->nodes)
+      if (node.kind == Kind::name) names.push_back(node.name);
+  return names;
+}
+
 int region_dimension(const Description& description) {
   if (!description.shape) {
-    if (description.shapes.empty()) return 0;
+    const auto is_space = [](const RangeEntry& range) { return range.name.value != "t"; };
+    if (description.shapes.empty() || std::ranges::any_of(description.ranges, is_space)) return 0;
     const Text& name = description.shapes[0].name;
     fail(name, fmt::format("no domain uses this shape; add shape = \"{}\" under [domain]", name.value));
   }

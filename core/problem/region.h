@@ -8,7 +8,13 @@ namespace jetspan::detail {
 /// Of the shape under `[domain]`; 0 without one.
 int region_dimension(const Description& description);
 
+/// The names of the shapes under `[domain]`.
+std::vector<std::string> domain_shapes(const Description& description);
+
 /// The shape under `[domain]`, or null. `definitions` are the description's, parsed.
 ShapePtr build_region(const Description& description, std::span<const SyntaxPtr> definitions, Scope& scope);
+
+int dimension_of(const ShapeEntry& shape);
+CurveFunction curve_of(const ShapeEntry& shape, const Description& description, std::span<const SyntaxPtr> definitions, Scope& scope);
 
 }  // namespace jetspan::detail

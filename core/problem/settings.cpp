@@ -115,7 +115,7 @@ class SettingReader {
 
 Options read_settings(std::span<const Setting> settings, Scope& scope) {
   Options options;
-  std::vector<std::string> known;
+  std::vector<std::string> known{"tolerance_for"};  // That one is read with the outputs.
   for_each_option(options, [&](std::string_view name, auto&) { known.emplace_back(name); });
   for (const Setting& setting : settings) {
     const std::string& wanted = setting.name.value;

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "jetspan/export.h"
 
@@ -17,6 +18,7 @@ inline constexpr double pi = std::numbers::pi;
 
 class Test;
 struct Relation;
+struct Place;
 
 /// An expression of a problem file, built with C++ operators or from its text. It is a plain value that
 /// belongs to no problem: its names are looked up when a problem or a solution uses it.
@@ -78,6 +80,29 @@ class JETSPAN_API Expr {
   friend Expr conj(const Expr& a) { return call("conj", {a}); }
   friend Expr delta(const Expr& a) { return call("delta", {a}); }
   friend Expr laplace(const Expr& a) { return call("laplace", {a}); }
+  friend Expr grad(const Expr& a) { return call("grad", {a}); }
+  friend Expr div(const Expr& a) { return call("div", {a}); }
+  friend Expr curl(const Expr& a) { return call("curl", {a}); }
+  friend Expr norm(const Expr& a) { return call("norm", {a}); }
+  friend Expr sym(const Expr& a) { return call("sym", {a}); }
+  friend Expr transpose(const Expr& a) { return call("transpose", {a}); }
+  friend Expr trace(const Expr& a) { return call("trace", {a}); }
+  friend Expr dot(const Expr& a, const Expr& b) { return call("dot", {a, b}); }
+  friend Expr cross(const Expr& a, const Expr& b) { return call("cross", {a, b}); }
+  friend Expr outer(const Expr& a, const Expr& b) { return call("outer", {a, b}); }
+  friend Expr jump(const Expr& a) { return call("jump", {a}); }
+  friend Expr maximum(const Expr& a) { return call("maximum", {a}); }
+  friend Expr minimum(const Expr& a) { return call("minimum", {a}); }
+  /// Over a place, and over only those coordinates if any are named.
+  friend Expr integral(const Expr& a, const Place& place, const std::vector<Expr>& over = {}) { return a.reduced("integral", place, over); }
+  friend Expr mean(const Expr& a, const Place& place, const std::vector<Expr>& over = {}) { return a.reduced("mean", place, over); }
+  friend Expr maximum(const Expr& a, const Place& place, const std::vector<Expr>& over = {}) { return a.reduced("maximum", place, over); }
+  friend Expr minimum(const Expr& a, const Place& place, const std::vector<Expr>& over = {}) { return a.reduced("minimum", place, over); }
+  friend Expr value(const Expr& a, const Place& place) { return a.reduced("value", place, {}); }
+  /// A vector or, of vectors, a matrix.
+  static Expr list(const std::vector<Expr>& parts);
+  /// A part of one, counted from 1.
+  Expr operator[](int index) const;
   friend Expr integral(const Expr& a) { return call("integral", {a}); }
   friend Expr mean(const Expr& a) { return call("mean", {a}); }
   friend Expr atan2(const Expr& y, const Expr& x) { return call("atan2", {y, x}); }
@@ -94,11 +119,16 @@ class JETSPAN_API Expr {
 
  private:
   friend class Test;
+  friend class Problem;
+  friend struct Table;
   /// How tightly the text binds.
   enum class Rank { loose, comparison, sum, product, power, atom };
 
   static Expr infix(const Expr& a, std::string_view sign, const Expr& b, Rank rank);
-  static Expr call(std::string_view name, std::initializer_list<Expr> arguments);
+  static Expr call(std::string_view name, const std::vector<Expr>& arguments);
+  /// Its text, followed by that of a place.
+  Expr placed(const Place& place) const;
+  Expr reduced(std::string_view name, const Place& place, const std::vector<Expr>& over) const;
   Expr prefix(std::string_view sign, Rank rank) const;
   Expr suffixed(std::string_view suffix) const;
   Expr named() const;

@@ -30,6 +30,7 @@ class JETSPAN_API Shape {
 
  private:
   friend class Problem;
+  friend Test inside(const Shape& shape) { return Test("inside(" + shape.text_ + ")"); }
   struct Primitive;
   explicit Shape(Primitive primitive);
   Shape combine(char sign, const Shape& other) const;
@@ -43,11 +44,16 @@ struct Place {
   std::vector<std::string> parts;  ///< Of the boundary.
   std::vector<Relation> fixed;     ///< Coordinates.
   std::optional<Test> test;
+  bool is_elsewhere = false;
 
   /// Only where the test is true.
-  Place where(const Test& narrower) const { return {parts, fixed, test ? *test && narrower : narrower}; }
+  Place where(const Test& narrower) const { return {parts, fixed, test ? *test && narrower : narrower, is_elsewhere}; }
 };
 
+/// On the part of the boundary where no other condition holds.
+inline Place elsewhere() { return {{}, {}, {}, true}; }
+/// For an integral, a mean or an extreme. The problem must know the shape.
+inline Place in(const Shape& shape) { return Place().where(inside(shape)); }
 inline Place on_boundary() { return {{"boundary"}, {}, {}}; }
 inline Place on(const Shape& shape) { return {shape.names(), {}, {}}; }
 /// A part by its name, such as "pipe.side".

@@ -19,6 +19,7 @@ namespace detail {
 struct Solved;
 }
 struct OutputFiles;
+class Problem;
 
 struct EvaluationOptions {
   int mode = 1;     ///< Which eigenfunction, from 1.
@@ -30,9 +31,19 @@ struct Evaluation {
   struct Column {
     std::vector<double> re, im;  ///< A value for each point. `im` is empty unless `is_complex`.
     bool is_complex = false;
+    std::string name;  ///< The expression, with the index of a component.
   };
-  std::vector<Column> columns;
+  std::vector<Column> columns;  ///< One for each number, and for each component of a vector or a matrix.
   std::size_t outside = 0;  ///< How many points lie outside the domain. Their values are NaN.
+};
+
+/// What a picture or a VTK file shows.
+struct PlotOptions {
+  std::vector<Expr> expressions;  ///< In place of the unknowns.
+  std::vector<std::pair<std::string, double>> at;  ///< Coordinates that are held.
+  /// A vector to move each point by. It is magnified until it shows.
+  std::optional<Expr> deform;
+  int threads = 0;
 };
 
 /// The answer to a problem. It never changes, is cheap to copy, and may be used on several threads at once.
@@ -69,12 +80,16 @@ class JETSPAN_API Solution {
   // Each replaces an older file only once the new one is whole, and throws ResourceError if it cannot.
   // Each throws InputError rather than replace a file that the problem was read from.
   void save(const std::filesystem::path& path) const;
-  void save_svg(const std::filesystem::path& path, int threads = 0) const;
+  void save_svg(const std::filesystem::path& path, int threads = 0) const { save_svg(path, PlotOptions{.threads = threads}); }
   /// Writes a .vtu file. With both time and space, a .pvd series and its steps are written beside it.
-  void save_vtk(const std::filesystem::path& path, int threads = 0) const;
-  std::string svg(int threads = 0) const;
+  void save_vtk(const std::filesystem::path& path, int threads = 0) const { save_vtk(path, PlotOptions{.threads = threads}); }
+  std::string svg(int threads = 0) const { return svg(PlotOptions{.threads = threads}); }
+  void save_svg(const std::filesystem::path& path, const PlotOptions& options) const;
+  void save_vtk(const std::filesystem::path& path, const PlotOptions& options) const;
+  std::string svg(const PlotOptions& options) const;
 
  private:
+  friend Solution solve(const Problem& problem, const Options& options, const Solution* start);
   friend void check_outputs(const Solution& solution, const OutputFiles& files);
   std::shared_ptr<const detail::Solved> solved_;
   std::filesystem::path loaded_from_;
@@ -82,6 +97,12 @@ class JETSPAN_API Solution {
 
 /// Throws InputError for a file that is missing, truncated or damaged.
 JETSPAN_API Solution load(const std::filesystem::path& path);
+
+struct SweepRow;
+/// A picture of each output, fitted constant and eigenvalue of a sweep against its last value. `names` are the swept values'.
+JETSPAN_API void save_sweep_svg(const std::filesystem::path& path, const Problem& problem, const std::vector<std::string>& names, const std::vector<SweepRow>& rows);
+/// The outputs, fitted constants and eigenvalues of a summary, by name.
+JETSPAN_API std::vector<std::pair<std::string, double>> results_of(const Summary& summary);
 
 /// As `[solver]` and `--json` spell them.
 JETSPAN_API std::string_view to_string(Method method);

@@ -25,6 +25,16 @@ struct FittedConstant {
   double standard_error = 0;  ///< Infinite when the data cannot determine the constant.
 };
 
+/// An entry of `[outputs]`, or one real component of it.
+struct OutputValue {
+  std::string name;
+  double value = 0;  ///< Of a function of time, or of other coordinates, at their upper ends. NaN if it is unbounded.
+  double error = 0;  ///< Estimated and absolute; of a function, the largest. NaN from the papers' methods.
+  bool is_unbounded = false;
+  /// Where an extreme is, or where a function was read: a value for each coordinate, NaN if it has no part. Otherwise empty.
+  std::vector<double> place;
+};
+
 /// Where the time went.
 struct Phase {
   std::string name;
@@ -50,6 +60,7 @@ struct Summary {
   /// What `auto` chose: "polynomials" or "sine layer", and "weak" or "least squares". Empty for other
   /// methods.
   std::string basis, coupling;
+  std::vector<OutputValue> outputs;
 };
 
 }  // namespace jetspan

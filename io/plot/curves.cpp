@@ -12,17 +12,6 @@ namespace {
 
 constexpr const char* main_color = "#2a5c9e";
 
-struct Series {
-  std::string label;
-  Polyline points;
-};
-
-/// The curves of one quantity.
-struct Family {
-  std::string name;
-  std::vector<Series> series;
-};
-
 std::vector<double> ordinates(const Polyline& points) {
   std::vector<double> values;
   values.reserve(points.size());
@@ -44,7 +33,7 @@ Axis axis_of(const Scene& scene, int axis) {
 }
 
 /// Adds the mode's curve along the section to each quantity's family.
-void trace(const Scene& scene, const Mode& mode, const Section& line, const std::string& label,
+void trace(const Scene& scene, std::size_t mode, const Section& line, const std::string& label,
            std::vector<Family>& families) {
   const int axis = line.axes[0];
   Points points{scene.model.dimension()};
@@ -53,14 +42,14 @@ void trace(const Scene& scene, const Mode& mode, const Section& line, const std:
     point[axis] = position;
     points.push_back(point);
   }
-  const std::vector<Quantity> all = quantities(scene, mode, points);
+  const std::vector<Quantity> all = scene.shown(mode, points);
   families.resize(all.size());
   for (std::size_t k = 0; k < all.size(); ++k) {
-    families[k].name = all[k].name;
+    families[k].name = all[k].title();
     Series& series = families[k].series.emplace_back(Series{label});
     for (Index i = 0; i < points.size(); ++i)
       series.points.push_back(
-          {points[i][axis], scene.model.domain.contains(points[i]) ? all[k].values[i] : NAN});
+          {points[i][axis], all[k].values[i]});
   }
 }
 
@@ -97,14 +86,26 @@ void add_logarithmic(const std::string& title, const Axis& x, const Polyline& po
 
 }  // namespace
 
+Panel family_panel(const Family& family, const std::string& variable) {
+  std::vector<double> places;
+  Polyline dots;
+  for (const Series& series : family.series)
+    for (const auto& point : series.points) {
+      places.push_back(point[0]);
+      if (series.points.size() <= 30 && std::isfinite(point[1])) dots.push_back(point);
+    }
+  return family_panel(family, {variable, Scale::around(places)}, dots);
+}
+
 void add_curves(const Scene& scene, std::vector<Panel>& panels) {
   constexpr std::size_t max_modes = 8;
+const int axis = scene.free_axes()[0];
   const Model& model = scene.model;
   std::vector<Family> families;
   for (std::size_t k = 0; k < std::min(max_modes, scene.modes.size()); ++k)
-    trace(scene, scene.modes[k], central_section(model.domain, {0}), mode_label(scene, k), families);
+    trace(scene, k, central_section(scene, {axis}), mode_label(scene, k), families);
   for (const Family& family : families)
-    panels.push_back(family_panel(family, axis_of(scene, 0), observed(model, family.name)));
+    panels.push_back(family_panel(family, axis_of(scene, axis), scene.held.empty() ? observed(model, family.name) : Polyline()));
 }
 
 void add_patch_steps(const Scene& scene, std::vector<Panel>& panels) {
@@ -126,11 +127,11 @@ void add_patch_steps(const Scene& scene, std::vector<Panel>& panels) {
 
 void add_profiles(const Scene& scene, int along, int across, std::vector<Panel>& panels) {
   const Box& bounds = scene.model.domain.bounds();
-  Section line{{along}, bounds.lo};
+  Section line = central_section(scene, {along});
   std::vector<Family> families;
   for (const double fraction : {0.0, 0.25, 0.5, 0.75, 1.0}) {
     line.anchor[across] = std::lerp(bounds.lo[across], bounds.hi[across], fraction);
-    trace(scene, scene.modes[0], line, position_label(scene.model, line), families);
+    trace(scene, 0, line, position_label(scene.model, line), families);
   }
   for (const Family& family : families) panels.push_back(family_panel(family, axis_of(scene, along)));
 }

@@ -5,7 +5,21 @@
 
 namespace jetspan::detail {
 
-/// For a problem with one coordinate: a panel for each unknown, with every mode and any observations.
+struct Series {
+  std::string label;
+  Polyline points;
+};
+
+/// The curves of one quantity.
+struct Family {
+  std::string name;
+  std::vector<Series> series;
+};
+
+/// Against a variable, over the range that the curves cover.
+Panel family_panel(const Family& family, const std::string& variable);
+
+/// Where one coordinate varies: a panel for each unknown, with every mode and any observations.
 void add_curves(const Scene& scene, std::vector<Panel>& panels);
 /// For the same: the estimated error and the patches' widths, as steps.
 void add_patch_steps(const Scene& scene, std::vector<Panel>& panels);

@@ -6,8 +6,9 @@
 #include <cmath>
 
 #include "io/plot/colors.h"
-#include "io/plot/encoding.h"
+
 #include "io/plot/mesh.h"
+#include "io/plot/raster.h"
 
 namespace jetspan::detail {
 namespace {
@@ -15,35 +16,8 @@ namespace {
 /// Samples for each pixel of the figure, along each axis.
 constexpr double sharpness = 1.25;
 
-/// Values at the centres of an image's pixels, row by row from the top. NaN outside the domain.
-struct Raster {
-  Index width = 0, height = 0;
-  std::vector<double> values;
-
-  /// Copies values one pixel outwards, so that the image reaches the outline that clips it.
-  void spread() {
-    const std::vector<double> old = values;
-    for (Index i = 0; i < width * height; ++i) {
-      const Index column = i % width;
-      for (const Index from : {column > 0 ? i - 1 : i, column + 1 < width ? i + 1 : i, i - width, i + width})
-        if (std::isnan(values[i]) && from >= 0 && from < width * height) values[i] = old[from];
-    }
-  }
-
-  std::string uri(const Scale& scale) const {
-    std::vector<Color> table(512);
-    const auto last = static_cast<double>(table.size() - 1);
-    for (std::size_t i = 0; i < table.size(); ++i) table[i] = map_color(static_cast<double>(i) / last);
-    std::vector<std::uint8_t> bytes;
-    for (const double value : values) {
-      const Color color = std::isfinite(value)
-                              ? table[std::lround(last * std::clamp(scale.fraction(value), 0.0, 1.0))]
-                              : Color{200, 200, 200};
-      bytes.insert(bytes.end(), color.begin(), color.end());
-    }
-    return png_uri(bytes, static_cast<int>(width), static_cast<int>(height));
-  }
-};
+/// In pixels of the figure.
+constexpr double arrow_spacing = 17;
 
 /// Whether a coordinate is a Cartesian one of space, so that its unit is that of the others.
 bool is_length(const std::string& name) {
@@ -67,7 +41,7 @@ Panel PlaneView::blank(const std::string& title) const {
   const auto axis = [&](int k) { return Axis{model.coordinates[k], {bounds.lo[k], bounds.hi[k]}}; };
   const Axis x = axis(plane_.axes[0]), y = axis(plane_.axes[1]);
   const std::string place = position_label(model, plane_);
-  Panel panel(place.empty() ? title : title + " at " + place, x, y, is_length(x.name) && is_length(y.name));
+  Panel panel(place.empty() ? title : title + " at " + place, x, y, std::ranges::all_of(plane_.axes, [&](int k) { return k < model.domain.shape_dimension() || is_length(model.coordinates[k]); }));
   panel.clip_to(outline_);
   return panel;
 }
@@ -96,14 +70,24 @@ std::vector<Panel> PlaneView::maps(std::size_t mode) const {
 
   std::vector<Panel> panels;
   const std::string label = mode_label(scene_, mode);
-  for (const auto& [name, values] : quantities(scene_, scene_.modes[mode], points)) {
+  std::vector<bool> vacant(width * height, true);
+  for (const Index pixel : pixels) vacant[pixel] = false;
+  for (const Quantity& quantity : scene_.shown(mode, points)) {
     Raster raster{width, height, std::vector<double>(width * height, NAN)};
-    for (std::size_t i = 0; i < pixels.size(); ++i) raster.values[pixels[i]] = values[i];
-    for (int round = 0; round < 4; ++round) raster.spread();
-    const Scale scale = Scale::around(values);
-    Panel& panel = panels.emplace_back(blank(label.empty() ? name : fmt::format("{} for {}", name, label)));
+    for (std::size_t i = 0; i < pixels.size(); ++i) raster.values[pixels[i]] = quantity.values[i];
+    for (int round = 0; round < 4; ++round) raster.spread(vacant);
+    const Scale scale = Scale::of_field(quantity.values);
+    Panel& panel = panels.emplace_back(blank(label.empty() ? quantity.title() : fmt::format("{} for {}", quantity.title(), label)));
     panel.add_image(raster.uri(scale));
     panel.set_color_bar(scale);
+
+    const auto stride = static_cast<Index>(arrow_spacing * sharpness);
+    for (Index i = 0; i < points.size() && !quantity.components.empty(); ++i) {
+      if (pixels[i] % width % stride != stride / 2 || pixels[i] / width % stride != stride / 2) continue;
+      const std::array part{component(scene_.model, quantity, x, i), component(scene_.model, quantity, y, i)};
+      const double length = arrow_spacing * std::sqrt(std::hypot(part[0], part[1]) / scale.hi);
+      if (length > 2) panel.add_arrow({points[i][x], points[i][y]}, part, length);
+    }
   }
   return panels;
 }

@@ -158,6 +158,34 @@ Mesh fitted_mesh(const Domain& domain, const Section& section,
   return MeshBuilder(domain, section, lines).build();
 }
 
+Skin skin_of(const Mesh& mesh) {
+  // Each side of a hexahedron is halved as the simplices beside it halve it: from its lowest corner to its highest.
+  using Triangle = std::array<Index, 3>;
+  static const std::map<CellType, std::vector<Triangle>> sides{
+      {CellType::triangle, {{0, 1, 2}}},
+      {CellType::quad, {{0, 1, 2}, {0, 2, 3}}},
+      {CellType::tetrahedron, {{0, 1, 2}, {0, 1, 3}, {0, 2, 3}, {1, 2, 3}}},
+      {CellType::hexahedron, {{0, 1, 2}, {0, 3, 2}, {4, 5, 6}, {4, 7, 6}, {0, 1, 5}, {0, 4, 5}, {3, 2, 6}, {3, 7, 6}, {0, 3, 7}, {0, 4, 7}, {1, 2, 6}, {1, 5, 6}}}};
+  std::set<Triangle> unpaired;
+  for (std::size_t cell = 0; cell < mesh.types.size(); ++cell)
+    for (Triangle triangle : sides.at(mesh.types[cell])) {
+      for (Index& node : triangle) node = mesh.connectivity[(cell == 0 ? 0 : mesh.ends[cell - 1]) + node];
+      std::sort(triangle.begin(), triangle.end());
+      if (unpaired.erase(triangle) == 0) unpaired.insert(triangle);
+    }
+  Skin skin{{mesh.nodes.dimension}, {unpaired.begin(), unpaired.end()}};
+  std::vector<Index> numbers(mesh.nodes.size(), -1);
+  for (Triangle& triangle : skin.triangles)
+    for (Index& node : triangle) {
+      if (numbers[node] < 0) {
+        numbers[node] = skin.nodes.size();
+        skin.nodes.push_back(mesh.nodes[node]);
+      }
+      node = numbers[node];
+    }
+  return skin;
+}
+
 std::vector<std::vector<std::array<double, 2>>> boundary_loops(const Mesh& mesh, const Section& section) {
   // Neighbours run along their shared edge in opposite directions, so only the boundary is left.
   std::set<std::pair<Index, Index>> edges;

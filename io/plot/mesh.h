@@ -23,6 +23,13 @@ struct Mesh {
 /// `section.axes[k]`. A cell that the boundary cuts is split into simplices, and those are trimmed to it.
 Mesh fitted_mesh(const Domain& domain, const Section& section, const std::vector<std::vector<double>>& lines);
 
+struct Skin {
+  Points nodes;
+  std::vector<std::array<Index, 3>> triangles;
+};
+/// The cells of a plane mesh, or the faces of a solid one that no two cells share.
+Skin skin_of(const Mesh& mesh);
+
 /// The closed boundary of a mesh in a plane, in the section's two coordinates.
 std::vector<std::vector<std::array<double, 2>>> boundary_loops(const Mesh& mesh, const Section& section);
 

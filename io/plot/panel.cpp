@@ -15,6 +15,7 @@ namespace {
 // In pixels. The margins hold the labels, and on the right a colour bar or a legend.
 constexpr double full_width = 300, full_height = 260;
 constexpr double left_margin = 72, right_margin = 100, top_margin = 34, bottom_margin = 46;
+constexpr double column_width = left_margin + full_width + right_margin;
 constexpr double digit_width = 6.8;
 
 std::string text(double x, double y, const char* anchor, const std::string& words,
@@ -64,7 +65,10 @@ int tick_count(double pixels) { return std::clamp(static_cast<int>(pixels / 32),
 Panel::Panel(std::string title, Axis x, Axis y, bool true_shape)
     : title_(std::move(title)), x_(std::move(x)), y_(std::move(y)), width_(full_width), height_(full_height) {
   const double ratio = (x_.scale.hi - x_.scale.lo) / (y_.scale.hi - y_.scale.lo);
-  if (true_shape && ratio >= 1.0 / 6 && ratio <= 6) {
+  if (true_shape && ratio > 3.2) {
+    width_ += column_width;
+    height_ = std::max(width_ / ratio, 36.0);
+  } else if (true_shape && ratio >= 1.0 / 6) {
     width_ = std::min(full_width, full_height * ratio);
     height_ = width_ / ratio;
   }
@@ -110,6 +114,14 @@ void Panel::add_dots(const Polyline& points, const std::string& color) {
   }
 }
 
+void Panel::add_arrow(std::array<double, 2> point, std::array<double, 2> direction, double length) {
+  const auto [x, y] = pixel(point);
+  const double across = direction[0] * width_ / (x_.scale.hi - x_.scale.lo), up = direction[1] * height_ / (y_.scale.hi - y_.scale.lo);
+  const double dx = length * across / std::hypot(across, up), dy = -length * up / std::hypot(across, up);
+  if (!std::isfinite(dx + dy)) return;
+  arrows_ += fmt::format("M{:.1f} {:.1f}l{:.1f} {:.1f}m{:.1f} {:.1f}L{:.1f} {:.1f}l{:.1f} {:.1f}", x - dx / 2, y - dy / 2, dx, dy, -0.3 * dx - 0.17 * dy, -0.3 * dy + 0.17 * dx, x + dx / 2, y + dy / 2, -0.3 * dx + 0.17 * dy, -0.3 * dy - 0.17 * dx);
+}
+
 void Panel::add_image(const std::string& uri) {
   content_ +=
       fmt::format(R"(<image width="{:.2f}" height="{:.2f}" preserveAspectRatio="none" xlink:href="{}"/>)"
@@ -151,8 +163,15 @@ std::string Panel::axes_svg() const {
                      marks) +
          labels + text(width_ / 2, height_ + 34, "middle", x_.name, name_style) +
          text(-height_ / 2, -std::min(widest(ticks) + 14, left_margin - 12), "middle", y_.name,
-              name_style + R"svg( transform="rotate(-90)")svg") +
-         text(width_ / 2, -10, "middle", title_, R"( font-size="13" font-weight="bold")");
+              name_style + R"svg( transform="rotate(-90)")svg");
+}
+
+std::string Panel::compass_svg() const {
+  std::string svg;
+  const double x = -25, y = height_ + 10;
+  for (const auto& [name, line] : compass_)
+    svg += fmt::format(R"(<path d="M{:.1f} {:.1f}l{:.1f} {:.1f}" stroke="#666"/>)", x, y, line[0], -line[1]) + text(x + 1.35 * line[0], y - 1.35 * line[1] + 4, "middle", name, R"( font-style="italic")");
+  return svg;
 }
 
 std::string Panel::key_svg() const {
@@ -165,9 +184,9 @@ std::string Panel::key_svg() const {
     row += 17;
   }
   if (!color_bar_) return key;
-  key += fmt::format(R"svg(<rect x="{:.1f}" width="12" height="{:.1f}" fill="url(#map)" stroke="#666"/>)svg"
-                     "\n",
-                     left, height_);
+  key += fmt::format(R"svg(<rect x="{:.1f}" width="12" height="{:.1f}" fill="url(#{})" stroke="#666"/>)svg"
+ "\n",
+ left, height_, color_bar_->diverging ? "signed" : "map");
   for (const auto& [value, label] : color_bar_->ticks(tick_count(height_) + 1)) {
     const double y = height_ * (1 - color_bar_->fraction(value));
     key += fmt::format(R"(<path d="M{:.1f} {:.1f}h4" stroke="#666"/>)", left + 12, y);
@@ -177,30 +196,31 @@ std::string Panel::key_svg() const {
 }
 
 std::string Panel::svg(int id) const {
-  if (outline_.empty()) return content_ + axes_svg() + key_svg();
+  const std::string arrows = arrows_.empty() ? "" : fmt::format(R"(<g fill="none" stroke-linecap="round"><path d="{0}" stroke="#222" stroke-width="1.9" opacity="0.55"/><path d="{0}" stroke="white" stroke-width="0.9"/></g>)", arrows_);
+  const std::string frame = arrows + (compass_.empty() ? axes_svg() : compass_svg()) + key_svg() + text(width_ / 2, -10, "middle", title_, R"( font-size="13" font-weight="bold")");
+  if (outline_.empty()) return content_ + frame;
   // A notebook may put several figures in one page, where equal names must mean equal outlines.
   return fmt::format(R"svg(<clipPath id="shape{0}"><path d="{1}"/></clipPath>
 <g clip-path="url(#shape{0})">
 {2}</g>
 <path d="{1}" fill="none" stroke="#222" stroke-width="0.8"/>
 )svg",
-                     fmt::format("{}-{:x}", id, std::hash<std::string>{}(outline_)), outline_, content_) +
-         axes_svg() + key_svg();
+                     fmt::format("{}-{:x}", id, std::hash<std::string>{}(outline_)), outline_, content_) + frame;
 }
 
 std::string figure_svg(const std::string& title, const std::string& subtitle,
                        const std::vector<Panel>& panels) {
-  const std::size_t columns = panels.size() == 4 ? 2 : std::min<std::size_t>(3, panels.size());
-  constexpr double column_width = left_margin + full_width + right_margin;
+  const auto span = [](const Panel& panel) -> std::size_t { return panel.width() > full_width ? 2 : 1; };
+  const bool has_wide = std::ranges::any_of(panels, [&](const Panel& panel) { return span(panel) > 1; });
+  const std::size_t columns = has_wide || panels.size() == 4 ? 2 : std::clamp<std::size_t>(panels.size(), 1, 3);
   std::string body;
   double top = title.empty() ? 26 : 50;
   if (!title.empty()) body += text(16, 26, "start", title, R"( font-size="17" font-weight="bold")");
   body += text(16, top - 6, "start", subtitle, R"( font-size="12" fill="#555")");
-  for (std::size_t first = 0; first < panels.size(); first += columns) {
+  for (std::size_t i = 0; i < panels.size();) {
     double tallest = 0;
-    for (std::size_t i = first; i < std::min(first + columns, panels.size()); ++i) {
-      const double left =
-          static_cast<double>(i - first) * column_width + left_margin + (full_width - panels[i].width()) / 2;
+    for (std::size_t column = 0; i < panels.size() && column + span(panels[i]) <= columns; column += span(panels[i++])) {
+      const double left = static_cast<double>(column) * column_width + left_margin + std::max(0.0, full_width - panels[i].width()) / 2;
       body += fmt::format("<g transform=\"translate({:.1f} {:.1f})\">\n{}</g>\n", std::round(left) + 0.5,
                           std::round(top + top_margin) + 0.5, panels[i].svg(static_cast<int>(i)));
       tallest = std::max(tallest, panels[i].height());
@@ -208,17 +228,20 @@ std::string figure_svg(const std::string& title, const std::string& subtitle,
     top += top_margin + tallest + bottom_margin;
   }
 
-  std::string stops;
-  for (int i = 0; i <= 16; ++i)
-    stops += fmt::format(R"(<stop offset="{}" stop-color="{}"/>)", i / 16.0, hex(map_color(i / 16.0)));
+  const auto stops = [](Color (*color)(double)) {
+    std::string all;
+    for (int i = 0; i <= 16; ++i) all += fmt::format(R"(<stop offset="{}" stop-color="{}"/>)", i / 16.0, hex(color(i / 16.0)));
+    return all;
+  };
   return fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" )"
       R"(width="{0:.0f}" height="{1:.0f}" viewBox="0 0 {0:.0f} {1:.0f}" font-family="sans-serif" font-size="11" fill="#222">
 <linearGradient id="map" x1="0" y1="1" x2="0" y2="0">{2}</linearGradient>
+<linearGradient id="signed" x1="0" y1="1" x2="0" y2="0">{3}</linearGradient>
 <rect width="100%" height="100%" fill="white"/>
-{3}</svg>
+{4}</svg>
 )",
-      static_cast<double>(columns) * column_width, top, stops, body);
+      static_cast<double>(columns) * column_width, top, stops(map_color), stops(diverging_color), body);
 }
 
 }  // namespace jetspan::detail

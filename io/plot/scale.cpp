@@ -50,6 +50,12 @@ Scale Scale::around(std::span<const double> values, double margin) {
   return {lo - below < reach ? below : lo, above - hi < reach ? above : hi};
 }
 
+Scale Scale::of_field(std::span<const double> values) {
+  const Scale plain = around(values);
+  const double reach = std::max(-plain.lo, plain.hi);
+  return std::min(-plain.lo, plain.hi) > 0.1 * reach ? Scale{-reach, reach, false, true} : plain;
+}
+
 Scale Scale::decades_around(std::span<const double> values) {
   double lo = infinity, hi = -infinity;
   for (const double value : values) {

@@ -14,6 +14,12 @@ bool Scene::has_errors() const {
   return std::ranges::any_of(patches(), [](const Patch& patch) { return patch.error > 0; });
 }
 
+std::vector<int> Scene::free_axes() const {
+  std::vector<int> axes = axes_by_role(model);
+  std::erase_if(axes, [&](int axis) { return held.contains(axis); });
+  return axes;
+}
+
 bool is_spatial(const Model& model, int axis) {
   const auto differentiated = [&](const std::vector<int>& orders) { return orders[axis] > 0; };
   return axis != model.time_axis &&
@@ -28,6 +34,12 @@ std::vector<int> axes_by_role(const Model& model) {
   };
   std::ranges::sort(axes, {}, role);
   return axes;
+}
+
+double component(const Model& model, const Quantity& vector, int axis, Index point) {
+  std::size_t place = 0;
+  for (int earlier = 0; earlier < axis; ++earlier) place += is_spatial(model, earlier) ? 1 : 0;
+  return is_spatial(model, axis) && place < vector.components.size() ? vector.components[place][point] : 0;
 }
 
 std::string mode_label(const Scene& scene, std::size_t mode) {
@@ -64,11 +76,12 @@ bool Section::meets(const Box& box, const Box& bounds) const {
   return true;
 }
 
-Section central_section(const Domain& domain, std::vector<int> axes) {
+Section central_section(const Scene& scene, std::vector<int> axes) {
+ const Domain& domain = scene.model.domain;
   Section section{std::move(axes), domain.bounds().lo};
   Box slice = domain.bounds();
   for (int axis = 0; axis < domain.dimension(); ++axis) {
-    section.anchor[axis] = slice.center(axis);
+    section.anchor[axis] = scene.held.contains(axis) ? scene.held.at(axis) : slice.center(axis);
     if (!section.spans(axis)) slice.lo[axis] = slice.hi[axis] = section.anchor[axis];
   }
   if (!domain.overlap(slice)) {
@@ -76,6 +89,7 @@ Section central_section(const Domain& domain, std::vector<int> axes) {
     const Points inside = sample_interior(domain, 1, Sampling::halton, random);
     std::copy_n(inside.coordinates.begin(), inside.empty() ? 0 : domain.shape_dimension(),
                 section.anchor.begin());
+ for (const auto [axis, value] : scene.held) section.anchor[axis] = value;
   }
   return section;
 }
@@ -109,25 +123,6 @@ std::vector<double> grid_lines(const Scene& scene, const Section& section, int a
       lines.push_back(std::lerp(start, stop, static_cast<double>(step) / static_cast<double>(steps)));
   }
   return lines;
-}
-
-std::vector<Quantity> quantities(const Scene& scene, const Mode& mode, const Points& points) {
-  const Model& model = scene.model;
-  std::vector<Slot> slots(model.unknown_count());
-  for (int unknown = 0; unknown < model.unknown_count(); ++unknown) slots[unknown].unknown = unknown;
-  const Matrix values = mode.field.evaluate(points, slots, scene.threads);
-
-  std::vector<Quantity> all;
-  for (int unknown = 0; unknown < model.unknown_count(); ++unknown) {
-    const std::string& name = model.unknowns[unknown];
-    all.push_back({name, {values.row(unknown), values.row(unknown) + points.size()}});
-    if (!model.complex || unknown % 2 == 0) continue;
-    Quantity modulus{name.substr(0, name.rfind('_')) + "_abs", all.back().values};
-    for (Index i = 0; i < points.size(); ++i)
-      modulus.values[i] = std::hypot(values(unknown - 1, i), values(unknown, i));
-    all.push_back(std::move(modulus));
-  }
-  return all;
 }
 
 }  // namespace jetspan::detail

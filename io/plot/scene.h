@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,13 +11,30 @@
 
 namespace jetspan::detail {
 
+/// What one picture or array shows. It is NaN where it has no value.
+struct Quantity {
+  std::string name;
+  std::vector<double> values;  ///< Of a vector, its length.
+  std::vector<std::vector<double>> components;  ///< Of a vector, along the axes of space.
+
+  std::string title() const { return components.empty() ? name : "|" + name + "|"; }
+};
+using Quantities = std::function<std::vector<Quantity>(std::size_t mode, const Points& points)>;
+
 /// A solution, as the pictures need it.
 struct Scene {
   const Model& model;
   std::span<const Mode> modes;
   const Summary& summary;
   std::string title;
-  int threads = 1;
+  Quantities shown;
+  Quantities shift;  ///< One vector that moves each point, or nothing.
+  Quantities regions;  ///< For each named region: 1 inside it, and 0 outside.
+  std::map<int, double> held;  ///< By axis, the coordinates that do not vary.
+ bool shows_patches = true;
+
+  /// Those that vary: of space, then time, then the parameters.
+  std::vector<int> free_axes() const;
 
   const std::vector<Patch>& patches() const { return modes[0].field.patches(); }
   bool has_errors() const;
@@ -36,27 +55,21 @@ bool is_spatial(const Model& model, int axis);
 /// The axes of space, then time, then the parameters.
 std::vector<int> axes_by_role(const Model& model);
 
+/// Of a vector at one of its points: the part along an axis, which is 0 unless that is one of space.
+double component(const Model& model, const Quantity& vector, int axis, Index point);
+
 /// Such as "E = 4.93"; empty without eigenvalues.
 std::string mode_label(const Scene& scene, std::size_t mode);
 /// The coordinates that a section holds fixed, such as "t = 0.5, z = 0".
 std::string position_label(const Model& model, const Section& section);
 
 /// The section along `axes` through the middle of the domain or, where that misses it, through some other
-/// point.
-Section central_section(const Domain& domain, std::vector<int> axes);
+/// point. It keeps to the held coordinates.
+Section central_section(const Scene& scene, std::vector<int> axes);
 
 /// Positions along an axis of the section: about `count` even steps, joined by the domain's corners and by
 /// `per_patch` steps across each patch, so that thin layers show. There are never many more than `limit`.
 std::vector<double> grid_lines(const Scene& scene, const Section& section, int axis, int count, int per_patch,
                                int limit);
-
-/// What one picture or array shows.
-struct Quantity {
-  std::string name;
-  std::vector<double> values;
-};
-
-/// Each unknown at the points, with the modulus after the two parts of a complex one.
-std::vector<Quantity> quantities(const Scene& scene, const Mode& mode, const Points& points);
 
 }  // namespace jetspan::detail

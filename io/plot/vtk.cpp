@@ -36,14 +36,24 @@ std::string document(const char* type, const std::string& body) {
       type, std::endian::native == std::endian::little ? "LittleEndian" : "BigEndian", body);
 }
 
+std::string point_array(const std::string& name, const Quantity& quantity) {
+  if (quantity.components.empty()) return data_array("Float64", name, quantity.values);
+  const std::size_t count = std::max<std::size_t>(3, quantity.components.size());
+  std::vector<double> values(count * quantity.values.size());
+  for (std::size_t k = 0; k < quantity.components.size(); ++k)
+    for (std::size_t i = 0; i < quantity.values.size(); ++i) values[count * i + k] = quantity.components[k][i];
+  return data_array("Float64", name, values, static_cast<int>(count));
+}
+
 std::string point_data(const Scene& scene, const Points& nodes) {
   std::string arrays, first;
   for (std::size_t mode = 0; mode < scene.modes.size(); ++mode)
-    for (const auto& [own_name, values] : quantities(scene, scene.modes[mode], nodes)) {
-      const std::string name = scene.model.eigen ? fmt::format("{}_{}", own_name, mode + 1) : own_name;
-      if (first.empty()) first = name;
-      arrays += data_array("Float64", name, values);
+    for (const Quantity& quantity : scene.shown(mode, nodes)) {
+      const std::string name = scene.model.eigen ? fmt::format("{}_{}", quantity.name, mode + 1) : quantity.name;
+      if (first.empty() && quantity.components.empty()) first = name;
+      arrays += point_array(name, quantity);
     }
+  for (const Quantity& region : scene.regions(0, nodes)) arrays += point_array(region.name, region);
   if (scene.has_errors()) {
     std::vector<std::int64_t> patches;
     std::vector<double> errors;
@@ -98,12 +108,13 @@ std::vector<std::string> vtk_names(const Model& model, const std::string& name) 
 void write_vtk(const Scene& scene, const std::string& name, const FileSink& sink) {
   const Model& model = scene.model;
   const Box& bounds = model.domain.bounds();
-  std::vector<int> axes = axes_by_role(model);
-  if (has_series(model)) std::erase(axes, *model.time_axis);
+  std::vector<int> axes = scene.free_axes();
+  const bool is_series = has_series(model) && !scene.held.contains(*model.time_axis) && axes.size() > 1;
+  if (is_series) std::erase(axes, *model.time_axis);
   axes.resize(std::min<std::size_t>(axes.size(), 3));
-  Section section = central_section(model.domain, axes);
+  Section section = central_section(scene, axes);
 
-  if (has_series(model)) {
+ if (is_series) {
     const int time = *model.time_axis;
     const std::vector<std::string> names = vtk_names(model, name);
     std::string steps;
@@ -116,7 +127,7 @@ void write_vtk(const Scene& scene, const std::string& name, const FileSink& sink
           fmt::format("<DataSet timestep=\"{}\" file=\"{}\"/>\n", section.anchor[time], xml_escaped(file));
     }
     sink(names[time_steps + 1], document("Collection", steps));
-    if (model.dimension() == 2) section.axes.push_back(time);
+    if (scene.free_axes().size() == 2) section.axes.push_back(time);
   }
   sink(name, grid_file(scene, section));
 }

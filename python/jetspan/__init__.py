@@ -7,14 +7,15 @@ flux = solution.eval("-k*u_x", x=xs, y=ys)
 
 from ._core import InputError, Progress, ResourceError
 from ._core import version as __version__
-from ._solution import Fitted, JetspanWarning, Solution, TrueError, load
-from ._solve import NotConvergedError, check, solve
+from ._solution import Fitted, JetspanWarning, Output, Solution, TrueError, load
+from ._solve import NotConvergedError, check, solve, sweep
 
 __all__ = [
     "Fitted",
     "InputError",
     "JetspanWarning",
     "NotConvergedError",
+    "Output",
     "Progress",
     "ResourceError",
     "Solution",
@@ -23,4 +24,5 @@ __all__ = [
     "check",
     "load",
     "solve",
+    "sweep",
 ]

@@ -31,7 +31,27 @@ class FittedConstant:
     value: float
     standard_error: float
 
+class OutputValue:
+    name: str
+    value: float
+    error: float
+    is_unbounded: bool
+    place: list[float]
+
+class SweepRow:
+    values: list[float]
+    summary: Summary
+    is_refused: bool
+
+class PlotOptions:
+    def __init__(
+        self, expressions: list[str], at: list[tuple[str, float]], deform: str | None, threads: int, /
+    ) -> None: ...
+
 class Summary:
+    results: list[tuple[str, float]]
+    outputs: list[OutputValue]
+    
     status: Literal["converged", "not_converged", "ill_posed", "finished"]
     message: str
     notes: list[str]
@@ -58,11 +78,11 @@ class Solution:
     mode_count: int
     def evaluate(
         self, expressions: list[str], points: _Reals, mode: int, threads: int, /
-    ) -> tuple[list[tuple[_Reals, _Reals | None]], int]: ...
+    ) -> tuple[list[tuple[str, _Reals, _Reals | None]], int]: ...
     def save(self, path: _Path, /) -> None: ...
-    def save_svg(self, path: _Path, threads: int, /) -> None: ...
-    def save_vtk(self, path: _Path, threads: int, /) -> None: ...
-    def svg(self, threads: int, /) -> str: ...
+    def save_svg(self, path: _Path, options: PlotOptions, /) -> None: ...
+    def save_vtk(self, path: _Path, options: PlotOptions, /) -> None: ...
+    def svg(self, options: PlotOptions, /) -> str: ...
 
 class Problem:
     threads: int
@@ -71,6 +91,9 @@ class Problem:
     @staticmethod
     def from_text(toml: str, name: str, /) -> Problem: ...
     def set(self, name: str, value: str, /) -> None: ...
+    coordinates: list[str]
+    def callback(self, name: str, functions: list[Callable[[_Reals, int], _Reals]], /) -> None: ...
+    def sweep(self, values: list[tuple[str, list[float]]], /) -> list[SweepRow]: ...
     def describe(self) -> str: ...
     def solve(self, progress: Callable[[Progress], object] | None) -> Solution: ...
 

@@ -2,6 +2,7 @@ import math
 import os
 import tempfile
 import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -31,6 +32,13 @@ class Fitted(NamedTuple):
     stderr: float
 
 
+class Output(NamedTuple):
+    value: float
+    error: float
+    unbounded: bool
+    place: dict[str, float]
+
+
 class Solution:
     """The answer to a problem, as a function of its coordinates. Threads may share it."""
 
@@ -58,6 +66,19 @@ class Solution:
         self.fitted: dict[str, Fitted] = {
             fit.name: Fitted(fit.value, fit.standard_error) for fit in summary.fitted
         }
+        self.outputs: dict[str, Output] = {
+            output.name: Output(
+                output.value,
+                output.error,
+                output.is_unbounded,
+                {
+                    name: at
+                    for name, at in zip(self.coordinates, output.place, strict=False)
+                    if not math.isnan(at)
+                },
+            )
+            for output in summary.outputs
+        }
         self.eigenvalues: NDArray[np.float64] = np.array(summary.eigenvalues)
         self.patches: int = summary.patches
         self.basis: str = summary.basis
@@ -67,11 +88,17 @@ class Solution:
     def __call__(self, /, **coordinates: ArrayLike) -> Any:  # noqa: ANN401 (the problem decides the type)
         """The unknowns at broadcast points: an array if there is one unknown, or else a dict of arrays."""
         columns = self._evaluate(list(self.unknowns), coordinates)
-        return columns[0] if len(columns) == 1 else dict(zip(self.unknowns, columns, strict=True))
+        return columns[self.unknowns[0]] if len(columns) == 1 else columns
 
     def eval(self, expression: str, /, **coordinates: ArrayLike) -> NDArray[Any]:
-        """An expression at broadcast points. It may use derivatives, definitions and fitted constants."""
-        return self._evaluate([expression], coordinates)[0]
+        """An expression at broadcast points. The indices of a vector or a matrix come first."""
+        columns = self._evaluate([expression], coordinates)
+        indices = list(columns)[-1][len(expression) :]
+        if not indices:
+            return columns[expression]
+        shape = tuple(int(index) for index in indices.strip("[]").split(","))
+        parts = np.stack(list(columns.values()))
+        return parts.reshape(shape + parts.shape[1:])
 
     def mode(self, number: int) -> "Solution":
         """The same solution with another eigenfunction in view. They are counted from 1."""
@@ -85,16 +112,23 @@ class Solution:
         """Writes the file that `jetspan.load` and `jetspan eval` read."""
         self._result.save(path)
 
-    def svg(self) -> str:
-        """The picture that a notebook shows."""
-        return self._result.svg(self._threads)
+    def svg(self, *expressions: str, at: Mapping[str, float] | None = None, deform: str | None = None) -> str:
+        """The picture that a notebook shows, or one of these expressions, with coordinates held `at`."""
+        return self._result.svg(self._plot(expressions, at, deform))
 
-    def save_svg(self, path: PathLike) -> None:
-        self._result.save_svg(path, self._threads)
+    def save_svg(
+        self, path: PathLike, *expressions: str, at: Mapping[str, float] | None = None, deform: str | None = None
+    ) -> None:
+        self._result.save_svg(path, self._plot(expressions, at, deform))
 
-    def save_vtk(self, path: PathLike) -> None:
+    def save_vtk(self, path: PathLike, *expressions: str, at: Mapping[str, float] | None = None) -> None:
         """Writes a .vtu file for ParaView and, with both time and space, a .pvd series beside it."""
-        self._result.save_vtk(path, self._threads)
+        self._result.save_vtk(path, self._plot(expressions, at, None))
+
+    def _plot(
+        self, expressions: Sequence[str], at: Mapping[str, float] | None, deform: str | None
+    ) -> _core.PlotOptions:
+        return _core.PlotOptions(list(expressions), list((at or {}).items()), deform, self._threads)
 
     def _repr_svg_(self) -> str | None:
         return self.svg() if self._result.mode_count > 0 else None
@@ -128,26 +162,26 @@ class Solution:
                 f"the shapes do not broadcast: {shapes}; for a grid, add an axis with [:, None]"
             ) from None
 
-    def _evaluate(self, expressions: list[str], given: dict[str, ArrayLike]) -> list[NDArray[Any]]:
+    def _evaluate(self, expressions: list[str], given: dict[str, ArrayLike]) -> dict[str, NDArray[Any]]:
         arrays = self._broadcast(given)
         shape = arrays[0].shape
         count = math.prod(shape)
-        results: list[NDArray[Any]] = []
+        results: dict[str, NDArray[Any]] = {}
         outside = 0
         for start in range(0, max(count, 1), CHUNK):
             part = slice(start, start + CHUNK)
             points = np.stack([array.flat[part] for array in arrays], axis=1).astype(float, copy=False)
             columns, missed = self._result.evaluate(expressions, points, self._mode, self._threads)
             outside += missed
-            results = results or [np.empty(count, float if im is None else complex) for _, im in columns]
-            for result, (re, im) in zip(results, columns, strict=True):
-                result.real[part] = re
+            results = results or {name: np.empty(count, float if im is None else complex) for name, _, im in columns}
+            for name, re, im in columns:
+                results[name].real[part] = re
                 if im is not None:
-                    result.imag[part] = im
+                    results[name].imag[part] = im
         if outside:
             message = f"{outside} of {count} points are outside the domain, where values are nan"
             warnings.warn(message, JetspanWarning, stacklevel=3)
-        return [result.reshape(shape)[()] for result in results]
+        return {name: result.reshape(shape)[()] for name, result in results.items()}
 
 
 def load(path: PathLike) -> Solution:

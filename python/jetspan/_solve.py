@@ -1,9 +1,13 @@
 import os
 import warnings
 from collections.abc import Callable, Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _toml
+from ._functions import Functions
 from ._solution import JetspanWarning, Solution
 
 ProblemLike: TypeAlias = str | os.PathLike[str] | Mapping[str, object]
@@ -22,15 +26,20 @@ class NotConvergedError(RuntimeError):
 
 def _read(
     problem: ProblemLike, replaced: Mapping[str, object] | None, settings: Mapping[str, object]
-) -> _core.Problem:
+) -> tuple[_core.Problem, Functions]:
+    functions = Functions(problem)
     if isinstance(problem, Mapping):
+        if isinstance(defined := problem.get("define"), Mapping):
+            formulas = {name: item for name, item in defined.items() if name not in functions.by_name}
+            problem = {**problem, "define": formulas}
         read = _core.Problem.from_text(_toml.document(problem), "<dict>")
     else:
         read = _core.Problem.from_file(os.fspath(problem))
     solver = {f"solver.{name}": value for name, value in settings.items() if value is not None}
     for name, value in {**(replaced or {}), **solver}.items():
         read.set(name, _toml.setting(name, value))
-    return read
+    functions.add_to(read)
+    return read, functions
 
 
 def solve(
@@ -49,8 +58,9 @@ def solve(
 
     Raises InputError for bad input, and NotConvergedError if the tolerance was not reached.
     """
-    read = _read(problem, set, {"tolerance": tolerance, "method": method, **settings})
-    result = read.solve(progress)
+    read, functions = _read(problem, set, {"tolerance": tolerance, "method": method, **settings})
+    with functions.raising():
+        result = read.solve(progress)
     solution = Solution(result, threads=read.threads)
     for note in solution.notes:
         warnings.warn(note, JetspanWarning, stacklevel=2)
@@ -61,4 +71,35 @@ def solve(
 
 def check(problem: ProblemLike, *, set: Mapping[str, object] | None = None) -> str:
     """What the problem was understood to mean, as `jetspan check` prints it. Nothing is solved."""
-    return _read(problem, set, {}).describe()
+    read, functions = _read(problem, set, {})
+    with functions.raising():
+        return read.describe()
+
+
+def sweep(
+    problem: ProblemLike,
+    values: Mapping[str, ArrayLike],
+    *,
+    set: Mapping[str, object] | None = None,
+    **settings: object,
+) -> dict[str, NDArray[Any]]:
+    """Solves for every combination of the values of some definitions, with the last running fastest.
+
+    The result has an array for each swept value, `status`, `message`, and each output, fitted constant and
+    eigenvalue. Those three are NaN in a row that failed.
+    """
+    read, functions = _read(problem, set, settings)
+    with functions.raising():
+        rows = read.sweep([(name, np.asarray(own, float).ravel().tolist()) for name, own in values.items()])
+    table: dict[str, NDArray[Any]] = {
+        name: np.array([row.values[k] for row in rows]) for k, name in enumerate(values)
+    }
+    table["status"] = np.array(["refused" if row.is_refused else row.summary.status for row in rows])
+    table["message"] = np.array([row.summary.message for row in rows])
+    for k, row in enumerate(rows):
+        for name, value in row.summary.results:
+            if name not in table:
+                table[name] = np.full(len(rows), np.nan)
+            if table["status"][k] in ("converged", "finished"):
+                table[name][k] = value
+    return table

@@ -15,6 +15,7 @@ void ErrorEstimate::Part::add(const Part& other) {
 
 ErrorEstimate::ErrorEstimate(const Model& model, double tolerance)
     : complex_(model.complex),
+      is_waived_(model.is_waived),
       tolerance_(tolerance),
       moments_(model.unknown_count()),
       error_squares_(moments_.size()),
@@ -58,7 +59,7 @@ double ErrorEstimate::norm(Index unknown) const {
 std::vector<double> ErrorEstimate::errors() const {
   std::vector<double> errors;
   for (Index k = 0; k < std::ssize(moments_); ++k) {
-    const bool exact = error_squares_[k] == 0 && moments_[k].weight > 0;
+    const bool exact = (error_squares_[k] == 0 && moments_[k].weight > 0) || (k < std::ssize(is_waived_) && is_waived_[k]);
     const double error = exact ? 0 : std::sqrt(error_squares_[k]) / norm(k);
     errors.push_back(std::isnan(error) ? INFINITY : error);
   }

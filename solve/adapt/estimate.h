@@ -37,7 +37,7 @@ class ErrorEstimate {
   /// error.
   void add(Index unknown, const Moments& moments, double error_squares, double scale);
 
-  /// For each unknown; infinite, never NaN, if a value was not finite.
+  /// For each unknown; infinite, never NaN, if a value was not finite. Zero if the tolerance leaves it out.
   std::vector<double> errors() const;
   double largest() const;
   /// safety * |u - v| / |v| over all unknowns together. It is the measure for an eigenfunction, whose
@@ -60,6 +60,7 @@ class ErrorEstimate {
   double squared_size(Index unknown) const;
 
   bool complex_;
+  std::vector<bool> is_waived_;
   double tolerance_;
   std::vector<Moments> moments_;
   std::vector<double> error_squares_, scale_squares_;  ///< Integrals, by unknown.

@@ -43,9 +43,11 @@ Attempt checked_attempt(Budget& budget, const Model& model, Device& device, Coup
                         : best_attempt(budget, model, device, allowed);
   Result& result = attempt.result;
   const std::vector<double> units = extreme_units(model, result.modes[0].field);
-  if (std::ranges::count(units, 1.0) < std::ssize(units) && !model.eigen && !trials) {
+  if (std::ranges::count(units, 1.0) < std::ssize(units) && !model.eigen && !trials && model.weak_feature.empty()) {
     attempt = best_attempt(budget, in_units(model, units), device, allowed);
     restore_units(units, result.modes[0]);
+    result.modes[0].readings.clear();
+    result.reference.field = {};
   }
   if (result.failure && !trials && !budget.monitor.should_stop())
     if (const std::optional<Model> lower = least_squares::with_lower_order(model)) {
@@ -79,12 +81,13 @@ void finish_modes(const Model& model, int eigenvalue, Outcome& outcome) {
 }  // namespace
 
 Outcome solve_auto(const Model& model, const Options& options, Device& device, Monitor& monitor,
-                   Couplings allowed) {
+                   Couplings allowed, const Mode* start) {
   if (!model.observations.empty() && std::ranges::none_of(model.parameters, is_fitted))
     throw InputError(
         "the method `auto` uses [[data]] only to find the constants under [fit]; name them there, or choose "
         "the method `pinn` or `rbf`");
   Budget budget(options, monitor);
+  budget.start = start;
   Attempt attempt;
   try {
     attempt = checked_attempt(budget, model, device,
@@ -118,7 +121,11 @@ Outcome solve_auto(const Model& model, const Options& options, Device& device, M
         {model.parameters[p].name, value,
          result.errors.empty() ? INFINITY : std::abs(value - result.reference.parameters[p])});
   }
+  const std::vector<Patch>& others = result.reference.field.patches();
+  const bool has_other = !model.time_axis && !model.eigen && model.observations.empty() && !others.empty() &&
+                         others[0].basis != result.modes[0].field.patches()[0].basis ;
   Outcome outcome{std::move(attempt.result.modes), std::move(summary)};
+  if (has_other) outcome.other = std::move(attempt.result.reference);
   if (model.eigen) finish_modes(model, model.eigen->parameter, outcome);
   return outcome;
 }

@@ -13,6 +13,10 @@ BriefData::BriefData(const Model& model, std::span<const double> parameters, dou
       negligible_(negligible) {
   std::vector<NodeId> roots;
   for (const Equation& equation : model.equations) roots.push_back(equation.residual);
+  if (const auto& form = model.flux_form) {
+    for (const PointLoad& load : form->loads) roots.push_back(load.strength);
+    for (const Joint& joint : form->joints) roots.push_back(joint.residual);
+  }
   add_place(nullptr, roots);
   for (const Condition& condition : model.conditions)
     if (std::ranges::count(condition.locus.fixed, axis_, &Locus::Fixed::axis) == 0)

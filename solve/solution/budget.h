@@ -4,6 +4,7 @@
 
 #include "core/interruption.h"
 #include "core/monitor.h"
+#include "solve/solution/outcome.h"
 
 namespace jetspan::detail {
 
@@ -38,6 +39,7 @@ struct Budget {
   double work = 0;
   double work_ceiling = INFINITY;  ///< For a solve that is only a trial.
   bool has_solution = false;
+  const Mode* start = nullptr;  ///< The solution of a problem nearby, to start from.
 
  private:
   std::atomic<double> stopped_at_ = INFINITY;

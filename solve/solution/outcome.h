@@ -11,12 +11,14 @@ namespace jetspan::detail {
 struct Mode {
   Field field;
   std::vector<double> parameters;
+  std::vector<double> readings;  ///< Of the flux form's meters, if weak patches have just found the mode.
 };
 
 /// What a method returns. The caller adds the time, the profile, the model's notes and the true error.
 struct Outcome {
   std::vector<Mode> modes;  ///< One, or one for each eigenvalue.
   Summary summary;
+  std::optional<Mode> other;  ///< The solution on other patches that the error was estimated with, if there is one.
 };
 
 }  // namespace jetspan::detail

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fmt/ranges.h>
 
 #include "solve/forms/condition_count.h"
 #include "solve/forms/policy.h"
@@ -69,6 +70,15 @@ Failure explain(const Budget& budget, const Model& model, const Result& result, 
                                          model.unknowns[worst - result.errors.begin()], *worst)
                            : "some detail is not resolved, so the estimate cannot be trusted";
   return {Status::not_converged, fmt::format("{}; {}.{}", state, cause, stop == Stop::rounding ? "" : where)};
+}
+
+Failure lack_of_norm(const Model& model, int unknown) {
+  std::vector<std::string> others = model.unknowns;
+  others.erase(others.begin() + unknown);
+  return {Status::not_converged,
+          fmt::format("the error of {} does not fall: it seems to have no finite norm, as a pressure has none where a wall's velocity jumps. The other "
+                      "unknowns meet the tolerance; to ask only for those, put tolerance_for = [\"{}\"] under [solver]",
+                      model.unknowns[unknown], fmt::join(others, "\", \""))};
 }
 
 Failure lack_of_balance() {

@@ -20,4 +20,7 @@ Failure explain(const Budget& budget, const Model& model, const Result& result, 
 
 Failure lack_of_balance();
 
+/// For an unknown whose error stays while all others meet the tolerance.
+Failure lack_of_norm(const Model& model, int unknown);
+
 }  // namespace jetspan::detail

@@ -40,11 +40,11 @@ void for_derivative_bands(const PartSpace& part, int axis, const Work& work) {
 }  // namespace
 
 MatrixView Element::rows_of(Matrix& channels, Place place) const {
-  return channels.view().block(layout_.start(place), 0, layout_.rows(place.channel), channels.cols());
+  return channels.view().block(layout_.start(place), 0, layout_.rows(place), channels.cols());
 }
 
 ConstMatrixView Element::rows_of(const Matrix& channels, Place place) const {
-  return channels.view().block(layout_.start(place), 0, layout_.rows(place.channel), channels.cols());
+  return channels.view().block(layout_.start(place), 0, layout_.rows(place), channels.cols());
 }
 
 Element::Lifted Element::lift(std::span<const double> x) const {
@@ -75,6 +75,8 @@ Element::Lifted Element::lift(std::span<const double> x) const {
       for (Index j = 0; j < side.trace->size(); ++j)
         add_multiple(share_of(side) * jump[j], side.projection().row(j), gradient.rows, gradient.data);
     }
+  for (int k = layout_.part_count(); k < layout_.part_count() + std::ssize(layout_.joints); ++k)
+    for (int i = 0; i < channels.primal; ++i) std::copy_n(&x[layout_.place_of({k, i})], layout_.rows({k, i}), rows_of(lifted, {k, i}).data);
   apply(interface_lifts_, lifted, lifted);
   return result;
 }
@@ -116,6 +118,8 @@ std::vector<double> Element::test(const Lifted& lifted, Matrix duals) const {
         add_multiple(1, rows_of(duals, {k, channel}).data, layout_.rows(channel),
                      &result[layout_.place_of({k, channel})]);
   }
+  for (int k = layout_.part_count(); k < layout_.part_count() + std::ssize(layout_.joints); ++k)
+    for (int i = 0; i < channels.primal; ++i) std::copy_n(rows_of(duals, {k, i}).data, layout_.rows({k, i}), &result[layout_.place_of({k, i})]);
   return result;
 }
 
@@ -127,8 +131,7 @@ std::vector<double> Element::apply(std::span<const double> change) const {
   return test(lifted, std::move(duals));
 }
 
-Tape::Result Element::run(const Tape& tape, const Pointwise& terms, int part, const Samples& samples,
-                          const Matrix& channels, std::span<const double> parameters) const {
+Matrix Element::jets_of(const Tape& tape, const Pointwise& terms, int part, const Samples& samples, const Matrix& channels) const {
   const Matrix& values = *samples.values;
   Matrix coefficients(std::ssize(tape.slots()), values.rows()), jets(coefficients.rows(), values.cols());
   for (Index s = 0; s < coefficients.rows(); ++s) {
@@ -136,22 +139,35 @@ Tape::Result Element::run(const Tape& tape, const Pointwise& terms, int part, co
     const Index first = terms.rates[s] == 0 ? layout_.start(place)
                                             : layout_.channel_rows() + (terms.rates[s] - 1) * layout_.size() +
                                                   layout_.place_of(place);
-    if (first < channels.rows())
+    if (first < channels.rows() && terms.rates[s] != Joint::beyond)
       std::copy_n(channels.row(first), layout_.rows(place.channel), coefficients.row(s));
   }
   if (std::ranges::any_of(coefficients.values(), [](double c) { return c != 0; }))
     multiply(coefficients, values, jets);
-  return tape.run(samples.points, jets, parameters);
+  return jets;
 }
 
-void Element::integrate(const Samples& samples, std::span<const double> values, Place place, double factor,
-                        Matrix& channels) const {
+Tape::Result Element::run(const Tape& tape, const Pointwise& terms, int part, const Samples& samples, const Matrix& channels, std::span<const double> parameters) const {
+  return tape.run(samples.points, jets_of(tape, terms, part, samples, channels), parameters);
+}
+
+Tape::Result Element::run(const Tape& tape, const Boundary& boundary, const Matrix& channels, std::span<const double> parameters) const {
+  const SkinSpace& space = *boundary.space;
+  const Pointwise& terms = *boundary.terms;
+  Matrix jets = jets_of(tape, terms, space.skin.part, space.samples, channels);
+  for (Index s = 0; s < jets.rows(); ++s)
+    if (terms.rates[s] == Joint::beyond)
+      multiply_tn(rows_of(channels, {boundary.beyond, terms.inputs[s]}), space.beyond, jets.view().block(s, 0, 1, jets.cols()));
+  return tape.run(space.samples.points, jets, parameters);
+}
+
+void Element::integrate(const Points& points, const Matrix& basis, std::span<const double> values, Place place, double factor, Matrix& channels) const {
   if (std::ranges::all_of(values, [](double value) { return value == 0; })) return;
   std::vector<double> weighted(values.size());
   for (std::size_t q = 0; q < values.size(); ++q)
-    weighted[q] = factor * samples.points.weights[q] * values[q];
+    weighted[q] = factor * points.weights[q] * values[q];
   const MatrixView to = rows_of(channels, place);
-  multiply_by_dots(samples.values->view().block(0, 0, to.rows, std::ssize(values)), as_column(weighted), to,
+  multiply_by_dots(basis.view().block(0, 0, to.rows, std::ssize(values)), as_column(weighted), to,
                    Update::add);
 }
 
@@ -159,16 +175,13 @@ void Element::add_terms(const Pointwise& terms, int part, const Samples& samples
                         std::span<const double> parameters, Matrix& duals) const {
   const Matrix values = run(terms.values, terms, part, samples, channels, parameters).values;
   for (Index row = 0; row < values.rows(); ++row)
-    integrate(samples, {values.row(row), values.row(row) + values.cols()}, {part, terms.outputs[row]}, 1,
+    integrate(samples.points, *samples.values,  {values.row(row), values.row(row) + values.cols()}, {part, terms.outputs[row]}, 1,
               duals);
 }
 
 Matrix Element::boundary_jumps(const Boundary& boundary, const Matrix& channels,
                                std::span<const double> parameters) const {
-  const SkinSpace& space = *boundary.space;
-  return map_points(boundary.jump, run(boundary.terms->values, *boundary.terms, space.skin.part,
-                                       space.samples, channels, parameters)
-                                       .values);
+  return map_points(boundary.jump, run(boundary.terms->values, boundary, channels, parameters).values);
 }
 
 void Element::lift_boundary_data(Matrix& lifted, std::span<const double> parameters) const {
@@ -181,7 +194,7 @@ void Element::lift_boundary_data(Matrix& lifted, std::span<const double> paramet
 
     for (int i = 0; i < channels.primal; ++i)
       for (int axis = 0; axis < channels.dimension; ++axis)
-        integrate(samples, times_normal({jumps.row(i), jumps.row(i) + jumps.cols()}, samples.points, axis),
+        integrate(samples.points, *samples.values,  times_normal({jumps.row(i), jumps.row(i) + jumps.cols()}, samples.points, axis),
                   {k, channels.gradient(i, axis)}, 1 / part(k).volume, lifted);
   }
 }
@@ -197,12 +210,12 @@ std::vector<double> Element::residual(std::span<const double> state,
     add_terms(*point.terms, point.part, point.samples, lifted.channels, parameters, duals);
   for (const Boundary& boundary : boundaries_) {
     const SkinSpace& space = *boundary.space;
-    const Matrix loads =
-        map_points(boundary.load, run(boundary.terms->values, *boundary.terms, space.skin.part, space.samples,
-                                      lifted.channels, parameters)
-                                      .values);
-    for (int i = 0; i < loads.rows(); ++i)
-      integrate(space.samples, {loads.row(i), loads.row(i) + loads.cols()}, {space.skin.part, i}, 1, duals);
+    const Matrix loads = map_points(boundary.load, run(boundary.terms->values, boundary, lifted.channels, parameters).values);
+    for (int i = 0; i < loads.rows(); ++i) {
+      const std::span load(loads.row(i), loads.cols());
+      integrate(space.samples.points, *space.samples.values, load, {space.skin.part, i}, 1, duals);
+      if (boundary.couples(i)) integrate(space.samples.points, space.beyond, load, {boundary.beyond, i}, -1, duals);
+    }
   }
   return test(lifted, std::move(duals));
 }
@@ -248,7 +261,7 @@ std::vector<Element::Jumps> Element::jumps(std::span<const double> state,
   };
   for (const Boundary& boundary : boundaries_) {
     const SkinSpace& space = *boundary.space;
-    if (!boundary.has_values) continue;
+    if (!boundary.has_values || (!parameters && boundary.joint != nullptr)) continue;
     add(space, boundary.tau,
         parameters ? boundary_jumps(boundary, lifted.channels, *parameters)
                    : map_points(boundary.test, values_of(space.skin.part, *space.samples.values)));
@@ -256,6 +269,8 @@ std::vector<Element::Jumps> Element::jumps(std::span<const double> state,
   for (const auto& [space, tau] : interfaces_) {
     Matrix jumps = values_of(space->skin.part, *space->samples.values);
     add_multiple(-1, values_of(space->skin.beyond, space->beyond), jumps);
+    for (Index i = 0; i < primal; ++i)  // Without a penalty, it is a joint's.
+      if (jumps.cols() > 0 && tau(i, 0) == 0) std::fill_n(jumps.row(i), jumps.cols(), 0.0);
     add(*space, tau, jumps);
   }
   return found;

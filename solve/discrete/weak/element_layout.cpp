@@ -13,10 +13,14 @@ ElementLayout::ElementLayout(const WeakForm& weak_form, std::shared_ptr<const Pa
     starts_.push_back(starts_.back() + (is_full ? full : channel < channels().scalar(0) ? lower : 1));
   }
   width_ = part_count() * full;
+  joint_starts_.push_back(part_count() * starts_.back());
   for (const auto& face : faces) {
     const int side = face->patches[0] == space ? 0 : 1;
     for (const Trace& trace : face->traces) {
-      sides.push_back({&trace, face->axis, trace.parts[side], side == 0 ? 1.0 : -1.0, width_});
+      Side& added = traces.emplace_back(Side{&trace, face->axis, trace.parts[side], side == 0 ? 1.0 : -1.0, width_});
+      if (!trace.skins.empty()) added.joint = form.joint(trace.skins[side].skin.zone, trace.skins[1 - side].skin.zone, true);
+      (added.joint == nullptr ? sides : joints).push_back(added);
+      if (added.joint != nullptr) joint_starts_.push_back(joint_starts_.back() + channels().primal * trace.size());
       width_ += trace.size();
     }
   }
@@ -42,7 +46,7 @@ std::vector<Index> ElementLayout::own_places() const {
 
 std::vector<Index> ElementLayout::shared_places() const {
   std::vector<Index> places;
-  for (const Side& side : sides)
+  for (const Side& side : traces)
     for (int i = 0; i < channels().primal; ++i)
       for (Index j = 0; j < side.trace->size(); ++j) places.push_back(trace(i, side) + j);
   for (int k = 0; k < form.border_size(); ++k) places.push_back(scalar(k));

@@ -16,6 +16,8 @@ class ElementLayout {
     double outward = 1;
     Index start = 0;  ///< Within an unknown's coefficients.
 
+    const WeakForm::JointTerms* joint = nullptr;
+
     const Matrix& projection() const { return trace->projections[outward > 0 ? 0 : 1]; }
   };
 
@@ -26,15 +28,20 @@ class ElementLayout {
   int part_count() const { return static_cast<int>(space->parts.size()); }
   /// How many coefficients a channel has on a part.
   Index rows(int channel) const { return starts_[channel + 1] - starts_[channel]; }
+  /// The trace of a joint counts as a further part, which has only the values of the primal unknowns.
+  Index rows(Place place) const { return place.part < part_count() ? rows(place.channel) : joint_of(place).trace->size(); }
   /// Where they start, among those of all channels of all parts.
-  Index start(Place place) const { return place.part * starts_.back() + starts_[place.channel]; }
-  Index channel_rows() const { return part_count() * starts_.back(); }
+  Index start(Place place) const {
+    return place.part < part_count() ? place.part * starts_.back() + starts_[place.channel] : joint_starts_[place.part - part_count()] + place.channel * rows(place);
+  }
+  Index channel_rows() const { return joint_starts_.back(); }
 
   Index own(int unknown, int part) const;
   Index trace(int unknown, const Side& side) const { return unknown * width_ + side.start; }
   Index scalar(int index) const { return own(channels().unknowns, 0) + index; }
   /// Of a value or a scalar.
   Index place_of(Place place) const {
+    if (place.part >= part_count()) return trace(place.channel, joint_of(place));
     return place.channel < channels().unknowns ? own(place.channel, place.part)
                                                : scalar(place.channel - channels().scalar(0));
   }
@@ -51,9 +58,13 @@ class ElementLayout {
   std::shared_ptr<const PatchSpace> space;
   std::vector<std::shared_ptr<const FaceSpace>> faces;
   std::vector<int> points;  ///< Those of the form's conditions at points that lie here.
-  std::vector<Side> sides;
+  std::vector<Side> traces;  ///< All of them,
+  std::vector<Side> sides, joints;  ///< and those across which all is continuous, and the others.
 
  private:
+  const Side& joint_of(Place place) const { return joints[place.part - part_count()]; }
+
+  std::vector<Index> joint_starts_;
   std::vector<Index> starts_{0};
   Index width_ = 0;  ///< Of a primal unknown.
 };

@@ -68,27 +68,26 @@ Element::Element(ElementLayout layout, std::span<const double> state, std::span<
       side_penalties_(s, i) = side.trace->area * penalty(side.part, i, moved({}, side.axis, 1));
     ++s;
   }
-  for (const SkinSpace& space : layout_.space->skins) {
+  for (const SkinSpace& space : layout_.space->skins)
     if (space.skin.kind == Skin::Kind::interface) {
       add_interface(space);
-      continue;
+      add_joints(space);
+    } else {
+      boundaries_.push_back({&space, &form.on_boundary(space.skin.zone, space.skin.conditions)});
     }
-    const Pointwise& terms = form.on_boundary(space.skin.zone, space.skin.conditions);
-    Tape::Result at_points = partials_of(terms, space.skin.part, space.samples);
-    boundaries_.push_back(frame_boundary(space, terms, at_points));
+  add_face_joints();
+  for (Boundary& boundary : boundaries_) {
+    Tape::Result at_points = run(boundary.terms->with_partials, boundary, lifted, parameters);
+    frame_boundary(boundary, at_points);
     outside.push_back(std::move(at_points.partials));
   }
-
   if (!form.is_linear() &&
       (!boundaries_.empty() || !interfaces_.empty())) {  // Only now is the gradient known.
     lifted = lift(state).channels;
     lift_boundary_data(lifted, parameters);
     for (int k = 0; k < layout_.part_count(); ++k)
       inside[k] = partials_of(form.in_volume(part(k).zone), k, part(k).samples).partials;
-    for (std::size_t b = 0; b < boundaries_.size(); ++b) {
-      const SkinSpace& space = *boundaries_[b].space;
-      outside[b] = partials_of(*boundaries_[b].terms, space.skin.part, space.samples).partials;
-    }
+    for (std::size_t b = 0; b < boundaries_.size(); ++b) outside[b] = run(boundaries_[b].terms->with_partials, boundaries_[b], lifted, parameters).partials;
   }
   for (int k = 0; k < layout_.part_count(); ++k) {
     const Samples& samples = part(k).samples;
@@ -96,18 +95,9 @@ Element::Element(ElementLayout layout, std::span<const double> state, std::span<
                     {samples.points, *samples.values, *samples.values, part(k).volume});
   }
   for (std::size_t b = 0; b < boundaries_.size(); ++b) linearise_boundary(boundaries_[b], outside[b]);
-  for (const int index : layout_.points) {
-    const WeakForm::PointCondition& condition = form.point_conditions()[index];
-    const int k = layout_.space->partition->part_near(condition.point);
-    const Points point{
-        channels.dimension, {condition.point.begin(), condition.point.begin() + channels.dimension}, {}, {1}};
-    const PointTerm& term =
-        point_terms_.emplace_back(PointTerm{k,
-                                            {point, std::make_shared<const Matrix>(part(k).basis.at(point))},
-                                            &form.at_point(part(k).zone, condition)});
-    linearise_terms(*term.terms, partials_of(*term.terms, k, term.samples).partials, k,
-                    {point, *term.samples.values, *term.samples.values});
-  }
+  find_point_terms();
+  for (const auto& [k, samples, terms] : point_terms_)
+    linearise_terms(*terms, partials_of(*terms, k, samples).partials, k, {samples.points, *samples.values, *samples.values});
 }
 
 double Element::penalty(int k, int unknown, const Vector3& normal) const {
@@ -119,7 +109,7 @@ double Element::penalty(int k, int unknown, const Vector3& normal) const {
 void Element::couple(Couplings& couplings, Place to, Place from, MomentTable& table, double factor,
                      std::span<const double> coefficient) const {
   if (std::ranges::any_of(coefficient, [](double value) { return value != 0; }))
-    table.add(factor, coefficient, layout_.rows(to.channel), layout_.rows(from.channel),
+    table.add(factor, coefficient, layout_.rows(to), layout_.rows(from),
               couplings[{to, from}]);
 }
 
@@ -149,7 +139,9 @@ void Element::add_interface(const SkinSpace& space) {
   const std::vector<double> ones(points.size(), 1.0);
   Matrix& tau = interfaces_.emplace_back(Interface{&space, Matrix(channels.primal, points.size())}).tau;
 
+  const std::array joints{layout_.form.joint(part(parts[0]).zone, part(parts[1]).zone, false), layout_.form.joint(part(parts[1]).zone, part(parts[0]).zone, false)};
   for (int i = 0; i < channels.primal; ++i) {
+    if (std::ranges::any_of(joints, [&](const auto* joint) { return joint != nullptr && joint->is_ruled[i]; })) continue;
     std::array<double, 2> stiffness{};
     for (Index q = 0; q < points.size(); ++q)
       for (const int side : {0, 1})
@@ -183,14 +175,15 @@ bool Element::is_singular_edge(const SkinSpace& space) const {
   return !std::ranges::all_of(partials.values(), [&](double value) { return std::abs(value) < steep; });
 }
 
-Element::Boundary Element::frame_boundary(const SkinSpace& space, const Pointwise& terms,
-                                          const Tape::Result& at_points) const {
+void Element::frame_boundary(Boundary& boundary, const Tape::Result& at_points) const {
+  const SkinSpace& space = *boundary.space;
+  const Pointwise& terms = *boundary.terms;
   const Channels& channels = layout_.channels();
   const Points& points = space.samples.points;
   const Index m = channels.primal, count = points.size(), results = at_points.values.rows();
-  Boundary boundary{
-      &space,          &terms, Matrix(m * results, count), Matrix(m * results, count), Matrix(m * m, count),
-      Matrix(m, count)};
+  boundary.jump = boundary.load = Matrix(m * results, count);
+  boundary.test = Matrix(m * m, count);
+  boundary.tau = Matrix(m, count);
   Matrix partials(results, channels.count());
   std::vector<double> values(results);
   BoundaryFrame frame;
@@ -207,7 +200,7 @@ Element::Boundary Element::frame_boundary(const SkinSpace& space, const Pointwis
     }
     for (Index row = 0; row < results; ++row) values[row] = at_points.values(row, q);
     const bool repeats =
-        q > 0 && std::ssize(space.skin.conditions) <= m && !changed && normal == normal_at(points, q - 1);
+        q > 0 && results <= 3 * m && !changed && normal == normal_at(points, q - 1);
     if (!repeats) frame = boundary_frame(channels, values, partials, normal, coefficients_[space.skin.part]);
     unexplained = unexplained || (frame.is_short && !frame.is_degenerate);
     if (space.skin.is_cut &&
@@ -227,7 +220,6 @@ Element::Boundary Element::frame_boundary(const SkinSpace& space, const Pointwis
     }
   }
   boundary.lacks_a_condition = unexplained && !is_singular_edge(space);
-  return boundary;
 }
 
 std::span<const double> Element::unconditioned_point() const {
@@ -241,21 +233,33 @@ void Element::linearise_boundary(const Boundary& boundary, const Matrix& partial
   const Channels& channels = layout_.channels();
   const Samples& samples = boundary.space->samples;
   const int k = boundary.space->skin.part, m = channels.primal;
-  MomentTable table(samples.points, *samples.values, *samples.values);
-  for (int rate = 0; rate <= (layout_.form.is_steady() ? 0 : 2); ++rate)
-    for (const auto& [channel, loads] : mapped_partials(boundary.load, *boundary.terms, partials, rate))
-      for (int i = 0; i < m; ++i) couple_term({k, i}, {k, channel}, rate, table, row_of(loads, i));
+  const std::array parts{k, boundary.beyond};
+  const std::array bases{samples.values.get(), &boundary.space->beyond};
+  std::deque<MomentTable> tables;
+  for (const int pair : {0, 1, 2, 3}) tables.emplace_back(samples.points, *bases[pair / 2], *bases[pair % 2]);
+  std::vector<int> kinds{0};
+  if (!layout_.form.is_steady()) kinds = {0, 1, 2};
+  if (boundary.joint != nullptr) kinds = {0, Joint::beyond};
+  for (const int kind : kinds) {
+    const int from = kind == Joint::beyond ? 1 : 0;
+    for (const auto& [channel, loads] : mapped_partials(boundary.load, *boundary.terms, partials, kind))
+      for (int i = 0; i < m; ++i) {
+        couple_term({k, i}, {parts[from], channel}, from == 0 ? kind : 0, tables[from], row_of(loads, i));
+        if (boundary.couples(i)) couple(terms_, {parts[1], i}, {parts[from], channel}, tables[2 + from], -1, row_of(loads, i));
+      }
+  }
   if (!boundary.has_values) return;
-
-  const auto add_lift = [&](Couplings& lifts, int i, int from, double sign, std::span<const double> jump) {
+  const auto add_lift = [&](Couplings& lifts, int i, int from, int channel, double sign, std::span<const double> jump) {
     for (int axis = 0; axis < channels.dimension; ++axis)
-      couple(lifts, {k, channels.gradient(i, axis)}, {k, from}, table, sign / part(k).volume,
-             times_normal(jump, samples.points, axis));
+      couple(lifts, {k, channels.gradient(i, axis)}, {parts[from], channel}, tables[from], sign / part(k).volume, times_normal(jump, samples.points, axis));
   };
-  for (const auto& [channel, jumps] : mapped_partials(boundary.jump, *boundary.terms, partials))
-    for (int i = 0; i < m; ++i) add_lift(boundary_lifts_, i, channel, 1, row_of(jumps, i));
-  for (int i = 0; i < m; ++i)
-    for (int j = 0; j < m; ++j) add_lift(test_lifts_, i, j, -1, row_of(boundary.test, Index{i} * m + j));
+  for (const int from : {0, 1}) {
+    for (const auto& [channel, jumps] : mapped_partials(boundary.jump, *boundary.terms, partials, from * Joint::beyond))
+      for (int i = 0; i < m; ++i) add_lift(boundary_lifts_, i, from, channel, 1, row_of(jumps, i));
+    for (int i = 0; i < m; ++i)
+      for (int j = 0; j < m; ++j)
+        if (from == 0 || boundary.couples(j)) add_lift(test_lifts_, i, from, j, from == 0 ? -1 : 1, row_of(boundary.test, Index{i} * m + j));
+  }
 }
 
 }  // namespace jetspan::detail::weak

@@ -103,13 +103,13 @@ Element::UnitDuals Element::unit_duals(const Couplings& lifts, std::span<const M
   const Channels& channels = layout_.channels();
   UnitDuals duals;
   const auto block_of = [&](Place place, Index first, Index count) {
-    return duals[place].try_emplace(first, layout_.rows(place.channel), count).first->second.view();
+    return duals[place].try_emplace(first, layout_.rows(place), count).first->second.view();
   };
   for (const Couplings* couplings : {&terms_, &interface_penalties_})
     for (const auto& [places, coupling] : *couplings) {
       const auto [to, from] = places;
       if (!channels.is_gradient(from.channel)) {
-        add_to(coupling, block_of(to, layout_.place_of(from), layout_.rows(from.channel)));
+        add_to(coupling, block_of(to, layout_.place_of(from), layout_.rows(from)));
         continue;
       }
       for (auto lift = lifts.lower_bound({from, {}}); lift != lifts.end() && lift->first.first == from;

@@ -51,7 +51,7 @@ bool have_one_matrix(const Leaf& a, const Leaf& b) {
   for (int i = 0; i < layout.channels().unknowns; ++i)
     for (int k = 0; k < layout.part_count(); ++k) same = same && agree(layout.own(i, k), layout.rows(i));
   for (int i = 0; i < layout.channels().primal; ++i)
-    for (const ElementLayout::Side& side : layout.sides)
+    for (const ElementLayout::Side& side : layout.traces)
       same = same && agree(layout.trace(i, side), side.trace->size());
   for (int k = 0; k < layout.channels().scalars; ++k) same = same && agree(layout.scalar(k), 1);
   return same;

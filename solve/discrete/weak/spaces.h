@@ -61,6 +61,8 @@ struct Trace {
   double area = 0;
   /// For each side, the trace's coefficients of the projection of each function of the part.
   std::array<Matrix, 2> projections;
+  /// Where the face may have conditions: each side as an interface, with the trace beyond it.
+  std::vector<SkinSpace> skins;
 
   Index size() const { return projections[0].rows(); }
 };

@@ -161,7 +161,7 @@ Vector System::project_parts(const std::function<Matrix(int patch, int part)>& v
         add_multiple(1 / part.volume, moments.row(form().unknowns()[i]), layout.rows(i),
                      &local[layout.own(i, k)]);
     }
-    for (const ElementLayout::Side& side : layout.sides)
+    for (const ElementLayout::Side& side : layout.traces)
       for (int i = 0; i < form().channels().primal; ++i)
         for (Index j = 0; j < side.trace->size(); ++j)
           local[layout.trace(i, side) + j] =
@@ -409,6 +409,13 @@ Vector System::residual(const Vector& x, const Vector& others) const {
   if (!form().is_steady()) budget().work += policy.steps.work_a_byte * bytes_;
   const Vector values = others.empty() ? parameters(x) : others;
   return assemble([&](int id) { return element(id).residual(gather(x, id), values); });
+}
+
+Vector System::readings(const Vector& x) const {
+  Vector total(form().meter_count(), NAN);
+  const Vector values = parameters(x);
+  for (int id = 0; id < patch_count() && !total.empty(); ++id) element(id).add_readings(gather(x, id), values, total);
+  return total;
 }
 
 Vector System::start_residual() const {

@@ -128,6 +128,8 @@ class System {
 
   /// With other parameters, if given.
   Vector residual(const Vector& x, const Vector& parameters = {}) const;
+  /// See `Element::add_readings`.
+  Vector readings(const Vector& x) const;
   /// The residual of a linear problem at `zero()`.
   Vector start_residual() const;
   /// The linearisation times a change.

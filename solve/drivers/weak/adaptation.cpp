@@ -30,6 +30,9 @@ class Adaptation final : public AdaptiveProblem {
     }
     if (stop) best_.result.failure = explain(engine_.budget, engine_.model, best_.result, tolerance_, *stop);
     best_.result.exhausted = stop == Stop::rounding || stop == Stop::no_gain;
+    for (std::size_t i = 0; i < ignored_.size() && !stop; ++i)
+      if (const int unknown = engine_.form.unknowns()[i]; ignored_[i] && !engine_.model.waives(unknown))
+        best_.result.failure = lack_of_norm(engine_.model, unknown);
     return std::move(best_);
   }
 
@@ -44,7 +47,7 @@ class Adaptation final : public AdaptiveProblem {
       const double error = estimate();
       if (is_unsettled_) continue;
       if (error <= tolerance_)
-        return std::ranges::count(ignored_, true) == 0 ? std::nullopt : std::optional(Stop::no_gain);
+        return std::nullopt;
       idle = error < policy.loop.progress * before ? 0 : idle + 1;
       if (end == LoopEnd::exhausted || idle > policy.weak.stall_rounds / 2)
         return error < policy.weak.rounding_error ? Stop::rounding : Stop::no_gain;
@@ -279,8 +282,7 @@ class Adaptation final : public AdaptiveProblem {
                     indicators_.total()};
     best_.result.reference = start_[0];
     for (std::size_t i = 0; i < ignored_.size(); ++i)
-      if (ignored_[i])
-        best_.result.errors[engine_.form.unknowns()[i]] =
+      if (ignored_[i] && !engine_.model.waives(engine_.form.unknowns()[i])) best_.result.errors[engine_.form.unknowns()[i]] =
             policy.weak.unconfirmed_safety * indicators_.by_unknown[i];
     return true;
   }

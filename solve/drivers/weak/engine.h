@@ -16,6 +16,8 @@ class Engine {
   /// Those constants, or the guesses at one point.
   const Vector& levels() const { return levels_; }
 
+  /// Takes the patches of a solution, if they divide the present ones.
+  bool adopt(const Field& field);
   PatchMesh realised(const std::vector<PlannedPatch>& plan) const;
   /// Halves patches until their points see all of the data, and any `more`. Returns their spaces, so that
   /// they are not forgotten.

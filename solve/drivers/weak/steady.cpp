@@ -40,7 +40,7 @@ class SteadySolver final : public LevelSolver {
       level.noise = *noise;
     }
     returned_ = system.with_true_fluxes(x);
-    level.modes.push_back({system.field(returned_), system.parameters(x)});
+    level.modes.push_back({system.field(returned_), system.parameters(x), system.readings(x)});
     level.modes[0].parameters.resize(parameters_.size());  // Less the slacks.
     level.states.push_back(std::move(x));
     return level;
@@ -118,6 +118,12 @@ void add_tangents(const Level& level, int count, Result& result) {
 }  // namespace
 
 Result solve_steady(Budget& budget, const Model& model, const Vector& parameters) {
+  if (budget.start != nullptr) try {
+      Engine engine(budget, model, {}, parameters);
+      const bool has_mesh = engine.adopt(budget.start->field);
+      if (has_mesh || !model.linear) return solve_from(engine, parameters, budget.options.tolerance, {*budget.start}).result;
+    } catch (const Stalled&) {  // NOLINT(bugprone-empty-catch): it starts afresh.
+    }
   Engine engine(budget, model, {}, parameters);
   return solve_or_continue(engine, parameters, {}, budget.options.tolerance).result;
 }

@@ -17,6 +17,7 @@
 #include "solve/time/weak/record.h"
 #include "solve/time/weak/tangents.h"
 #include "solve/verify/blow_up.h"
+#include "core/problem/viscosity.h"
 
 namespace jetspan::detail::weak {
 namespace {
@@ -223,7 +224,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       assess();
       if (first_solution_.modes.empty()) keep_first_solution();
       if (const double excess = step_length() / (policy.steps.first_share * duration());
-          dimension_ == 1 && time_ == last_switch_ && excess > 1.2 && in_time_.error > 0.01 * target_ &&
+          resolves_layers_ && time_ == last_switch_ && excess > 1.2 && in_time_.error > 0.01 * target_ &&
           shorten(excess))
         continue;
       return std::max(space_error(), in_time_.error);
@@ -253,8 +254,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     factors_ = persistence(answer_->system(), found, span_, std::abs(end_ - last_switch_));
     weights_ = factors_;
     for (std::size_t id = 0; id < factors_.size(); ++id) {
-      if (dimension_ == 1)
-        weights_[id] *=
+      if (resolves_layers_) weights_[id] *=
             std::min(policy.steps.most_emphasis,
                      std::sqrt(span_.bounds.width(0) / answer_mesh_[id].partition->brick().width(0)));
       found.patches[id].local *= weights_[id];
@@ -473,6 +473,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   Engine engine_;
   PatchMesh first_mesh_;
   int dimension_;
+  /// Further than the L2 norm asks. That is cheap on a line, unless they are shocks.
+  bool resolves_layers_ = dimension_ == 1 && !has_inviscid_unknown(model_);
   Span span_;
   HiddenData hidden_starts_;
   BriefData brief_;

@@ -24,7 +24,7 @@ const GivenFormulas& DataBounds::in_volume(int zone) const { return of(in_volume
 const GivenFormulas& DataBounds::on_boundary(int zone, const std::vector<int>& conditions) const {
   std::vector<NodeId> roots;
   for (const int k : conditions)
-    if (!conditions_.empty()) roots.push_back(conditions_[k]);
+    if (k < std::ssize(conditions_)) roots.push_back(conditions_[k]);
   return of(std::move(roots), zone);
 }
 

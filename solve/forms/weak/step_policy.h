@@ -116,7 +116,7 @@ struct ViscosityPolicy {
   /// Changes are measured at about so many points, in so many octaves of the time.
   int points = 60000, octaves = 9;
   /// Their sum is taken with this safety, and as if they fell by no more than the second number.
-  double safety = 1.1, most_gain = 6;
+  double safety = 1.2, most_gain = 6;
   /// Changes that fall by this factor are those of a smooth solution.
   double smooth_gain = 3.3;
   /// Least squares then plans for this share of the time, since a shock may form late.

@@ -7,7 +7,7 @@
 namespace jetspan::detail::weak {
 namespace {
 
-enum Kind { volume, boundary, point };
+enum Kind { volume, boundary, point, load, meter };
 
 NodeId without_gradients(Graph& graph, NodeId root) {
   std::unordered_map<NodeId, NodeId> zeros;
@@ -110,7 +110,7 @@ void WeakForm::plan_border(const Roles& roles) {
     for (const NodeId id : model_.graph.reachable({&form_.conditions[k], 1}))
       if (model_.graph[id].op == Op::parameter)
         roots.push_back(model_.parameters[model_.graph[id].index].integrand);
-    return std::ranges::any_of(roots, [](NodeId id) { return id == no_node; }) ||
+    return std::ranges::any_of(roots, [&](NodeId id) { return id == no_node || model_.graph.is_zero(id); }) ||
            std::ranges::any_of(model_.graph.slots(roots),
                                [&](Slot slot) { return !form_.is_multiplier[slot.unknown]; });
   };
@@ -142,6 +142,10 @@ void WeakForm::classify() {
     if (model_.conditions[k].locus.kind != Locus::Kind::once || border_size_ > 0)
       roots.push_back(form_.conditions[k]);
   for (const int p : means_) roots.push_back(model_.parameters[p].integrand);
+  for (const Joint& joint : form_.joints) roots.push_back(joint.residual);
+  for (const PointLoad& source : form_.loads) roots.push_back(source.strength);
+  for (const Meter& own : form_.meters)
+    if (own.parameter) roots.push_back(own.integrand);
   const auto solved = std::span(scalar_parameters_).first(border_size_);
   const std::vector<int> degree = degrees(graph, [&](const Node& node) {
     return node.op == Op::field || std::ranges::count(solved, node.index) > 0;
@@ -242,14 +246,11 @@ const Pointwise& WeakForm::in_volume(int zone) const {
   });
 }
 
-const Pointwise& WeakForm::on_boundary(int zone, const std::vector<int>& conditions) const {
-  std::vector<int> key{boundary, zone};
-  key.insert(key.end(), conditions.begin(), conditions.end());
-  return cached(std::move(key), [&] {
-    const std::vector<NodeId> fluxes = fluxes_in(zone);
-    std::vector<NodeId> nodes(std::size_t{2} * channels_.primal);
-    for (const int k : conditions) nodes.push_back(materials_.in_zone(form_.conditions[k], zone));
-    Graph graph = materials_.graph();
+Pointwise WeakForm::boundary_terms(int zone, const std::vector<NodeId>& conditions, const std::vector<bool>& is_free, const std::vector<bool>& is_tied) const {
+  const std::vector<NodeId> fluxes = fluxes_in(zone);
+  std::vector<NodeId> nodes(std::size_t{2} * channels_.primal);
+  for (const NodeId condition : conditions) nodes.push_back(materials_.in_zone(condition, zone));
+  Graph graph = materials_.graph();
     const NodeId zero = graph.constant(0);
     for (int i = 0; i < channels_.primal; ++i) {
       NodeId across = zero;
@@ -264,7 +265,102 @@ const Pointwise& WeakForm::on_boundary(int zone, const std::vector<int>& conditi
                                         ? graph.make(Op::subtract, across, without_gradients(graph, across))
                                         : zero;
     }
-    return compile(graph, nodes);
+  for (int i = 0; i < channels_.primal; ++i) {
+    if (is_free[i]) nodes.push_back(nodes[i]);
+    if (!is_tied.empty() && is_tied[i])
+      nodes.push_back(graph.make(Op::subtract, graph.field({unknowns_[i] + Joint::beyond * channels_.unknowns}), graph.field({unknowns_[i]})));
+  }
+  return compile(graph, nodes);
+}
+
+bool WeakForm::reads_only_living(NodeId condition, int zone) const {
+  return std::ranges::all_of(model_.graph.slots({&condition, 1}), [&](Slot slot) { return lives_in(slot.unknown % channels_.unknowns, zone); });
+}
+
+const Pointwise& WeakForm::on_boundary(int zone, const std::vector<int>& conditions) const {
+  std::vector<int> key{boundary, zone};
+  key.insert(key.end(), conditions.begin(), conditions.end());
+  return cached(std::move(key), [&] {
+    std::vector<NodeId> residuals;
+    for (const int k : conditions)
+      if (k < std::ssize(form_.conditions) && reads_only_living(form_.conditions[k], zone)) residuals.push_back(form_.conditions[k]);
+    std::vector<bool> is_absent;
+    for (int i = 0; i < channels_.primal; ++i) is_absent.push_back(!lives_in(unknowns_[i], zone));
+    return boundary_terms(zone, residuals, is_absent, {});
+  });
+}
+
+std::optional<WeakForm::JointTerms> WeakForm::make_joint(int zone, int beyond, bool on_face) const {
+  const int primal = channels_.primal;
+  std::vector<bool> is_alone(primal), jumps(primal);
+  std::vector<NodeId> conditions;
+  for (int i = 0; i < primal; ++i) is_alone[i] = lives_in(unknowns_[i], zone) && !lives_in(unknowns_[i], beyond);
+  for (const Joint& joint : form_.joints) {
+    if (!materials_.holds(joint.holds, zone) || materials_.holds(joint.side, beyond) || !reads_only_living(joint.residual, zone)) continue;
+    conditions.push_back(joint.residual);
+    const std::vector<Slot> slots = model_.graph.slots({&joint.residual, 1});
+    const auto is_beyond = [&](Slot slot) { return slot.unknown >= channels_.unknowns; };
+    const bool has_jump = std::ranges::any_of(slots, is_beyond);
+    const bool is_regional = std::ranges::any_of(slots, [&](Slot slot) { return model_.region_of(slot.unknown) != no_node; });
+    for (const Slot slot : slots) {
+      const int i = channel_of({slot.unknown % channels_.unknowns});
+      if (i >= primal && is_beyond(slot)) throw Unsuitable{"a pressure has a jump"};
+      if (i >= primal) continue;
+      if (is_beyond(slot)) jumps[i] = true;
+      if (!has_jump && (!is_regional || model_.region_of(slot.unknown) != no_node)) is_alone[i] = true;
+    }
+  }
+  JointTerms result;
+  std::vector<bool> is_free, is_tied;
+  for (int i = 0; i < primal; ++i) {
+    const bool is_ruled = is_alone[i] || jumps[i];
+    result.is_ruled.push_back(is_ruled);
+    result.is_coupled.push_back(!is_alone[i] && (jumps[i] || on_face));
+    is_free.push_back(!is_ruled && !on_face);
+    is_tied.push_back(!is_ruled && on_face);
+  }
+  if (std::ranges::count(result.is_ruled, true) == 0) return std::nullopt;
+  result.terms = boundary_terms(zone, conditions, is_free, is_tied);
+  return result;
+}
+
+const WeakForm::JointTerms* WeakForm::joint(int zone, int beyond, bool on_face) const {
+  if (model_.weak_feature.empty()) return nullptr;
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, is_new] = joints_.try_emplace({zone, beyond, on_face});
+  if (is_new) entry->second = make_joint(zone, beyond, on_face);
+  const std::optional<JointTerms>& terms = entry->second;
+  return terms ? &*terms : nullptr;
+}
+
+const Pointwise& WeakForm::at_load(int index) const {
+  return cached({load, index}, [&] {
+    Graph graph = model_.graph;
+    const auto i = static_cast<int>(std::ranges::find(equations_, form_.loads[index].equation) - equations_.begin());
+    return compile(graph, Outputs{{i, graph.make(Op::negate, signed_flux(graph, form_.loads[index].strength, i))}});
+  });
+}
+
+const Pointwise& WeakForm::of_meters(int zone, const std::vector<int>& conditions, bool read) const {
+  std::vector<int> key{meter, read ? 1 : 0, zone};
+  key.insert(key.end(), conditions.begin(), conditions.end());
+  return cached(std::move(key), [&] {
+    Outputs outputs;
+    for (const int k : conditions) {
+      const int index = k - static_cast<int>(form_.conditions.size());
+      if (index < 0) continue;
+      const auto& [integrand, locus, parameter] = form_.meters[index];
+      const auto is_known = [&](Slot slot) { return slot.derivative.order() == 0 || !form_.is_multiplier[slot.unknown]; };
+      const auto mean = std::ranges::find(means_, parameter.value_or(-1)) - means_.begin();
+      if (read ? std::ranges::all_of(model_.graph.slots({&integrand, 1}), is_known) : mean < std::ssize(means_))
+        outputs[read ? index : channels_.scalar(static_cast<int>(mean))] = materials_.in_zone(integrand, zone);
+    }
+    Graph graph = materials_.graph();
+    for (const auto& [row, integrand] : Outputs(outputs))
+      for (const int condition : read ? std::vector<int>() : slack_conditions_)
+        add_slack(graph, condition,
+                  graph.make(Op::multiply, graph.partial(form_.conditions[condition], graph.parameter(means_[row - channels_.scalar(0)])), integrand), outputs);
+    return compile(graph, outputs);
   });
 }
 

@@ -19,6 +19,7 @@ class Divider {
     for (const Corner& corner : arrangement.corners())
       if (std::abs(corner.turn) > policy.weak.sharp_turn || std::abs(corner.turn) < 1e-5)
         add_point({corner.point[0], corner.point[1], 0});
+    for (const Brick& source : arrangement.sources()) junctions.push_back({points_.emplace_back(source)});
   }
 
   void run(const Brick& whole) {

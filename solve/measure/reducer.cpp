@@ -1,0 +1,172 @@
+#include "solve/measure/reducer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/parallel.h"
+#include "solve/basis/stepped.h"
+
+namespace jetspan::detail {
+namespace {
+
+/// An integral's cells are halved for up to so many points.
+constexpr Index most_points = 1'000'000;
+/// A search closes in on the best points of up to so many cells, if they may hold the extreme: their best value, raised by this
+/// share of their spread, reaches it.
+constexpr std::size_t most_candidates = 24;
+constexpr double reach = 0.3;
+/// Each round of it has so many points along an axis, and keeps this share of the box on each side of the best.
+constexpr int search_points = 5, most_rounds = 48;
+constexpr double kept_share = 0.22;
+
+int degree_of(const Patch& patch) {
+  const auto* stepped = dynamic_cast<const SteppedPolynomials*>(patch.basis.get());
+  const auto* basis = stepped != nullptr ? stepped->space().get() : dynamic_cast<const PiecewisePolynomials*>(patch.basis.get());
+  return basis != nullptr ? basis->pieces()[0].polynomials.degree() : 16;
+}
+
+}  // namespace
+
+Reducer::Reducer(const Model& model, const Field& field, Graph graph, const Extent& extent, NodeId expression, double accuracy)
+    : model_(model), field_(field), extent_(extent), accuracy_(accuracy), rules_(model, true, graph, extent, expression) {
+  const std::array outputs{expression, extent.test == no_node ? graph.constant(1) : extent.test};
+  tape_ = Tape(std::move(graph), outputs, Tape::Derivatives::none);
+}
+
+// A time on a step's end belongs to the later step. A plane in space is left to the rules.
+std::vector<Reducer::Cell> Reducer::cells(std::span<const double> at) const {
+  const Box& bounds = model_.domain.bounds();
+  std::vector<Locus::Fixed> fixed = extent_.fixed;
+  for (int axis = 0; axis < model_.dimension(); ++axis)
+    if ((extent_.rest >> axis & 1U) != 0) fixed.push_back({axis, at[axis]});
+  std::vector<Cell> found;
+  for (const Patch& patch : field_.patches()) {
+    Box box = patch.region;
+    const bool meets = std::ranges::all_of(fixed, [&](Locus::Fixed plane) {
+      const int axis = plane.axis;
+      const double value = box.lo[axis] = box.hi[axis] = std::clamp(plane.value, bounds.lo[axis], bounds.hi[axis]);
+      const bool has_end = value == bounds.hi[axis] || rules_.sweeps(axis);
+      return patch.region.lo[axis] <= value && (value < patch.region.hi[axis] || (has_end && value == patch.region.hi[axis]));
+    });
+    if (!meets) continue;
+    const auto* stepped = dynamic_cast<const SteppedPolynomials*>(patch.basis.get());
+    const int time = model_.time_axis.value_or(0);
+    std::vector<double> ends{box.lo[time], box.hi[time]};
+    if (stepped != nullptr && stepped->history() != nullptr && !box.flat(time)) ends = stepped->history()->knots;
+    for (std::size_t k = 0; k + 1 < ends.size(); ++k) {
+      std::tie(box.lo[time], box.hi[time]) = std::pair(ends[k], ends[k + 1]);
+      for (Box& piece : rules_.divide(box)) found.push_back({&patch, std::move(piece)});
+    }
+  }
+  return found;
+}
+
+Matrix Reducer::values(const Cell& cell, const Points& points) const {
+  const Patch& patch = *cell.patch;
+  if (points.empty()) return {2, 0};
+  return tape_.run(points, tape_.slots().empty() ? Matrix(0, points.size()) : patch.basis->evaluate(patch.map, patch.weights, points, tape_.slots()), {}).values;
+}
+
+void Reducer::integrate(Cell& cell) const {
+  const int count = degree_of(*cell.patch) / 2 + 2;
+  double coarse = 0;
+  for (const int more : {0, 2}) {
+    const Points points = rules_.rule(cell.box, cell.patch->region, {count + more, std::clamp(accuracy_, 1e-14, 1e-5)});
+    const Matrix found = values(cell, points);
+    coarse = std::exchange(cell.reading, {0}).value;
+    cell.points = 0;
+    for (Index i = 0; i < points.size(); ++i) {
+      if (points.weights[i] == 0 || found(1, i) == 0) continue;
+      cell.reading.value += points.weights[i] * found(0, i);
+      cell.reading.size += points.weights[i] * std::abs(found(0, i));
+      ++cell.points;
+    }
+  }
+  cell.reading.error = std::abs(cell.reading.value - coarse);
+}
+
+Reducer::Reading Reducer::integral(std::span<const double> at, int threads) const {
+  std::vector<Cell> done, fresh = cells(at);
+  for (Index work = 0;;) {
+    parallel_for(std::ssize(fresh), threads, [&](Index k) { integrate(fresh[k]); });
+    for (const Cell& cell : fresh) work += cell.points + search_points;
+    std::ranges::move(std::exchange(fresh, {}), std::back_inserter(done));
+    Reading total{0};
+    double worst = 0;
+    for (const Cell& cell : done) {
+      total.value += cell.reading.value;
+      total.error += cell.reading.error;
+      total.size += cell.reading.size;
+      worst = std::max(worst, cell.reading.error);
+    }
+    if (std::ranges::all_of(done, [](const Cell& cell) { return cell.points == 0; })) return {};
+    if (!(total.error > accuracy_ * total.size) || work > most_points) return total;
+    std::erase_if(done, [&](const Cell& cell) {
+      if (cell.reading.error < worst / 4) return false;
+      std::vector<Box> boxes{cell.box};
+      for (int axis = 0; axis < model_.dimension(); ++axis)
+        for (std::size_t k = 0, count = boxes.size(); k < count && !cell.box.flat(axis); ++k) {
+          boxes.push_back(boxes[k]);
+          boxes.back().lo[axis] = boxes[k].hi[axis] = cell.box.center(axis);
+        }
+      for (Box& box : boxes) fresh.push_back({cell.patch, std::move(box)});
+      return true;
+    });
+  }
+}
+
+void Reducer::scan(Cell& cell, double sign, int count) const {
+  const Points points = rules_.rule(cell.box, cell.patch->region, {count, 1e-2});
+  const Matrix found = values(cell, points);
+  cell.least = INFINITY;
+  for (Index i = 0; i < points.size(); ++i) {
+    const double value = sign * found(0, i);
+    if (found(1, i) == 0 || std::isnan(value)) continue;
+    cell.least = std::min(cell.least, value);
+    cell.reading.size = std::max(cell.reading.size, std::abs(value));
+    if (value <= cell.reading.value) continue;
+    cell.reading.value = value;
+    cell.reading.place.assign(points[i].begin(), points[i].end());
+  }
+}
+
+void Reducer::zoom(Cell& cell, double sign, double size) const {
+  const Box whole = cell.box;
+  for (int round = 0; round < most_rounds && cell.reading.value - cell.least > accuracy_ * size; ++round) {
+    for (int axis = 0; axis < model_.dimension(); ++axis) {
+      const double half = std::max(kept_share * cell.box.width(axis), whole.flat(axis) ? 0 : 1e-10 * model_.domain.bounds().width(axis));
+      const double center = std::clamp(cell.reading.place[axis], whole.lo[axis], whole.hi[axis]);
+      cell.box.lo[axis] = std::max(whole.lo[axis], center - half);
+      cell.box.hi[axis] = std::min(whole.hi[axis], center + half);
+    }
+    cell.reading.error = cell.reading.value;
+    scan(cell, sign, search_points);
+    cell.reading.error = cell.reading.value - cell.reading.error;
+  }
+}
+
+Reducer::Reading Reducer::extreme(double sign, std::span<const double> at, int threads) const {
+  std::vector<Cell> all = cells(at);
+  parallel_for(std::ssize(all), threads, [&](Index k) { scan(all[k], sign, degree_of(*all[k].patch) / 2 + 3); });
+  std::erase_if(all, [](const Cell& cell) { return std::isnan(cell.reading.value); });
+  if (all.empty()) return {};
+  const auto hope = [](const Cell& cell) { return cell.reading.value + reach * (cell.reading.value - cell.least); };
+  const auto value = [](const Cell& cell) { return cell.reading.value; };
+  const double size = std::ranges::max(all, {}, [](const Cell& cell) { return cell.reading.size; }).reading.size;
+  std::iter_swap(all.begin(), std::ranges::max_element(all, {}, value));
+  std::ranges::stable_sort(all.begin() + 1, all.end(), std::greater(), hope);
+  zoom(all[0], sign, size);
+  Index count = 1;
+  while (count < std::ssize(all) && count < static_cast<Index>(most_candidates) && hope(all[count]) > value(all[0])) ++count;
+  parallel_for(count - 1, threads, [&](Index k) { zoom(all[k + 1], sign, size); });
+  const Cell& best = *std::ranges::max_element(all, {}, value);
+  Reading result = best.reading;
+  result.value *= sign;
+  result.size = size;
+  result.width = 1;
+  for (int axis = 0; axis < model_.dimension(); ++axis)
+    result.width = std::min(result.width, best.patch->region.width(axis) / model_.domain.bounds().width(axis));
+  return result;
+}
+
+}  // namespace jetspan::detail
