@@ -8,16 +8,18 @@
 #include "autodiff/tape.h"
 #include "core/collocation.h"
 #include "core/parallel.h"
+#include "core/problem/settings.h"
 #include "core/sampling.h"
+#include "io/solution_file.h"
+#include "jetspan/errors.h"
 #include "solve/solution/mean.h"
 #include "solve/solution/moments.h"
-#include "io/solution_file.h"
-#include "core/problem/settings.h"
-#include "jetspan/errors.h"
 
 namespace jetspan::detail {
 namespace {
 
+/// Of the radius. Nearer to the axis, dividing by it magnifies the error too much.
+constexpr double axis_reach = 5e-4;
 constexpr Index chunk_points = 16384;
 constexpr Index error_points = 10000, size_points = 16;
 constexpr std::uint64_t error_stream = 0xE2202;  // No solver draws from it.
@@ -55,7 +57,8 @@ void add_normal(const Model& model, std::span<const double> point, std::vector<d
     std::tie(around.lo[axis], around.hi[axis]) = std::pair(point[axis] - reach, point[axis] + reach);
   }
   const Points near = locus_points(model, {}, around, std::vector(model.dimension(), 1));
-  for (int axis = 0; axis < model.dimension(); ++axis) normals.push_back(near.empty() ? NAN : near.normals[axis]);
+  for (int axis = 0; axis < model.dimension(); ++axis)
+    normals.push_back(near.empty() ? NAN : near.normals[axis]);
 }
 
 }  // namespace
@@ -67,50 +70,66 @@ std::vector<std::pair<Value, std::string>> Evaluator::translate(const Expr& expr
   const Text text{.value = expression.text(), .label = "expression"};
   std::vector<std::pair<Value, std::string>> parts = components(scope_.lower(parse_expression(text)).back());
   for (auto& [value, index] : parts)
-  for (NodeId* part : {&value.re, &value.im}) {
-    const Traits traits = scope_.traits(*part);
-    if (traits.delta || traits.jump) fail(text, 0, "delta and jump have no value at a point");
-    *part = traits.expansion;
-    std::vector<NodeId> roots{traits.expansion};
-    for (const Marker& marker : scope_.markers_in(traits.expansion)) roots.push_back(marker.argument);
-    if (!has_callbacks && std::ranges::any_of(graph().reachable(roots),
-                                              [&](NodeId id) { return graph()[id].op == Op::callback; }))
-      fail(text, 0,
-           "this uses a callback, which a solution file cannot hold; evaluate it in the program that solved "
-           "the problem");
-  }
+    for (NodeId* part : {&value.re, &value.im}) {
+      const Traits traits = scope_.traits(*part);
+      if (traits.delta || traits.jump) fail(text, 0, "delta and jump have no value at a point");
+      *part = traits.expansion;
+      std::vector<NodeId> roots{traits.expansion};
+      for (const Marker& marker : scope_.markers_in(traits.expansion)) roots.push_back(marker.argument);
+      if (!has_callbacks && std::ranges::any_of(graph().reachable(roots),
+                                                [&](NodeId id) { return graph()[id].op == Op::callback; }))
+        fail(
+            text, 0,
+            "this uses a callback, which a solution file cannot hold; evaluate it in the program that solved "
+            "the problem");
+    }
   return parts;
 }
 
 NodeId Evaluator::resolve(NodeId root) {
+  if (problem_.description.axisymmetric) {
+    const Box& bounds = model_.domain.bounds();
+    const int radius = scope_.space()[0];
+    if (bounds.lo[radius] <= model_.rounding(radius)) root = scope_.regular_on_axis(root, axis_reach * bounds.width(radius));
+  }
   std::unordered_map<NodeId, NodeId> numbers;
   for (const Marker& marker : scope_.markers_in(root)) {
     if (marker.kind == Marker::Kind::constant || marker.kind == Marker::Kind::volume) {
-      numbers[marker.leaf] = graph().constant(marker.kind == Marker::Kind::volume ? volume() : mode_.parameters[graph()[marker.leaf].index]);
+      numbers[marker.leaf] = graph().constant(
+          marker.kind == Marker::Kind::volume ? volume() : mode_.parameters[graph()[marker.leaf].index]);
       continue;
     }
     const Function& function = function_of(marker);
-    numbers[marker.leaf] = scope_.traits(marker.leaf).rest == 0
-                               ? graph().constant(function(model_.domain.bounds().hi, threads_).value)
-                               : graph().callback([&function](std::span<const double> at) { return function(at, 1).value; });
+    numbers[marker.leaf] =
+        scope_.traits(marker.leaf).rest == 0
+            ? graph().constant(function(model_.domain.bounds().hi, threads_).value)
+            : graph().callback([&function](std::span<const double> at) { return function(at, 1).value; });
   }
   return numbers.empty() ? root : graph().substitute(root, numbers);
 }
 
 Evaluator::Function Evaluator::value_at(const Extent& extent, NodeId argument) {
-  const NodeId held = extent.test == no_node ? argument : graph().make(Op::select, extent.test, argument, graph().constant(NAN));
+  const NodeId held = extent.test == no_node
+                          ? argument
+                          : graph().make(Op::select, extent.test, argument, graph().constant(NAN));
   const NodeId root = within_regions(held);
-  return [this, fixed = extent.fixed, tape = Tape(graph(), {&root, 1}, Tape::Derivatives::none), has_normals = graph().uses(root).normals](std::span<const double> at, int) {
+  return [this, fixed = extent.fixed, tape = Tape(graph(), {&root, 1}, Tape::Derivatives::none),
+          has_normals = graph().uses(root).normals](std::span<const double> at, int) {
     Points points{model_.dimension(), {at.begin(), at.end()}};
     for (const auto [axis, value] : fixed) points[0][axis] = value;
     if (!tape.slots().empty() && !model_.domain.contains(points[0])) return Reducer::Reading();
     // A few points of the domain tell how large a value is that happens to be zero.
     Random random(1);
-    if (!tape.slots().empty() && !has_normals) points.append(sample_interior(model_.domain, size_points, Sampling::halton, random));
+    if (!tape.slots().empty() && !has_normals)
+      points.append(sample_interior(model_.domain, size_points, Sampling::halton, random));
     Points above = points;
     Snapper(model_).snap(points[0], above[0]);
     if (has_normals) add_normal(model_, points[0], above.normals);
-    const Matrix values = tape.run(above, tape.slots().empty() ? Matrix(0, points.size()) : mode_.field.evaluate(points, tape.slots()), {}).values;
+    const Matrix values =
+        tape.run(above,
+                 tape.slots().empty() ? Matrix(0, points.size()) : mode_.field.evaluate(points, tape.slots()),
+                 {})
+            .values;
     Reducer::Reading reading{values(0, 0)};
     for (const double value : values.values()) reading.size = std::fmax(reading.size, std::abs(value));
     return reading;
@@ -124,17 +143,23 @@ Evaluator::Function Evaluator::make_function(const Marker& marker) {
     Random random(1);
     const Points points = sample_interior(model_.domain, size_points, Sampling::halton, random);
     const Tape tape(graph(), {&argument, 1}, Tape::Derivatives::none);
-    const double size = mean_size(tape.run(points, mode_.field.evaluate(points, tape.slots()), {}).values.values());
-    return [reading = Reducer::Reading{.value = value, .size = std::fmax(size, std::abs(value))}](std::span<const double>, int) { return reading; };
+    const double size =
+        mean_size(tape.run(points, mode_.field.evaluate(points, tape.slots()), {}).values.values());
+    return [reading = Reducer::Reading{.value = value, .size = std::fmax(size, std::abs(value))}](
+               std::span<const double>, int) { return reading; };
   }
   auto [kind, extent] = scope_.reduction(marker);
   if (extent.test != no_node) extent.test = resolve(extent.test);
   if (kind == Reduction::Kind::value) return value_at(extent, argument);
   const std::size_t meter = std::ranges::find(problem_.meters, marker.leaf) - problem_.meters.begin();
   const double metered = meter < mode_.readings.size() ? mode_.readings[meter] : NAN;
-  const auto reducer = std::make_shared<const Reducer>(model_, mode_.field, graph(), extent, kind == Reduction::Kind::integral ? argument : within_regions(argument), std::isnan(metered) ? accuracy_ : 0.1);
+  const auto reducer =
+      std::make_shared<const Reducer>(model_, mode_.field, graph(), extent,
+                                      kind == Reduction::Kind::integral ? argument : within_regions(argument),
+                                      std::isnan(metered) ? accuracy_ : 0.1);
   return [reducer, metered, its_kind = kind](std::span<const double> at, int threads) {
-    if (its_kind != Reduction::Kind::integral) return reducer->extreme(its_kind == Reduction::Kind::maximum ? 1 : -1, at, threads);
+    if (its_kind != Reduction::Kind::integral)
+      return reducer->extreme(its_kind == Reduction::Kind::maximum ? 1 : -1, at, threads);
     const Reducer::Reading reading = reducer->integral(at, threads);
     return std::isnan(metered) ? reading : Reducer::Reading{.value = metered, .size = reading.size};
   };
@@ -146,7 +171,8 @@ const Evaluator::Function& Evaluator::function_of(const Marker& marker) {
     std::mutex mutex;
     std::map<std::vector<double>, Reducer::Reading> readings;
   };
-  Function function = [own = make_function(marker), rest = scope_.traits(marker.leaf).rest, memory = std::make_shared<Memory>()](std::span<const double> at, int threads) {
+  Function function = [own = make_function(marker), rest = scope_.traits(marker.leaf).rest,
+                       memory = std::make_shared<Memory>()](std::span<const double> at, int threads) {
     std::vector<double> key;
     for (std::size_t axis = 0; axis < at.size(); ++axis)
       if ((rest >> axis & 1U) != 0) key.push_back(at[axis]);
@@ -181,8 +207,10 @@ NodeId Evaluator::within_regions(NodeId root) {
   std::unordered_map<NodeId, NodeId> images;
   for (const Slot slot : graph().slots({&root, 1}))
     if (const NodeId region = model_.region_of(slot.unknown); region != no_node) {
-      const NodeId test = graph().copy(model_.graph, region, [&](const Node& leaf) { return graph().coordinate(leaf.index); });
-      images[graph().field(slot)] = graph().make(Op::select, test, graph().field(slot), graph().constant(NAN));
+      const NodeId test = graph().copy(model_.graph, region,
+                                       [&](const Node& leaf) { return graph().coordinate(leaf.index); });
+      images[graph().field(slot)] =
+          graph().make(Op::select, test, graph().field(slot), graph().constant(NAN));
     }
   return images.empty() ? root : graph().substitute(root, images);
 }
@@ -194,7 +222,8 @@ double Evaluator::volume() {
 
 Evaluator::Values Evaluator::run(std::vector<NodeId> nodes, std::span<const double> points) {
   for (NodeId& node : nodes) node = within_regions(resolve(node));
-  const bool has_normals = std::ranges::any_of(nodes, [&](NodeId node) { return graph().uses(node).normals; });
+  const bool has_normals =
+      std::ranges::any_of(nodes, [&](NodeId node) { return graph().uses(node).normals; });
   const bool switches = std::ranges::any_of(nodes, [&](NodeId node) { return scope_.traits(node).switches; });
   const Tape tape(graph(), nodes, Tape::Derivatives::none);
   const Snapper snapper(model_);
@@ -220,7 +249,8 @@ Evaluator::Values Evaluator::run(std::vector<NodeId> nodes, std::span<const doub
     Points above = inside;
     for (Index k = 0; k < inside.size(); ++k) snapper.snap(inside[k], above[k]);
     for (Index k = 0; k < inside.size() && has_normals; ++k) add_normal(model_, inside[k], above.normals);
-    const Matrix jets = tape.slots().empty() ? Matrix(0, inside.size()) : mode_.field.evaluate(inside, tape.slots());
+    const Matrix jets =
+        tape.slots().empty() ? Matrix(0, inside.size()) : mode_.field.evaluate(inside, tape.slots());
     const Matrix values = tape.run(switches || has_normals ? above : inside, jets, {}).values;
     for (Index row = 0; row < values.rows(); ++row)
       for (Index k = 0; k < inside.size(); ++k) result.rows[row][places[k]] = values(row, k);
@@ -231,7 +261,8 @@ Evaluator::Values Evaluator::run(std::vector<NodeId> nodes, std::span<const doub
 
 void require_field(const Solved& solved) {
   if (solved.outcome.modes.empty())
-    throw InputError("this solution holds no values, because the solve found none: " + solved.outcome.summary.message);
+    throw InputError("this solution holds no values, because the solve found none: " +
+                     solved.outcome.summary.message);
 }
 
 int checked_threads(int threads) {

@@ -2,21 +2,25 @@
 
 #include "core/problem/compile.h"
 #include "jetspan/solution.h"
-#include "solve/solution/outcome.h"
 #include "solve/measure/reducer.h"
+#include "solve/solution/outcome.h"
 
 namespace jetspan::detail {
 
 /// Expressions in a problem's names, on one of its modes.
 class Evaluator {
  public:
-  /// `uncertainty` is the mode's estimated relative error, or 0. Integrals over a place, and extremes, are found to `accuracy`.
-  Evaluator(const Compiled& problem, const Mode& mode, int threads, double uncertainty = 0, double accuracy = 1e-10)
-      : problem_(problem), model_(problem.model),
+  /// `uncertainty` is the mode's estimated relative error, or 0. Integrals over a place, and extremes, are
+  /// found to `accuracy`.
+  Evaluator(const Compiled& problem, const Mode& mode, int threads, double uncertainty = 0,
+            double accuracy = 1e-10)
+      : problem_(problem),
+        model_(problem.model),
         mode_(mode),
         scope_(problem.scope),
         threads_(threads),
-        uncertainty_(uncertainty), accuracy_(accuracy) {}
+        uncertainty_(uncertainty),
+        accuracy_(accuracy) {}
 
   /// The real and imaginary parts of each component. Throws InputError if it cannot be evaluated.
   std::vector<std::pair<Value, std::string>> translate(const Expr& expression, bool has_callbacks);
@@ -32,7 +36,8 @@ class Evaluator {
   /// `nodes` are of the problem's scope or from `translate`.
   Values run(std::vector<NodeId> nodes, std::span<const double> points);
 
-  /// Of an expression without fields, at these coordinates. It has the place of its extreme, if it has just one.
+  /// Of an expression without fields, at these coordinates. It has the place of its extreme, if it has just
+  /// one.
   Reducer::Reading read(NodeId node, std::span<const double> at);
 
  private:

@@ -16,20 +16,22 @@ constexpr int function_points = 12;
 constexpr double reading_share = 0.03;
 /// Rounding, relative to the size of an output's terms, and the tightest tolerance that is tried.
 constexpr double rounding = 1e-14;
-/// Where no unknown has a tolerance, the first solve is so many times looser. So is one that is only to compare with.
+/// Where no unknown has a tolerance, the first solve is so many times looser. So is one that is only to
+/// compare with.
 constexpr double first_slack = 10, loosest = 0.03;
 /// One solve is a reference for another if its estimate is this many times smaller.
 constexpr double clear_gain = 3;
 /// The next solve aims so many times below what it needs, and gains at most the second number.
 constexpr double margin = 3, most_gain = 1e3;
-/// An extreme is unbounded if it twice grows by the first share while its patch shrinks by the second number, and if its growth for each
-/// halving keeps the third share.
+/// An extreme is unbounded if it twice grows by the first share while its patch shrinks by the second number,
+/// and if its growth for each halving keeps the third share.
 constexpr double least_growth = 0.01, shrinkage = 1.9, kept_growth = 0.8;
 
 /// The readings of one output: at the upper ends first.
 using Readings = std::vector<Reducer::Reading>;
 
-std::vector<Readings> read_outputs(const Compiled& problem, const Mode& mode, int threads, double uncertainty, double accuracy) {
+std::vector<Readings> read_outputs(const Compiled& problem, const Mode& mode, int threads, double uncertainty,
+                                   double accuracy) {
   Evaluator evaluator(problem, mode, threads, uncertainty, accuracy);
   const Box& bounds = problem.model.domain.bounds();
   std::vector<Readings> all;
@@ -38,10 +40,13 @@ std::vector<Readings> read_outputs(const Compiled& problem, const Mode& mode, in
     Readings& readings = all.emplace_back();
     for (int k = 0; k < (axes == 0 ? 1 : function_points); ++k) {
       std::vector<double> at = bounds.hi;
-      for (int axis = 0; axis < bounds.dimension(); ++axis) at[axis] -= bounds.width(axis) * std::fmod(k * std::sqrt(axis + 5.3), 1);
-      readings.push_back(with_place({.label = "the output " + output.name}, 0, [&] { return evaluator.read(output.node, at); }));
+      for (int axis = 0; axis < bounds.dimension(); ++axis)
+        at[axis] -= bounds.width(axis) * std::fmod(k * std::sqrt(axis + 5.3), 1);
+      readings.push_back(with_place({.label = "the output " + output.name}, 0,
+                                    [&] { return evaluator.read(output.node, at); }));
       if (axes == 0) break;
-      for (int axis = 0; axis < bounds.dimension(); ++axis) at[axis] = (axes >> axis & 1U) != 0 ? at[axis] : NAN;
+      for (int axis = 0; axis < bounds.dimension(); ++axis)
+        at[axis] = (axes >> axis & 1U) != 0 ? at[axis] : NAN;
       readings.back().place = at;
     }
   }
@@ -51,17 +56,26 @@ std::vector<Readings> read_outputs(const Compiled& problem, const Mode& mode, in
 class Pursuit {
  public:
   Pursuit(const Compiled& problem, const Options& options, const SolveTo& solve)
-      : problem_(problem), solve_(solve), tolerance_(options.tolerance), threads_(thread_count(options.threads)), peaks_(problem.outputs.size()) {}
+      : problem_(problem),
+        solve_(solve),
+        tolerance_(options.tolerance),
+        threads_(thread_count(options.threads)),
+        peaks_(problem.outputs.size()) {}
 
   Outcome run(const Mode* start) {
-    double tolerance = problem_.waives_unknowns ? std::max(tolerance_, std::min(loosest, first_slack * tolerance_)) : tolerance_;
+    double tolerance = problem_.waives_unknowns
+                           ? std::max(tolerance_, std::min(loosest, first_slack * tolerance_))
+                           : tolerance_;
     const Model& model = problem_.model;
-    if (model.time_axis || model.eigen || !model.observations.empty()) tolerance = std::max(tolerance, std::min(loosest, first_slack * tolerance_));
+    if (model.time_axis || model.eigen || !model.observations.empty())
+      tolerance = std::max(tolerance, std::min(loosest, first_slack * tolerance_));
     best_ = solve_(tolerance, start);
     assess(best_, {});
-    for (int idle = 0; !is_done() && best_.summary.status == Status::converged && idle < 2 && tolerance > rounding;) {
+    for (int idle = 0;
+         !is_done() && best_.summary.status == Status::converged && idle < 2 && tolerance > rounding;) {
       const double estimate = best_.summary.error_estimate.value_or(0), excess = worst_excess();
-      tolerance = std::min(tolerance, estimate) / std::clamp(std::isfinite(excess) ? margin * excess : 0, margin, most_gain);
+      tolerance = std::min(tolerance, estimate) /
+                  std::clamp(std::isfinite(excess) ? margin * excess : 0, margin, most_gain);
       tolerance = std::max(rounding, problem_.waives_unknowns ? tolerance : std::min(tolerance, tolerance_));
       Outcome next;
       try {
@@ -69,12 +83,15 @@ class Pursuit {
       } catch (const ResourceError&) {
         break;
       }
-      const bool is_whole = next.summary.status == Status::converged || (next.summary.status == Status::not_converged && !model.time_axis);
+      const bool is_whole = next.summary.status == Status::converged ||
+                            (next.summary.status == Status::not_converged && !model.time_axis);
       if (!is_whole || !(next.summary.error_estimate.value_or(INFINITY) <= estimate)) {
         best_.summary.cut_short = next.summary.cut_short;
         break;
       }
-      assess(next, next.summary.error_estimate.value_or(0) <= std::max(estimate / clear_gain, 100 * rounding) ? readings_ : std::vector<Readings>());
+      assess(next, next.summary.error_estimate.value_or(0) <= std::max(estimate / clear_gain, 100 * rounding)
+                       ? readings_
+                       : std::vector<Readings>());
       best_ = std::move(next);
       idle = worst_excess() < excess / 1.3 || !std::isfinite(excess) ? 0 : idle + 1;
     }
@@ -84,9 +101,12 @@ class Pursuit {
 
  private:
   std::vector<Readings> read(const Mode& mode, const Summary& summary) {
-    const std::vector<Readings> all = read_outputs(problem_, mode, threads_, summary.error_estimate.value_or(0), std::max(rounding, reading_share * tolerance_));
+    const std::vector<Readings> all =
+        read_outputs(problem_, mode, threads_, summary.error_estimate.value_or(0),
+                     std::max(rounding, reading_share * tolerance_));
     for (std::size_t k = 0; k < all.size(); ++k)
-      if (const Reducer::Reading& peak = all[k][0]; peak.width > 0 && (peaks_[k].empty() || peak.width * shrinkage < peaks_[k].back().width))
+      if (const Reducer::Reading& peak = all[k][0];
+          peak.width > 0 && (peaks_[k].empty() || peak.width * shrinkage < peaks_[k].back().width))
         peaks_[k].push_back(peak);
     return all;
   }
@@ -119,7 +139,8 @@ class Pursuit {
         size = std::max(size, own.size);
       }
       const bool unbounded = is_unbounded(k);
-      outcome.summary.outputs.push_back({problem_.outputs[k].name, unbounded ? NAN : readings_[k][0].value, unbounded ? INFINITY : error, unbounded, readings_[k][0].place});
+      outcome.summary.outputs.push_back({problem_.outputs[k].name, unbounded ? NAN : readings_[k][0].value,
+                                         unbounded ? INFINITY : error, unbounded, readings_[k][0].place});
       // An output that is zero within its error is measured by its terms.
       const double scale = largest <= 2 * error ? std::max(size, largest) : largest;
       const bool is_settled = problem_.outputs[k].is_waived ? !others.empty() : error == 0;
@@ -131,11 +152,15 @@ class Pursuit {
   double worst_excess() const {
     double worst = 0;
     for (std::size_t k = 0; k < excesses_.size(); ++k)
-      if (!is_unbounded(k) && !std::isnan(readings_[k][0].value)) worst = std::max(worst, std::isnan(excesses_[k]) ? INFINITY : excesses_[k]);
+      if (!is_unbounded(k) && !std::isnan(readings_[k][0].value))
+        worst = std::max(worst, std::isnan(excesses_[k]) ? INFINITY : excesses_[k]);
     return worst;
   }
 
-  bool meets_unknowns() const { return best_.summary.error_estimate.value_or(INFINITY) <= (problem_.waives_unknowns ? loosest : tolerance_); }
+  bool meets_unknowns() const {
+    return best_.summary.error_estimate.value_or(INFINITY) <=
+           (problem_.waives_unknowns ? loosest : tolerance_);
+  }
   bool is_done() const { return worst_excess() <= 1 && meets_unknowns(); }
 
   void give_verdict() {
@@ -147,13 +172,28 @@ class Pursuit {
       if (problem_.outputs[k].is_waived || (excesses_[k] <= 1 && !output.is_unbounded)) continue;
       const std::string_view fix = "leave it out with tolerance_for under [solver]";
       summary.message =
-          output.is_unbounded ? fmt::format("the output {} is unbounded: it grows without limit towards {}, as a stress does at a sharp inner corner. Round the corner, take it over a region clear of there, or {}", output.name, describe_point(problem_.model, output.place), fix)
-          : std::isnan(output.value) ? fmt::format("the output {} has no value: its place holds no point of the domain, or its formula is not finite there", output.name)
-                                     : fmt::format("the estimated error of the output {} is {:.1e} of its value, above the tolerance, and {}. Loosen the tolerance, or {}", output.name, excesses_[k] * tolerance_, summary.cut_short ? "more refinement would not fit the time limit" : "refinement no longer lowers it", fix);
+          output.is_unbounded
+              ? fmt::format(
+                    "the output {} is unbounded: it grows without limit towards {}, as a stress does at a "
+                    "sharp inner corner. Round the corner, take it over a region clear of there, or {}",
+                    output.name, describe_point(problem_.model, output.place), fix)
+          : std::isnan(output.value) ? fmt::format(
+                                           "the output {} has no value: its place holds no point of the "
+                                           "domain, or its formula is not finite there",
+                                           output.name)
+                                     : fmt::format(
+                                           "the estimated error of the output {} is {:.1e} of its value, "
+                                           "above the tolerance, and {}. Loosen the tolerance, or {}",
+                                           output.name, excesses_[k] * tolerance_,
+                                           summary.cut_short ? "more refinement would not fit the time limit"
+                                                             : "refinement no longer lowers it",
+                                           fix);
       return;
     }
     summary.status = meets_unknowns() ? Status::converged : Status::not_converged;
-    summary.message = meets_unknowns() ? "" : "the estimated error is above the tolerance, and a finer solve failed or did not fit the limits";
+    summary.message = meets_unknowns() ? ""
+                                       : "the estimated error is above the tolerance, and a finer solve "
+                                         "failed or did not fit the limits";
   }
 
   const Compiled& problem_;
@@ -168,14 +208,17 @@ class Pursuit {
 
 }  // namespace
 
-Outcome solve_for_outputs(const Compiled& problem, const Options& options, const SolveTo& solve, const Mode* start) {
-  return problem.outputs.empty() ? solve(options.tolerance, start) : Pursuit(problem, options, solve).run(start);
+Outcome solve_for_outputs(const Compiled& problem, const Options& options, const SolveTo& solve,
+                          const Mode* start) {
+  return problem.outputs.empty() ? solve(options.tolerance, start)
+                                 : Pursuit(problem, options, solve).run(start);
 }
 
 std::vector<OutputValue> outputs_of(const Compiled& problem, const Mode& mode, int threads) {
   std::vector<OutputValue> outputs;
   for (const Readings& readings : read_outputs(problem, mode, threads, 0, 1e-8))
-    outputs.push_back({problem.outputs[outputs.size()].name, readings[0].value, NAN, false, readings[0].place});
+    outputs.push_back(
+        {problem.outputs[outputs.size()].name, readings[0].value, NAN, false, readings[0].place});
   return outputs;
 }
 

@@ -26,7 +26,8 @@ Expr Expr::operator[](int index) const {
 Expr Expr::placed(const Place& place) const {
   Expr result = *this;
   if (place.is_elsewhere) result.text_ += " elsewhere";
-  for (const std::string& part : place.parts) result.text_.append(&part == place.parts.data() ? " on " : ", ").append(part);
+  for (const std::string& part : place.parts)
+    result.text_.append(&part == place.parts.data() ? " on " : ", ").append(part);
   for (const Relation& fixed : place.fixed) {
     result.text_ += &fixed == place.fixed.data() ? " at " : ", ";
     result.append(fixed.left, Rank::loose);

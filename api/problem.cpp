@@ -4,11 +4,11 @@
 #include <fmt/ranges.h>
 
 #include "api/state.h"
+#include "api/table_ranges.h"
+#include "core/batch_callback.h"
 #include "core/interruption.h"
 #include "core/language/limits.h"
 #include "io/problem_file.h"
-#include "api/table_ranges.h"
-#include "core/batch_callback.h"
 
 namespace jetspan {
 namespace {
@@ -109,7 +109,8 @@ void Problem::domain(const Shape& shape) {
 
 void Problem::add_shape(const Shape& shape) {
   for (const auto& primitive : shape.primitives_) {
-    std::erase_if(state_->edit().shapes, [&](const detail::ShapeEntry& old) { return old.name.value == primitive->name; });
+    std::erase_if(state_->edit().shapes,
+                  [&](const detail::ShapeEntry& old) { return old.name.value == primitive->name; });
     const std::string label = fmt::format("shape {}", primitive->name);
     detail::ShapeEntry entry{.name = labelled(primitive->name, label),
                              .type = primitive->type,
@@ -126,7 +127,9 @@ void Problem::axes(const std::vector<std::string>& names, bool axisymmetric) {
   state_->edit().axisymmetric = axisymmetric;
 }
 
-Expr Problem::unknown(const std::string& name) { return add_unknown(state_->edit(), labelled(name, fmt::format("unknown {}", name))); }
+Expr Problem::unknown(const std::string& name) {
+  return add_unknown(state_->edit(), labelled(name, fmt::format("unknown {}", name)));
+}
 
 Expr Problem::unknown(const std::string& name, const Shape& region) {
   add_shape(region);
@@ -144,18 +147,25 @@ void Problem::tolerance_for(const std::vector<Expr>& names) {
   set("solver.tolerance_for", fmt::format("[{}]", fmt::join(texts, ", ")));
 }
 
-Table Problem::table(const std::string& name, const std::vector<std::vector<double>>& rows, const TableOptions& options) {
-  detail::TableEntry entry{labelled(name, fmt::format("table {}", name)), {}, rows.empty() ? 0 : static_cast<int>(rows[0].size())};
+Table Problem::table(const std::string& name, const std::vector<std::vector<double>>& rows,
+                     const TableOptions& options) {
+  detail::TableEntry entry{
+      labelled(name, fmt::format("table {}", name)), {}, rows.empty() ? 0 : static_cast<int>(rows[0].size())};
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    if (std::ssize(rows[row]) != entry.width) fail(entry.name, fmt::format("row {} has {} numbers, and the first has {}", row + 1, rows[row].size(), entry.width));
+    if (std::ssize(rows[row]) != entry.width)
+      fail(entry.name, fmt::format("row {} has {} numbers, and the first has {}", row + 1, rows[row].size(),
+                                   entry.width));
     entry.cells.insert(entry.cells.end(), rows[row].begin(), rows[row].end());
   }
   return add_table(state_->edit(), std::move(entry), options);
 }
 
-Table Problem::table_file(const std::string& name, const std::filesystem::path& path, const std::vector<std::string>& columns, const TableOptions& options) {
+Table Problem::table_file(const std::string& name, const std::filesystem::path& path,
+                          const std::vector<std::string>& columns, const TableOptions& options) {
   detail::Description& description = state_->edit();
-  return add_table(description, read_table_file(description, path, columns, labelled(name, fmt::format("table {}", name))), options);
+  return add_table(description,
+                   read_table_file(description, path, columns, labelled(name, fmt::format("table {}", name))),
+                   options);
 }
 
 Expr Problem::make_complex() {
@@ -169,7 +179,9 @@ Expr Problem::define(const std::string& name, const Expr& value) {
   return name;
 }
 
-Function vectorised(std::function<void(std::span<const double>, std::span<double>)> fill) { return detail::BatchCallback{std::move(fill)}; }
+Function vectorised(std::function<void(std::span<const double>, std::span<double>)> fill) {
+  return detail::BatchCallback{std::move(fill)};
+}
 
 std::vector<std::string> Problem::coordinates() const { return state_->configured()->model.coordinates; }
 

@@ -11,7 +11,6 @@
 #include "io/files.h"
 #include "io/output.h"
 
-
 #include "io/solution_file.h"
 #include "io/table.h"
 #include "jetspan/files.h"
@@ -57,7 +56,8 @@ Evaluation Solution::evaluate(const std::vector<Expr>& expressions, std::span<co
   std::vector<detail::NodeId> nodes;
   for (const Expr& expression : expressions)
     for (const auto& [part, index] : evaluator.translate(expression, solved_->has_callbacks)) {
-      result.columns.push_back({.is_complex = !evaluator.graph().is_zero(part.im), .name = expression.text() + index});
+      result.columns.push_back(
+          {.is_complex = !evaluator.graph().is_zero(part.im), .name = expression.text() + index});
       nodes.push_back(part.re);
       if (result.columns.back().is_complex) nodes.push_back(part.im);
     }
@@ -74,8 +74,11 @@ Evaluation Solution::evaluate(const std::vector<Expr>& expressions, std::span<co
 std::vector<double> Solution::values(const Expr& expression, std::span<const double> points,
                                      const EvaluationOptions& options) const {
   Evaluation result = evaluate({expression}, points, options);
-  if (result.columns.size() > 1) throw InputError(fmt::format("'{}' has several components; ask for one, or use evaluate", expression.text()));
-  if (result.columns[0].is_complex) throw InputError(
+  if (result.columns.size() > 1)
+    throw InputError(
+        fmt::format("'{}' has several components; ask for one, or use evaluate", expression.text()));
+  if (result.columns[0].is_complex)
+    throw InputError(
         fmt::format("'{}' is complex; ask for its re, im or abs, or use evaluate", expression.text()));
   return std::move(result.columns[0].re);
 }
@@ -103,7 +106,8 @@ std::vector<std::pair<std::string, double>> results_of(const Summary& summary) {
   std::vector<std::pair<std::string, double>> results;
   for (const OutputValue& output : summary.outputs) results.emplace_back(output.name, output.value);
   for (const FittedConstant& constant : summary.fitted) results.emplace_back(constant.name, constant.value);
-  for (std::size_t k = 0; k < summary.eigenvalues.size(); ++k) results.emplace_back(fmt::format("eigenvalue {}", k + 1), summary.eigenvalues[k]);
+  for (std::size_t k = 0; k < summary.eigenvalues.size(); ++k)
+    results.emplace_back(fmt::format("eigenvalue {}", k + 1), summary.eigenvalues[k]);
   return results;
 }
 

@@ -3,15 +3,15 @@
 
 #include "api/devices.h"
 #include "api/evaluator.h"
+#include "api/goals.h"
 #include "api/state.h"
+#include "api/table_ranges.h"
 #include "core/monitor.h"
+#include "core/parallel.h"
 #include "core/problem/settings.h"
 #include "io/solution_file.h"
 #include "solve/drivers/solve_auto.h"
 #include "solve/networks/solve_with_network.h"
-#include "api/goals.h"
-#include "api/table_ranges.h"
-#include "core/parallel.h"
 
 namespace jetspan {
 namespace {
@@ -29,21 +29,27 @@ std::vector<std::string> unused_settings(const Options& options) {
   return {fmt::format("the method {} does not use {}", to_string(options.method), fmt::join(names, ", "))};
 }
 
-detail::Outcome run_method(const detail::Compiled& problem, const Options& options, detail::Monitor& monitor, const detail::Mode* start) {
+detail::Outcome run_method(const detail::Compiled& problem, const Options& options, detail::Monitor& monitor,
+                           const detail::Mode* start) {
   const detail::Model& model = problem.model;
   for (detail::NodeId id = 0; id < model.graph.size() && options.device == DeviceKind::cuda; ++id)
-    if (model.graph[id].op == detail::Op::lookup && (model.graph.uses(id).fields || model.graph.uses(id).parameters))
+    if (model.graph[id].op == detail::Op::lookup &&
+        (model.graph.uses(id).fields || model.graph.uses(id).parameters))
       throw InputError("a table of an unknown or of a fitted constant can be read only on the CPU");
   const std::unique_ptr<detail::Device> device = detail::make_device(options);
   if (options.method == Method::automatic)
-    return solve_for_outputs(problem, options, [&](double tolerance, const detail::Mode* from) {
-      Options own = options;
-      own.tolerance = tolerance;
-      return solve_auto(model, own, *device, monitor, detail::Couplings::both, from);
-    }, start);
+    return solve_for_outputs(
+        problem, options,
+        [&](double tolerance, const detail::Mode* from) {
+          Options own = options;
+          own.tolerance = tolerance;
+          return solve_auto(model, own, *device, monitor, detail::Couplings::both, from);
+        },
+        start);
   if (!model.weak_feature.empty()) throw InputError(model.weak_feature + " needs the method auto");
   detail::Outcome outcome = solve_with_network(model, options, *device, monitor);
-  if (!outcome.modes.empty()) outcome.summary.outputs = outputs_of(problem, outcome.modes[0], detail::thread_count(options.threads));
+  if (!outcome.modes.empty())
+    outcome.summary.outputs = outputs_of(problem, outcome.modes[0], detail::thread_count(options.threads));
   return outcome;
 }
 
@@ -56,12 +62,14 @@ Solution solve(const Problem& problem, const Options& options, const Solution* s
                         .method = options.method};
   const detail::Model& model = solved.problem->model;
   const detail::Mode* from = nullptr;
-  if (start != nullptr && start->solved_->problem->model.unknowns == model.unknowns && start->coordinates() == model.coordinates &&
+  if (start != nullptr && start->solved_->problem->model.unknowns == model.unknowns &&
+      start->coordinates() == model.coordinates &&
       start->solved_->problem->model.parameters.size() == model.parameters.size())
     if (const std::optional<detail::Mode>& other = start->solved_->outcome.other) from = &*other;
   solved.outcome = run_method(*solved.problem, options, monitor, from);
   if (const Summary& found = solved.outcome.summary; found.status == Status::converged)
-    check_table_ranges(*solved.problem, solved.outcome.modes.data(), std::max(options.tolerance, found.error_estimate.value_or(0)));
+    check_table_ranges(*solved.problem, solved.outcome.modes.data(),
+                       std::max(options.tolerance, found.error_estimate.value_or(0)));
 
   Summary& summary = solved.outcome.summary;
   summary.seconds = monitor.seconds();

@@ -65,10 +65,11 @@ void Tape::fill_givens(const Points& points, Index first, MatrixView file, Matri
     const Node& leaf = given_leaves_[k];
     const std::vector<double>& source = leaf.op == Op::normal ? points.normals : points.coordinates;
     double* row = file.row(k);
-        if (const auto* batch = leaf.op == Op::callback ? callbacks_[leaf.index].target<BatchCallback>() : nullptr) {
-      batch->fill(std::span(source).subspan(first * points.dimension, count * points.dimension), std::span(row, count));
+    if (const auto* batch =
+            leaf.op == Op::callback ? callbacks_[leaf.index].target<BatchCallback>() : nullptr) {
+      batch->fill(std::span(source).subspan(first * points.dimension, count * points.dimension),
+                  std::span(row, count));
     } else if (leaf.op == Op::callback) {
-
       for (Index i = 0; i < count; ++i) row[i] = callbacks_[leaf.index](points[first + i]);
     } else if (source.empty()) {
       std::fill_n(row, count, NAN);  // There is no normal away from a boundary.

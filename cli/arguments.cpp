@@ -21,7 +21,8 @@ void add_path(CLI::App& command, const std::string& name, std::optional<std::str
 }
 
 /// An option that may be repeated, each time with NAME=VALUE.
-void add_assignments(CLI::App& command, const std::string& option, const std::string& form, const std::string& help,
+void add_assignments(CLI::App& command, const std::string& option, const std::string& form,
+                     const std::string& help,
                      const std::function<void(const std::string&, const std::string&)>& store) {
   const auto split = [=](const std::vector<std::string>& assignments) {
     for (const std::string& assignment : assignments) {
@@ -30,7 +31,9 @@ void add_assignments(CLI::App& command, const std::string& option, const std::st
       store(CLI::detail::trim_copy(assignment.substr(0, sign)), assignment.substr(sign + 1));
     }
   };
-  command.add_option_function<std::vector<std::string>>(option, split, help)->type_name(form)->allow_extra_args(false);
+  command.add_option_function<std::vector<std::string>>(option, split, help)
+      ->type_name(form)
+      ->allow_extra_args(false);
 }
 
 std::vector<double> numbers_in(const std::string& option, const std::string& text, char separator) {
@@ -38,7 +41,8 @@ std::vector<double> numbers_in(const std::string& option, const std::string& tex
   for (std::string word : CLI::detail::split(text, separator)) {
     CLI::detail::trim(word);
     const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), numbers.emplace_back());
-    if (error != std::errc() || end != word.data() + word.size() || !std::isfinite(numbers.back())) throw CLI::ValidationError(option, "'" + word + "' is no number");
+    if (error != std::errc() || end != word.data() + word.size() || !std::isfinite(numbers.back()))
+      throw CLI::ValidationError(option, "'" + word + "' is no number");
   }
   return numbers;
 }
@@ -54,19 +58,25 @@ std::vector<double> swept_values(const std::string& text) {
 }
 
 void add_pictures(CLI::App& command, Arguments& arguments) {
-  command.add_option("--expr", arguments.expressions, "Draw this in place of the unknowns")->type_name("EXPRESSION")->allow_extra_args(false);
+  command.add_option("--expr", arguments.expressions, "Draw this in place of the unknowns")
+      ->type_name("EXPRESSION")
+      ->allow_extra_args(false);
   add_path(command, "--deform", arguments.deform, "VECTOR", "Draw the shape moved by this, magnified");
-  add_assignments(command, "--at", "NAME=VALUE", "Draw the slice at this value of a coordinate", [&arguments](const std::string& name, const std::string& value) {
-    arguments.at.emplace_back(name, numbers_in("--at", value, '\n').at(0));
-  });
+  add_assignments(command, "--at", "NAME=VALUE", "Draw the slice at this value of a coordinate",
+                  [&arguments](const std::string& name, const std::string& value) {
+                    arguments.at.emplace_back(name, numbers_in("--at", value, '\n').at(0));
+                  });
   add_path(command, "--plot", arguments.plot, "FILE.svg", "Draw the solution");
   add_path(command, "--vtk", arguments.vtk, "FILE.vtu", "Write the solution for ParaView");
 }
 
 void add_problem(CLI::App& command, Arguments& arguments) {
   command.add_option("PROBLEM", arguments.input, "The problem file, in TOML")->required()->type_name("");
-  add_assignments(command, "--set", "NAME=VALUE", "Replace a [define] entry, or a setting as solver.NAME=VALUE",
-                  [&arguments](const std::string& name, const std::string& value) { arguments.settings.emplace_back(name, value); });
+  add_assignments(command, "--set", "NAME=VALUE",
+                  "Replace a [define] entry, or a setting as solver.NAME=VALUE",
+                  [&arguments](const std::string& name, const std::string& value) {
+                    arguments.settings.emplace_back(name, value);
+                  });
 }
 
 void add_solve(CLI::App& command, Arguments& arguments) {
@@ -85,8 +95,11 @@ void add_solve(CLI::App& command, Arguments& arguments) {
   add_setting("--threads", "threads", "N", "By default, one for each core");
   add_setting("--seed", "seed", "N", "Of the random numbers");
   add_setting("--max-seconds", "max_seconds", "S", "End at about this time with the best solution so far");
-  add_assignments(command, "--sweep", "NAME=1,2,5 or NAME=FROM:TO:COUNT", "Solve for each of these values, and print CSV",
-                  [&arguments](const std::string& name, const std::string& value) { arguments.swept.push_back({name, swept_values(value)}); });
+  add_assignments(command, "--sweep", "NAME=1,2,5 or NAME=FROM:TO:COUNT",
+                  "Solve for each of these values, and print CSV",
+                  [&arguments](const std::string& name, const std::string& value) {
+                    arguments.swept.push_back({name, swept_values(value)});
+                  });
   command.add_flag("--json", arguments.json, "Print the summary as JSON");
   add_pictures(command, arguments);
   command.add_flag("--profile", arguments.profile, "Show the time and the speed of each phase");

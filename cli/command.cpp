@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
-#include <algorithm>
 
 #include "arguments.h"
 #include "jetspan/jetspan.h"
@@ -28,7 +28,8 @@ OutputFiles outputs_of(const Arguments& arguments) {
 }
 
 void save_pictures(const Solution& solution, const Arguments& arguments, int threads) {
-  const PlotOptions options{{arguments.expressions.begin(), arguments.expressions.end()}, arguments.at, arguments.deform, threads};
+  const PlotOptions options{
+      {arguments.expressions.begin(), arguments.expressions.end()}, arguments.at, arguments.deform, threads};
   if (arguments.plot) solution.save_svg(*arguments.plot, options);
   if (arguments.vtk) solution.save_vtk(*arguments.vtk, options);
 }
@@ -75,27 +76,35 @@ std::string heading(const std::string& name) {
 
 ExitCode run_sweep(const Arguments& arguments) {
   if (arguments.output || arguments.vtk || arguments.json || arguments.profile)
-    throw InputError("jetspan solve: --sweep prints CSV, and can draw it with --plot; it keeps no solution for -o, --vtk, --json or --profile");
+    throw InputError(
+        "jetspan solve: --sweep prints CSV, and can draw it with --plot; it keeps no solution for -o, --vtk, "
+        "--json or --profile");
   const Problem problem = read_problem(arguments);
   check_outputs(problem, outputs_of(arguments));
   Options options = problem.options();
   const InterruptGuard guard;
   options.cancelled = InterruptGuard::was_interrupted;
   const std::vector<SweepRow> rows = sweep(problem, arguments.swept, options);
-  if (std::ranges::all_of(rows, [&](const SweepRow& row) { return row.is_refused && row.summary.message == rows[0].summary.message; }) && !InterruptGuard::was_interrupted())
+  if (std::ranges::all_of(rows,
+                          [&](const SweepRow& row) {
+                            return row.is_refused && row.summary.message == rows[0].summary.message;
+                          }) &&
+      !InterruptGuard::was_interrupted())
     throw InputError(rows[0].summary.message);
 
   std::vector<std::string> names, headings;
   for (const SweptValue& swept : arguments.swept) headings.push_back(heading(names.emplace_back(swept.name)));
   headings.emplace_back("status");
-  const auto columns = results_of(std::ranges::max(rows, {}, [](const SweepRow& row) { return results_of(row.summary).size(); }).summary);
+  const auto columns = results_of(
+      std::ranges::max(rows, {}, [](const SweepRow& row) { return results_of(row.summary).size(); }).summary);
   for (const auto& [name, value] : columns) headings.push_back(heading(name));
   std::string table = fmt::format("{}\n", fmt::join(headings, ","));
   ExitCode code = solved;
   for (const auto& [values, summary, is_refused] : rows) {
     auto results = results_of(summary);
     results.resize(columns.size(), {"", NAN});
-    table += fmt::format("{:.15g},{}", fmt::join(values, ","), is_refused ? "refused" : to_string(summary.status));
+    table +=
+        fmt::format("{:.15g},{}", fmt::join(values, ","), is_refused ? "refused" : to_string(summary.status));
     for (const auto& [name, value] : results) table += fmt::format(",{}", std::isnan(value) ? NAN : value);
     table += '\n';
     if (summary.status == Status::converged || summary.status == Status::finished) continue;
@@ -171,7 +180,8 @@ ExitCode run_plot(const Arguments& arguments) {
 
 ExitCode run(const Arguments& arguments) {
   switch (arguments.command) {
-    case Arguments::Command::solve: return arguments.swept.empty() ? run_solve(arguments) : run_sweep(arguments);
+    case Arguments::Command::solve:
+      return arguments.swept.empty() ? run_solve(arguments) : run_sweep(arguments);
     case Arguments::Command::eval: return run_eval(arguments);
     case Arguments::Command::plot: return run_plot(arguments);
     default: print(read_problem(arguments).describe()); return solved;

@@ -1,5 +1,5 @@
-#include <nlohmann/json.hpp>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "summary.h"
 

@@ -18,7 +18,9 @@ std::string output_text(const OutputValue& output, const std::vector<std::string
   std::string text = output.is_unbounded ? "unbounded" : fmt::format("{:.12g}", output.value);
   if (!output.is_unbounded && !std::isnan(output.error)) text += fmt::format(" +- {:.2g}", output.error);
   for (std::size_t axis = 0, count = 0; axis < output.place.size(); ++axis)
-    if (!std::isnan(output.place[axis])) text += fmt::format("{} {} = {:.6g}", count++ == 0 ? " at" : ",", coordinates[axis], output.place[axis]);
+    if (!std::isnan(output.place[axis]))
+      text +=
+          fmt::format("{} {} = {:.6g}", count++ == 0 ? " at" : ",", coordinates[axis], output.place[axis]);
   return text;
 }
 
@@ -42,8 +44,10 @@ std::string text_summary(const Solution& solution) {
   for (const FittedConstant& constant : summary.fitted) line(constant.name, fitted_text(constant));
   for (std::size_t k = 0; k < summary.eigenvalues.size(); ++k)
     line(fmt::format("eigenvalue {}", k + 1), fmt::format("{:.12g}", summary.eigenvalues[k]));
-  for (const OutputValue& output : summary.outputs) line(output.name, output_text(output, solution.coordinates()));
-  if (solution.method() == Method::automatic) line("patches", std::to_string(summary.patches));
+  for (const OutputValue& output : summary.outputs)
+    line(output.name, output_text(output, solution.coordinates()));
+  if (solution.method() == Method::automatic)
+    line("patches", std::to_string(summary.patches));
   else
     line("training steps", std::to_string(summary.steps));
   line("seconds", fmt::format("{:.2f}", summary.seconds));

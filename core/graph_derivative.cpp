@@ -97,7 +97,9 @@ NodeId Graph::chain_rule(NodeId id, NodeId da, NodeId db, NodeId dc) {
     case Op::select: return make(Op::select, a, db, dc);
     case Op::lookup: {
       const NodeId c = node.operands[2];
-      const auto along = [&](int argument) { return make(Op::lookup, constant(Lookup::of(nodes_[a].value).derivative(argument).handle()), b, c); };
+      const auto along = [&](int argument) {
+        return make(Op::lookup, constant(Lookup::of(nodes_[a].value).derivative(argument).handle()), b, c);
+      };
       return make(Op::add, is_zero(db) ? db : times(db, along(0)), is_zero(dc) ? dc : times(dc, along(1)));
     }
     case Op::log: return scale_change(Op::divide, da, a);

@@ -6,8 +6,8 @@
 
 namespace jetspan::detail {
 
-/// A function of one or two arguments that is no formula, such as a table. A graph refers to it by a constant, its
-/// *handle*, so that it is copied, folded and differentiated like any other operation.
+/// A function of one or two arguments that is no formula, such as a table. A graph refers to it by a
+/// constant, its *handle*, so that it is copied, folded and differentiated like any other operation.
 class Lookup {
  public:
   virtual ~Lookup() = default;
@@ -19,7 +19,8 @@ class Lookup {
   /// An address has far fewer than the 53 bits that a double holds.
   double handle() const { return static_cast<double>(reinterpret_cast<std::uintptr_t>(this)); }
   static const Lookup& of(double handle) {
-    return *reinterpret_cast<const Lookup*>(static_cast<std::uintptr_t>(handle));  // NOLINT(performance-no-int-to-ptr)
+    return *reinterpret_cast<const Lookup*>(
+        static_cast<std::uintptr_t>(handle));  // NOLINT(performance-no-int-to-ptr)
   }
 };
 

@@ -38,7 +38,7 @@ struct Locus {
 struct Extent {
   bool on_boundary = false;
   std::vector<std::string> parts;  ///< Of the boundary. Empty for all of it.
-  NodeId surface = no_node;  ///< The test of a region, if the place is that region's surface.
+  NodeId surface = no_node;        ///< The test of a region, if the place is that region's surface.
   NodeId test = no_node;
   std::vector<Locus::Fixed> fixed;
   std::uint32_t rest = 0;  ///< One bit for each coordinate that the result is a function of.
@@ -122,19 +122,21 @@ struct PointLoad {
   NodeId strength = no_node;
 };
 
-/// A condition on a surface inside the domain, which holds from one side. Unknown k + `beyond` * unknown_count() stands for
-/// the value of unknown k on the other.
+/// A condition on a surface inside the domain, which holds from one side. Unknown k + `beyond` *
+/// unknown_count() stands for the value of unknown k on the other.
 struct Joint {
   static constexpr int beyond = 3;  ///< The lower multiples are rates.
   NodeId residual = no_node;
-  NodeId side = no_node, holds = no_node;  ///< Tests for that side, and for its part on which the condition holds.
+  NodeId side = no_node,
+         holds = no_node;  ///< Tests for that side, and for its part on which the condition holds.
 };
 
 /// An integral over some of the boundary, which the weak form takes itself.
 struct Meter {
   NodeId integrand = no_node;
   Locus locus;
-  std::optional<int> parameter;  ///< A `mean` that is the integral over the domain's volume. Otherwise it is only read.
+  std::optional<int>
+      parameter;  ///< A `mean` that is the integral over the domain's volume. Otherwise it is only read.
 };
 
 /// The equations as  div F + S = 0,  where F and S read the unknowns and their first derivatives in space,

@@ -72,7 +72,7 @@ JETSPAN_HOST_DEVICE inline double apply(Op op, double a, double b = 0, double c 
     case Op::logical_and: return a != 0 && b != 0 ? 1.0 : 0.0;
     case Op::logical_or: return a != 0 || b != 0 ? 1.0 : 0.0;
     case Op::select: return a != 0 ? b : c;
-    #ifndef __CUDA_ARCH__
+#ifndef __CUDA_ARCH__
     case Op::lookup: return Lookup::of(a).at(b, c);
 #endif
     default: return NAN;

@@ -22,8 +22,8 @@ using Names = std::vector<std::string>;
 using Type = ShapeEntry::Type;
 
 Names top_level_keys() {
-  return {"title",  "unknowns", "complex", "equations", "conditions", "define", "domain",
-          "shapes", "guess",    "exact",   "fit",       "data",       "eigen",  "solver", "tables", "outputs"};
+  return {"title", "unknowns", "complex", "equations", "conditions", "define", "domain", "shapes",
+          "guess", "exact",    "fit",     "data",      "eigen",      "solver", "tables", "outputs"};
 }
 
 std::string_view advice_for(std::string_view line, std::string_view cause) {
@@ -220,10 +220,12 @@ class ProblemReader {
       return;
     }
     if (name.value == "axes") {
-      for (const toml::node& axis : list(node, R"(["r", "z"])")) problem_.axes.push_back(string(axis, "the name of an axis"));
+      for (const toml::node& axis : list(node, R"(["r", "z"])"))
+        problem_.axes.push_back(string(axis, "the name of an axis"));
       return;
     }
-    if (const std::string near = suggestion(name.value, Names{"shape", "axisymmetric"}); !node.is_array() && !near.empty())
+    if (const std::string near = suggestion(name.value, Names{"shape", "axisymmetric"});
+        !node.is_array() && !near.empty())
       fail(name, fmt::format("'{}' is no key of [domain]{}", name.value, near));
     const std::vector<Text> ends = scalars(node, fmt::format("{} = [0, 1], with two ends,", name.value), 2);
     problem_.ranges.push_back({name, ends[0], ends[1]});
@@ -274,12 +276,15 @@ class ProblemReader {
     if (!keys.contains(key)) return 0;
     const Text word = string(*keys.get(key), key);
     const std::size_t place = std::ranges::find(choices, word.value) - choices.begin();
-    if (place == choices.size()) fail(word, fmt::format("{} cannot be '{}'{}", key, word.value, suggestion_or_list(word.value, choices, "it can be")));
+    if (place == choices.size())
+      fail(word, fmt::format("{} cannot be '{}'{}", key, word.value,
+                             suggestion_or_list(word.value, choices, "it can be")));
     return place;
   }
 
   void read_table_entry(const Text& name, const toml::node& node) {
-    if (!node.is_table()) refuse(node, R"(a table is written as { file = "air.csv" } or { rows = [[0, 1], [2, 3]] })");
+    if (!node.is_table())
+      refuse(node, R"(a table is written as { file = "air.csv" } or { rows = [[0, 1], [2, 3]] })");
     const toml::table& keys = *node.as_table();
     allow_keys(keys, {"file", "rows", "columns", "interpolation", "outside"}, "a table");
     if (keys.contains("file") == keys.contains("rows") || (keys.contains("rows") && keys.contains("columns")))
@@ -297,11 +302,13 @@ class ProblemReader {
         table.width = static_cast<int>(cells.size());
         for (const toml::node& cell : cells) {
           if (!cell.is_number()) refuse(cell, "a table holds numbers, without quotes");
-          table.cells.push_back(cell.is_integer() ? static_cast<double>(cell.as_integer()->get()) : cell.value_or(double{NAN}));
+          table.cells.push_back(cell.is_integer() ? static_cast<double>(cell.as_integer()->get())
+                                                  : cell.value_or(double{NAN}));
         }
       }
     }
-    table.interpolation = static_cast<Grid::Interpolation>(choice(keys, "interpolation", {Grid::interpolation_names.begin(), Grid::interpolation_names.end()}));
+    table.interpolation = static_cast<Grid::Interpolation>(
+        choice(keys, "interpolation", {Grid::interpolation_names.begin(), Grid::interpolation_names.end()}));
     table.holds_outside = choice(keys, "outside", {"error", "hold"}) == 1;
     problem_.tables.push_back(std::move(table));
   }
@@ -376,15 +383,17 @@ Description read_problem_text(std::string text, const std::string& name,
   return ProblemReader(std::make_shared<const SourceFile>(name, std::move(text)), folder).read();
 }
 
-TableEntry read_table_file(Description& description, const std::filesystem::path& path, const std::vector<std::string>& columns, const Text& name) {
+TableEntry read_table_file(Description& description, const std::filesystem::path& path,
+                           const std::vector<std::string>& columns, const Text& name) {
   const std::string contents = with_place(name, 0, [&] { return read_file(path, max_table_bytes); });
   Table table = read_table(path.string(), contents, {columns});
   description.files.push_back(std::filesystem::absolute(path));
   description.notes.insert(description.notes.end(), table.notes.begin(), table.notes.end());
   for (std::size_t cell = 0; cell < table.cells.size(); ++cell)
     if (std::isnan(table.cells[cell]))
-      throw PlacedError(fmt::format("{}:{}:1: this row has no {}; fill it in or remove the row", path.string(),
-                                    table.lines[cell / table.columns.size()], table.columns[cell % table.columns.size()]));
+      throw PlacedError(fmt::format("{}:{}:1: this row has no {}; fill it in or remove the row",
+                                    path.string(), table.lines[cell / table.columns.size()],
+                                    table.columns[cell % table.columns.size()]));
   return {name, std::move(table.cells), static_cast<int>(table.columns.size())};
 }
 

@@ -23,6 +23,7 @@ std::string problem_text(const Description& description);
 inline Model model_from_text(std::string text) { return compile(read_problem_text(std::move(text))).model; }
 
 /// The named columns of a CSV file or, without names, all of them.
-TableEntry read_table_file(Description& description, const std::filesystem::path& path, const std::vector<std::string>& columns, const Text& name);
+TableEntry read_table_file(Description& description, const std::filesystem::path& path,
+                           const std::vector<std::string>& columns, const Text& name);
 
 }  // namespace jetspan::detail

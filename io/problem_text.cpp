@@ -55,10 +55,13 @@ std::string shape_keys(const ShapeEntry& shape) {
 }
 
 std::string table_section(const TableEntry& table) {
-  std::string text = fmt::format("\n[tables.{}]\ninterpolation = \"{}\"\noutside = \"{}\"\nrows = [\n", quoted(table.name),
-                                 Grid::interpolation_names.at(static_cast<std::size_t>(table.interpolation)), table.holds_outside ? "hold" : "error");
+  std::string text =
+      fmt::format("\n[tables.{}]\ninterpolation = \"{}\"\noutside = \"{}\"\nrows = [\n", quoted(table.name),
+                  Grid::interpolation_names.at(static_cast<std::size_t>(table.interpolation)),
+                  table.holds_outside ? "hold" : "error");
   for (std::size_t first = 0; first < table.cells.size(); first += table.width)
-    text += fmt::format("  [{:.17e}],\n", fmt::join(std::span(table.cells).subspan(first, table.width), ", "));
+    text +=
+        fmt::format("  [{:.17e}],\n", fmt::join(std::span(table.cells).subspan(first, table.width), ", "));
   return text + "]\n";
 }
 
@@ -79,8 +82,10 @@ std::string data_section(const DataEntry& data) {
 std::string problem_text(const Description& description) {
   std::vector<Text> unknowns = description.unknowns;
   for (Text& name : unknowns)
-    if (const auto region = description.regions.find(name.value); region != description.regions.end()) name.value += " in " + region->second.value;
-  std::string text = fmt::format("complex = {}\nunknowns = {}\nequations = {}\nconditions = {}\n", description.complex,
+    if (const auto region = description.regions.find(name.value); region != description.regions.end())
+      name.value += " in " + region->second.value;
+  std::string text =
+      fmt::format("complex = {}\nunknowns = {}\nequations = {}\nconditions = {}\n", description.complex,
                   list(unknowns), list(description.equations), list(description.conditions));
   text += section("define", description.definitions);
   text += section("outputs", description.outputs);

@@ -102,7 +102,9 @@ void transfer(Stream& stream, Stored& stored, std::uint64_t version) {
   });
   if (version > 3) {
     stream(stored.knots, stored.history_degree, stored.history);
-    stream.list(stored.summary.outputs, [&](auto& output) { stream(output.name, output.value, output.error, output.is_unbounded, output.place); });
+    stream.list(stored.summary.outputs, [&](auto& output) {
+      stream(output.name, output.value, output.error, output.is_unbounded, output.place);
+    });
   }
   stream.list(stored.modes, [&](auto& mode) {
     stream(mode.parameters);

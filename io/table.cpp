@@ -159,12 +159,16 @@ class TableReader {
         Records records(header.body, separator);
         std::vector<Cell> cells;
         if (!records.next(cells) || (is_units_row(header, cells) && !records.next(cells))) continue;
-        if (std::ranges::count_if(cells, [](const Cell& cell) { return is_number(cell.text); }) != std::ssize(header.cells)) continue;
+        if (std::ranges::count_if(cells, [](const Cell& cell) { return is_number(cell.text); }) !=
+            std::ssize(header.cells))
+          continue;
         std::vector<std::string> names;
         for (const Cell& cell : header.cells) names.emplace_back(without_unit(cell.text));
         return names;
       }
-    refuse(1, 1, "a table needs a header that names two columns or more, with only numbers under it; to leave columns out, name the others in 'columns'");
+    refuse(1, 1,
+           "a table needs a header that names two columns or more, with only numbers under it; to leave "
+           "columns out, name the others in 'columns'");
   }
 
   Table read(std::string_view contents) {
@@ -382,7 +386,8 @@ class TableReader {
 Table read_table(const std::string& name, std::string_view contents, const TableRequest& request) {
   require_plain_text(name, contents);
   if (contents.starts_with("\xEF\xBB\xBF")) contents.remove_prefix(3);
-  if (!request.required.empty() || !request.optional.empty()) return TableReader(name, request).read(contents);
+  if (!request.required.empty() || !request.optional.empty())
+    return TableReader(name, request).read(contents);
   return TableReader(name, {TableReader(name, request).own_names(contents)}).read(contents);
 }
 

@@ -81,7 +81,8 @@ Solution solve_without_gil(const Problem& problem, const nb::object& progress) {
   });
 }
 
-std::vector<SweepRow> sweep_without_gil(const Problem& problem, const std::vector<std::pair<std::string, std::vector<double>>>& values) {
+std::vector<SweepRow> sweep_without_gil(
+    const Problem& problem, const std::vector<std::pair<std::string, std::vector<double>>>& values) {
   std::vector<SweptValue> swept;
   swept.reserve(values.size());
   for (const auto& [name, own] : values) swept.push_back({name, own});
@@ -115,7 +116,9 @@ Function function_of(const nb::object& callable) {
   return vectorised([held](std::span<const double> points, std::span<double> values) {
     const nb::gil_scoped_acquire gil;
     const nb::object result = (*held)(to_array({points.begin(), points.end()}), values.size());
-    std::copy_n(nb::cast<nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>>(result).data(), values.size(), values.begin());
+    std::copy_n(
+        nb::cast<nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>>(result).data(),
+        values.size(), values.begin());
   });
 }
 
@@ -125,7 +128,9 @@ void add_callback(Problem& problem, const std::string& name, const std::vector<n
   problem.callback(name, function_of(functions[0]), std::move(gradient));
 }
 
-PlotOptions plot_options(const std::vector<std::string>& expressions, std::vector<std::pair<std::string, double>> at, const std::optional<std::string>& deform, int threads) {
+PlotOptions plot_options(const std::vector<std::string>& expressions,
+                         std::vector<std::pair<std::string, double>> at,
+                         const std::optional<std::string>& deform, int threads) {
   return {{expressions.begin(), expressions.end()}, std::move(at), deform, threads};
 }
 
@@ -166,9 +171,19 @@ void bind_reports(nb::module_& module) {
       .def_ro("name", &FittedConstant::name)
       .def_ro("value", &FittedConstant::value)
       .def_ro("standard_error", &FittedConstant::standard_error);
-  nb::class_<OutputValue>(module, "OutputValue").def_ro("name", &OutputValue::name).def_ro("value", &OutputValue::value).def_ro("error", &OutputValue::error).def_ro("is_unbounded", &OutputValue::is_unbounded).def_ro("place", &OutputValue::place);
-  nb::class_<SweepRow>(module, "SweepRow").def_ro("values", &SweepRow::values).def_ro("summary", &SweepRow::summary).def_ro("is_refused", &SweepRow::is_refused);
-  nb::class_<Summary>(module, "Summary").def_prop_ro("results", &results_of).def_ro("outputs", &Summary::outputs)
+  nb::class_<OutputValue>(module, "OutputValue")
+      .def_ro("name", &OutputValue::name)
+      .def_ro("value", &OutputValue::value)
+      .def_ro("error", &OutputValue::error)
+      .def_ro("is_unbounded", &OutputValue::is_unbounded)
+      .def_ro("place", &OutputValue::place);
+  nb::class_<SweepRow>(module, "SweepRow")
+      .def_ro("values", &SweepRow::values)
+      .def_ro("summary", &SweepRow::summary)
+      .def_ro("is_refused", &SweepRow::is_refused);
+  nb::class_<Summary>(module, "Summary")
+      .def_prop_ro("results", &results_of)
+      .def_ro("outputs", &Summary::outputs)
       .def_prop_ro("status", [](const Summary& summary) { return to_string(summary.status); })
       .def_ro("message", &Summary::message)
       .def_ro("notes", &Summary::notes)
@@ -197,10 +212,17 @@ void bind_solution(nb::module_& module) {
       .def_prop_ro("mode_count", &Solution::mode_count)
       .def("evaluate", &evaluate)
       .def("save", &Solution::save, WithoutGil())
-      .def("save_svg", nb::overload_cast<const std::filesystem::path&, const PlotOptions&>(&Solution::save_svg, nb::const_), WithoutGil())
-      .def("save_vtk", nb::overload_cast<const std::filesystem::path&, const PlotOptions&>(&Solution::save_vtk, nb::const_), WithoutGil())
+      .def("save_svg",
+           nb::overload_cast<const std::filesystem::path&, const PlotOptions&>(&Solution::save_svg,
+                                                                               nb::const_),
+           WithoutGil())
+      .def("save_vtk",
+           nb::overload_cast<const std::filesystem::path&, const PlotOptions&>(&Solution::save_vtk,
+                                                                               nb::const_),
+           WithoutGil())
       .def("svg", nb::overload_cast<const PlotOptions&>(&Solution::svg, nb::const_), WithoutGil());
-  nb::class_<PlotOptions>(module, "PlotOptions").def(nb::new_(&plot_options), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  nb::class_<PlotOptions>(module, "PlotOptions")
+      .def(nb::new_(&plot_options), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("load", &load, WithoutGil());
 }
 
@@ -215,7 +237,10 @@ void bind_problem(nb::module_& module) {
                      const std::string& value) { problem.set(name, value); })
       .def_prop_ro(
           "threads", [](const Problem& problem) { return problem.options().threads; }, WithoutGil())
-      .def_prop_ro("coordinates", &Problem::coordinates, WithoutGil()).def("callback", &add_callback).def("sweep", &sweep_without_gil).def("describe", &describe_without_gil)
+      .def_prop_ro("coordinates", &Problem::coordinates, WithoutGil())
+      .def("callback", &add_callback)
+      .def("sweep", &sweep_without_gil)
+      .def("describe", &describe_without_gil)
       .def("solve", &solve_without_gil, nb::arg("progress").none());
 }
 

@@ -44,7 +44,8 @@ Arrangement::Arrangement(const Model& model)
       Brick& brick = sources_.emplace_back(bounds_);
       for (const auto [axis, value] : load.place) brick = brick.section({axis, value});
     }
-    has_joints_ = !form->joints.empty() || std::ranges::any_of(model.regions, [](NodeId test) { return test != no_node; });
+    has_joints_ = !form->joints.empty() ||
+                  std::ranges::any_of(model.regions, [](NodeId test) { return test != no_node; });
   }
   for (const Locus& locus : loci) {
     if (locus.fixed.size() == 1 && bounds_.is_divided_by({locus.fixed[0].axis, locus.fixed[0].value}, 0))

@@ -61,7 +61,8 @@ class Arrangement {
   /// face. People write `where x > 1e-9` for `where x > 0`.
   static constexpr double margin_share = 2e-6;
   bool has_margin(const Brick& brick) const;
-  /// Those of the model's conditions, and after them of its meters, that may hold somewhere on a site within a brick.
+  /// Those of the model's conditions, and after them of its meters, that may hold somewhere on a site within
+  /// a brick.
   std::vector<int> candidates(const Site& site, const Brick& brick) const;
   /// Those of the candidates that hold at a point.
   std::vector<int> conditions_at(const Site& site, std::span<const int> candidates, const Vector3& point,

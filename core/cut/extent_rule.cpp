@@ -12,23 +12,30 @@
 namespace jetspan::detail {
 namespace {
 
-/// A point this share of the domain inside a surface is on that side of it for every test, and its values are those of the surface.
+/// A point this share of the domain inside a surface is on that side of it for every test, and its values are
+/// those of the surface.
 constexpr double inset_share = 1e-12;
 
 NodeId copy_onto(Graph& to, const Graph& from, NodeId root, const std::vector<int>& axes) {
-  return to.copy(from, root, [&](const Node& leaf) { return to.coordinate(static_cast<int>(std::ranges::find(axes, leaf.index) - axes.begin())); });
+  return to.copy(from, root, [&](const Node& leaf) {
+    return to.coordinate(static_cast<int>(std::ranges::find(axes, leaf.index) - axes.begin()));
+  });
 }
 
 }  // namespace
 
-ExtentRule::ExtentRule(const Model& model, bool with_materials, const Graph& graph, Extent extent, NodeId expression)
+ExtentRule::ExtentRule(const Model& model, bool with_materials, const Graph& graph, Extent extent,
+                       NodeId expression)
     : bounds_(model.domain.bounds()), extent_(std::move(extent)), planes_(model.dimension()) {
   const Domain& domain = model.domain;
   std::vector<Range> ranges;
   for (int axis = 0; axis < model.dimension(); ++axis) {
     const int range = axis - domain.shape_dimension();
-    if (range >= 0 && (axis == model.time_axis || (!domain.ranges()[range].has_boundary && std::ranges::count(model.periodic_axes, axis) == 0))) continue;
-    if (axes_.size() == 3) throw InputError("an integral or an extreme over a place needs at most three axes of space");
+    if (range >= 0 && (axis == model.time_axis || (!domain.ranges()[range].has_boundary &&
+                                                   std::ranges::count(model.periodic_axes, axis) == 0)))
+      continue;
+    if (axes_.size() == 3)
+      throw InputError("an integral or an extreme over a place needs at most three axes of space");
     if (range >= 0) ranges.push_back(domain.ranges()[range]);
     axes_.push_back(axis);
     inset_ = std::max(inset_, inset_share * bounds_.width(axis) + 8 * model.rounding(axis));
@@ -37,16 +44,20 @@ ExtentRule::ExtentRule(const Model& model, bool with_materials, const Graph& gra
 
   Model section{.conditions = {{.locus = {.parts = extent_.parts}}}, .flux_form = FluxForm()};
   add_switches(graph, {expression, extent_.test, extent_.surface}, section);
-  if (const auto& form = model.flux_form; form && with_materials) add_switches(model.graph, Materials(model).roots(), section);
+  if (const auto& form = model.flux_form; form && with_materials)
+    add_switches(model.graph, Materials(model).roots(), section);
   for (std::vector<double>& planes : planes_) std::ranges::sort(planes);
   if (axes_.empty()) return;
   section.domain = Domain(domain.shape(), std::move(ranges));
   for (int k = 0; k < std::ssize(axes_); ++k) {
     if (std::ranges::count(model.periodic_axes, axes_[k]) > 0) section.periodic_axes.push_back(k);
-    for (const double position : std::exchange(planes_[axes_[k]], {})) section.breaks.push_back({k, position});
+    for (const double position : std::exchange(planes_[axes_[k]], {}))
+      section.breaks.push_back({k, position});
   }
   for (const auto& owner : graph.kept()) section.graph.keep(owner);
-  if (extent_.surface != no_node) region_ = std::make_unique<Formula>(section.graph, copy_onto(section.graph, graph, extent_.surface, axes_));
+  if (extent_.surface != no_node)
+    region_ =
+        std::make_unique<Formula>(section.graph, copy_onto(section.graph, graph, extent_.surface, axes_));
   arrangement_ = std::make_unique<Arrangement>(section);
 }
 
@@ -62,14 +73,17 @@ void ExtentRule::add_switches(const Graph& from, std::vector<NodeId> roots, Mode
     const auto [a, b, c] = node.operands;
     for (const NodeId function : level_functions(graph, b == no_node ? a : graph.make(Op::subtract, a, b)))
       if (const unsigned axes = graph.uses(function).axes; std::popcount(axes) == 1)
-        for (const double root : finder.find(graph, function, bounds_, std::countr_zero(axes))) planes_[std::countr_zero(axes)].push_back(root);
-    if ((graph.uses(id).axes & ~swept) == 0 && section.flux_form) section.flux_form->divisions.push_back(copy_onto(section.graph, graph, id, axes_));
+        for (const double root : finder.find(graph, function, bounds_, std::countr_zero(axes)))
+          planes_[std::countr_zero(axes)].push_back(root);
+    if ((graph.uses(id).axes & ~swept) == 0 && section.flux_form)
+      section.flux_form->divisions.push_back(copy_onto(section.graph, graph, id, axes_));
   }
 }
 
 Brick ExtentRule::brick_of(const Box& box) const {
   Brick brick;
-  for (std::size_t k = 0; k < axes_.size(); ++k) std::tie(brick.lo[k], brick.hi[k]) = std::pair(box.lo[axes_[k]], box.hi[axes_[k]]);
+  for (std::size_t k = 0; k < axes_.size(); ++k)
+    std::tie(brick.lo[k], brick.hi[k]) = std::pair(box.lo[axes_[k]], box.hi[axes_[k]]);
   return brick;
 }
 
@@ -107,8 +121,10 @@ void ExtentRule::add(const Vector3& point, const Vector3& normal, double weight,
 }
 
 // A slice belongs to the holder above it, unless the domain is only below.
-void ExtentRule::add_slice(const Brick& brick, const Brick& holder, const RuleOrder& order, Points& points) const {
-  if (extent_.is_surface()) throw InputError("a place on a surface cannot also fix a coordinate of space; narrow it with 'where'");
+void ExtentRule::add_slice(const Brick& brick, const Brick& holder, const RuleOrder& order,
+                           Points& points) const {
+  if (extent_.is_surface())
+    throw InputError("a place on a surface cannot also fix a coordinate of space; narrow it with 'where'");
   std::vector<int> fixed;
   for (int k = 0; k < std::ssize(axes_); ++k)
     if (brick.flat(k)) fixed.push_back(k);
@@ -118,24 +134,29 @@ void ExtentRule::add_slice(const Brick& brick, const Brick& holder, const RuleOr
     std::vector<Vector3> inside;
     for (unsigned sides = 0; sides < 1U << fixed.size(); ++sides) {
       Vector3 probe = point;
-      for (std::size_t j = 0; j < fixed.size(); ++j) probe[fixed[j]] += (sides >> j & 1U) == 0 ? inset_ : -inset_;
+      for (std::size_t j = 0; j < fixed.size(); ++j)
+        probe[fixed[j]] += (sides >> j & 1U) == 0 ? inset_ : -inset_;
       if (is_in_domain(probe)) inside.push_back(probe);
     }
     if (inside.empty() || !holder.contains(inside[0])) continue;
     add(inside[0], {NAN, NAN, NAN}, rule.weights[i], points);
     // The normal of a cut is along its axis.
     const bool is_lower_end = inside.size() == 1 && inside[0][fixed[0]] > point[fixed[0]];
-    for (int k = 0; k < std::ssize(axes_) && fixed.size() == 1; ++k) points.normals.end()[k - std::ssize(axes_)] = k != fixed[0] ? 0 : is_lower_end ? -1 : 1;
+    for (int k = 0; k < std::ssize(axes_) && fixed.size() == 1; ++k)
+      points.normals.end()[k - std::ssize(axes_)] = k != fixed[0] ? 0 : is_lower_end ? -1 : 1;
   }
 }
 
 void ExtentRule::add_flat_surfaces(const Brick& brick, const RuleOrder& order, Points& points) const {
   for (int axis = 0; axis < std::ssize(axes_); ++axis)
     for (const double outward : {-1.0, 1.0}) {
-      const Points rule = face_rule(*arrangement_, brick.section({axis, (outward < 0 ? brick.lo : brick.hi)[axis]}), order, true);
+      const Points rule = face_rule(
+          *arrangement_, brick.section({axis, (outward < 0 ? brick.lo : brick.hi)[axis]}), order, true);
       for (Index i = 0; i < rule.size(); ++i) {
-        const Vector3 point = Brick::vector_of(rule[i]), within = moved(point, axis, point[axis] - outward * inset_);
-        if (is_in_domain(within) && is_in_region(within) && !is_in_region(moved(point, axis, point[axis] + outward * inset_)))
+        const Vector3 point = Brick::vector_of(rule[i]),
+                      within = moved(point, axis, point[axis] - outward * inset_);
+        if (is_in_domain(within) && is_in_region(within) &&
+            !is_in_region(moved(point, axis, point[axis] + outward * inset_)))
           add(point, moved({}, axis, outward), rule.weights[i], points);
       }
     }
@@ -151,19 +172,23 @@ Points ExtentRule::in_space(const Brick& brick, const Brick& holder, const RuleO
   if (partition.parts().empty()) return points;
   const Partition::Rules rules = partition.rules(order);
   for (const Points& volume : rules.volumes)
-    for (Index i = 0; i < volume.size() && !extent_.is_surface(); ++i) add(Brick::vector_of(volume[i]), {NAN, NAN, NAN}, volume.weights[i], points);
+    for (Index i = 0; i < volume.size() && !extent_.is_surface(); ++i)
+      add(Brick::vector_of(volume[i]), {NAN, NAN, NAN}, volume.weights[i], points);
   for (const Partition::Skin& skin : rules.skins) {
     const auto add_skin = [&](double side, double weight) {
       for (Index i = 0; i < skin.points.size(); ++i) {
         Vector3 normal{};
-        for (int k = 0; k < points.dimension; ++k) normal[k] = side * skin.points.normals[i * points.dimension + k];
+        for (int k = 0; k < points.dimension; ++k)
+          normal[k] = side * skin.points.normals[i * points.dimension + k];
         add(Brick::vector_of(skin.points[i]), normal, weight * skin.points.weights[i], points);
       }
     };
     const bool is_interface = skin.kind == Partition::Skin::Kind::interface;
-    if (extent_.on_boundary && skin.kind == Partition::Skin::Kind::boundary && !skin.conditions.empty()) add_skin(1, 1);
+    if (extent_.on_boundary && skin.kind == Partition::Skin::Kind::boundary && !skin.conditions.empty())
+      add_skin(1, 1);
     if (region_ && is_interface)
-      if (const bool inside = is_in_region(partition.parts()[skin.part].witness); inside != is_in_region(partition.parts()[skin.beyond].witness))
+      if (const bool inside = is_in_region(partition.parts()[skin.part].witness);
+          inside != is_in_region(partition.parts()[skin.beyond].witness))
         add_skin(inside ? 1 : -1, 1);
     // An extreme is often on a surface, so a volume has those points too, with no weight.
     if (!extent_.is_surface()) add_skin(1, 0);
@@ -224,7 +249,9 @@ double integral_of_formula(const Model& model, Graph graph, const Extent& extent
     const Points points = rules.rule(piece, model.domain.bounds(), {16, 1e-11});
     for (Index i = 0; i < points.size(); ++i)
       if (points.weights[i] != 0)
-        sum += points.weights[i] * integrand({points[i], std::span(points.normals).subspan(i * points.dimension, points.dimension)});
+        sum +=
+            points.weights[i] *
+            integrand({points[i], std::span(points.normals).subspan(i * points.dimension, points.dimension)});
   }
   return sum;
 }

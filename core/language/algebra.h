@@ -1,7 +1,7 @@
 #pragma once
 
-#include <unordered_map>
 #include <string>
+#include <unordered_map>
 
 #include "core/graph.h"
 
@@ -9,7 +9,8 @@ namespace jetspan::detail {
 
 struct Array;
 
-/// A complex expression as two real ones. It is real if `im` is structurally zero. A vector or a matrix has only its `array`.
+/// A complex expression as two real ones. It is real if `im` is structurally zero. A vector or a matrix has
+/// only its `array`.
 struct Value {
   NodeId re = no_node, im = no_node;
   bool is_test = false;
@@ -42,7 +43,7 @@ class Algebra {
   Value binary(Op op, Value a, Value b);
   Value conjugate(Value z) { return {z.re, graph_.make(Op::negate, z.im)}; }
 
- /// The root of a sum of squares. Its powers are taken from that sum.
+  /// The root of a sum of squares. Its powers are taken from that sum.
   Value root_of_square(NodeId square);
 
  private:

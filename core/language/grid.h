@@ -16,7 +16,8 @@ class Grid {
   enum class Interpolation { linear, cubic, step };
   static constexpr std::array<std::string_view, 3> interpolation_names{"linear", "cubic", "step"};
 
-  /// `cells` has rows of `width`, in any order: the arguments, and then the value. Throws InputError, without a place.
+  /// `cells` has rows of `width`, in any order: the arguments, and then the value. Throws InputError, without
+  /// a place.
   Grid(std::string its_name, std::span<const double> cells, int width, Interpolation its_interpolation);
   ~Grid();
 
@@ -24,7 +25,8 @@ class Grid {
   /// Whether it jumps in a way that no test in its formula shows.
   bool hides_jumps() const { return interpolation == Interpolation::step && !planes_.empty(); }
   NodeId formula(Graph& graph, std::span<const NodeId> arguments) const;
-  /// The knots of an argument at which the interpolation is rough. Where many rows follow a smooth curve, it is not.
+  /// The knots of an argument at which the interpolation is rough. Where many rows follow a smooth curve, it
+  /// is not.
   std::vector<double> rough_knots(int argument) const;
 
   const std::string name;
@@ -36,10 +38,12 @@ class Grid {
 
   void fill(std::span<const double> cells, int width);
   Index stride(int argument) const;
-  NodeId choice(Graph& graph, std::span<const NodeId> arguments, int argument, Index first, Index end, Index offset) const;
+  NodeId choice(Graph& graph, std::span<const NodeId> arguments, int argument, Index first, Index end,
+                Index offset) const;
 
   std::vector<double> values_;  ///< The first argument runs fastest.
-  std::vector<std::unique_ptr<Surface>> planes_;  ///< Over the first two arguments, for each knot of the others.
+  std::vector<std::unique_ptr<Surface>>
+      planes_;  ///< Over the first two arguments, for each knot of the others.
   std::vector<std::vector<std::unique_ptr<Surface>>> weights_;  ///< For those others, the share of each knot.
 };
 

@@ -84,7 +84,7 @@ constexpr Advice advice[] = {
     {"|", "write abs(u) for an absolute value"},
     {"!=", "tests are < <= > >=, joined by 'and', 'or' and 'not'"},
     {"!", "write 'not' for a negation"},
-    
+
     {"{", "write u_xx for u_{xx}, and group with ( and )"},
     {"}", "group with ( and )"},
     {"\\", "LaTeX is not read; write a/b, sin(x), pi, u_x"},

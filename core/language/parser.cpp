@@ -1,13 +1,12 @@
 // Recursive descent over
 //
-//   statement  = "periodic" names | sum ("=" sum)+ ["in" region | ("on" parts | "at" fixings | "elsewhere") ["where" test]]
-//   test       = all ("or" all)*          all     = negation ("and" negation)*
-//   negation   = "not" negation | chain   chain   = sum (("<" | "<=" | ">" | ">=") sum)*
-//   sum        = product (("+" | "-") product)*
-//   product    = signed (("*" | "/") signed)*
-//   signed     = ("+" | "-") signed | postfix ["^" signed]
-//   postfix    = (number | name | call | "(" test ")" | "[" tests "]") ("[" tests "]")* prime* [superscript]
-//   call       = name "(" test ("on" parts | "at" fixings | "in" region | "where" test)* ("," test)* ")"
+//   statement  = "periodic" names | sum ("=" sum)+ ["in" region | ("on" parts | "at" fixings | "elsewhere")
+//   ["where" test]] test       = all ("or" all)*          all     = negation ("and" negation)* negation   =
+//   "not" negation | chain   chain   = sum (("<" | "<=" | ">" | ">=") sum)* sum        = product (("+" | "-")
+//   product)* product    = signed (("*" | "/") signed)* signed     = ("+" | "-") signed | postfix ["^"
+//   signed] postfix    = (number | name | call | "(" test ")" | "[" tests "]") ("[" tests "]")* prime*
+//   [superscript] call       = name "(" test ("on" parts | "at" fixings | "in" region | "where" test)* (","
+//   test)* ")"
 
 #include <fmt/format.h>
 
@@ -132,8 +131,10 @@ class Parser {
     while (sees(Sign::plus) || sees(Sign::minus)) {
       const Token& sign = tokens_[next_++];
       const int right = intersection();
-      left = sign.kind == Sign::plus ? add({Kind::logical_or, sign.offset, {left, right}})
-                                     : add({Kind::logical_and, sign.offset, {left, add({Kind::logical_not, sign.offset, {right}})}});
+      left =
+          sign.kind == Sign::plus
+              ? add({Kind::logical_or, sign.offset, {left, right}})
+              : add({Kind::logical_and, sign.offset, {left, add({Kind::logical_not, sign.offset, {right}})}});
     }
     return left;
   }
@@ -143,7 +144,10 @@ class Parser {
     do {
       const Token& token = peek();
       const bool is_group = accept(Sign::open);
-      const int right = is_group ? nested(&Parser::region) : add({.kind = Kind::inside, .offset = token.offset, .name = name("the name of a shape").name});
+      const int right =
+          is_group
+              ? nested(&Parser::region)
+              : add({.kind = Kind::inside, .offset = token.offset, .name = name("the name of a shape").name});
       if (is_group) close(token);
       left = left < 0 ? right : add({Kind::logical_and, token.offset, {left, right}});
     } while (accept(Sign::times));
@@ -155,7 +159,8 @@ class Parser {
     PlaceSyntax place;
     std::vector<int> nodes, tests;
     const auto goes_on = [&](bool with_equal) {
-      return sees(Sign::comma) && tokens_[next_ + 1].kind == Sign::name && (tokens_[next_ + 2].kind == Sign::equal) == with_equal && accept(Sign::comma);
+      return sees(Sign::comma) && tokens_[next_ + 1].kind == Sign::name &&
+             (tokens_[next_ + 2].kind == Sign::equal) == with_equal && accept(Sign::comma);
     };
     for (bool is_first = true;; is_first = false) {
       if (accept("on")) {
@@ -292,7 +297,8 @@ class Parser {
       const int exponent = add({Kind::number, raised.offset, {}, raised.value});
       result = add({Kind::power, raised.offset, {result, exponent}});
     }
-    if (sees(Sign::number) || sees(Sign::open) || (sees(Sign::name) && !is_keyword(peek().spelling) && !sees("in") && !sees("elsewhere")))
+    if (sees(Sign::number) || sees(Sign::open) ||
+        (sees(Sign::name) && !is_keyword(peek().spelling) && !sees("in") && !sees("elsewhere")))
       refuse_juxtaposition();
     return result;
   }
@@ -302,7 +308,7 @@ class Parser {
     const std::string_view right = peek().spelling;
     const std::string word = lower_case(right);
     if (is_keyword(word) && word.size() > 1) refuse(fmt::format("write '{}' in lower case", word));
-    if (word == "for" || word == "when"  || word == "if")
+    if (word == "for" || word == "when" || word == "if")
       refuse(fmt::format(
           "unexpected '{}'; a condition holds 'on boundary' or 'at x = ...', and a choice is if(test, a, b)",
           right));

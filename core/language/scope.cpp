@@ -58,7 +58,8 @@ std::vector<Value> Scope::translate(const SyntaxPtr& syntax) {
 // A constant that is not finite keeps the origin of the operand that made it so.
 void Scope::record(Value value, const std::vector<Value>& operands, const Origin& origin) {
   if (value.array) return;
-  const auto is_bad = [this](NodeId id) { return id != no_node && graph().is_constant(id) && !std::isfinite(graph()[id].value);
+  const auto is_bad = [this](NodeId id) {
+    return id != no_node && graph().is_constant(id) && !std::isfinite(graph()[id].value);
   };
   for (const NodeId id : {value.re, value.im}) {
     for (const Value& operand : operands)
@@ -78,8 +79,12 @@ Value Scope::node_value(const SyntaxNode& node, const std::vector<Value>& operan
     case Kind::call: return call_reduction(node, operands, origin);
     case Kind::list: return array_of(operands);
     case Kind::index: return indexed(operands);
-    case Kind::inside: result = algebra_.real(region(node.name)); result.is_test = true; return result;
-    case Kind::negate: return map(operands[0], [this](const Value& part) { return algebra_.unary(Op::negate, part); });
+    case Kind::inside:
+      result = algebra_.real(region(node.name));
+      result.is_test = true;
+      return result;
+    case Kind::negate:
+      return map(operands[0], [this](const Value& part) { return algebra_.unary(Op::negate, part); });
     case Kind::prime:
       if (coordinates_.size() != 1)
         throw InputError(
@@ -155,7 +160,9 @@ NodeId Scope::add_marker(Marker marker, Traits traits) {
 
 NodeId Scope::derivative(NodeId argument, int axis) {
   Traits result = traits(argument);
-  if (result.jump || (result.rest >> axis & 1U) != 0) throw InputError("this cannot be differentiated; put the derivative inside the integral, the value or the jump");
+  if (result.jump || (result.rest >> axis & 1U) != 0)
+    throw InputError(
+        "this cannot be differentiated; put the derivative inside the integral, the value or the jump");
   const bool smooth_data = !graph().uses(result.expansion).fields && !result.switches && !result.delta;
   result.expansion = graph().derivative(result.expansion, axis);
   if (smooth_data) return result.expansion;
@@ -188,7 +195,8 @@ NodeId Scope::mean(NodeId integrand) {
   if (inner.delta) throw InputError("delta cannot be integrated; state the value with 'at x = ...'");
   if (inner.mean) throw InputError("one integral or mean cannot stand inside another");
   if (graph().uses(inner.expansion).normals)
-    throw InputError("inside the domain there is no normal; say where the integral is, as in integral(u_n on boundary)");
+    throw InputError(
+        "inside the domain there is no normal; say where the integral is, as in integral(u_n on boundary)");
   if (graph().is_constant(inner.expansion)) return inner.expansion;
   return add_marker({Marker::Kind::mean, inner.expansion}, {.mean = true});
 }

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/language/algebra.h"
-#include "core/language/syntax.h"
 #include "core/language/grid.h"
+#include "core/language/syntax.h"
 #include "core/model.h"
 
 namespace jetspan::detail {
@@ -55,7 +55,7 @@ struct Traits {
   int order = 0;    ///< The highest of any derivative of an unknown.
   bool delta = false, mean = false, jump = false;
   std::uint32_t rest = 0;  ///< The coordinates that its reductions are functions of.
-  bool switches = false;  ///< A test, sign, abs, min or max.
+  bool switches = false;   ///< A test, sign, abs, min or max.
 };
 
 /// A byte of a parsed text.
@@ -104,8 +104,10 @@ class Scope {
   /// Each component of a less b. Throws InputError, without a place, if their shapes do not fit.
   Value difference(const Value& a, const Value& b) { return binary(Op::subtract, a, b); }
   NodeId region(const std::string& name);
+  /// In a solid of revolution, with the operators' quotients by the radius replaced by their series within `reach` of the axis.
+ NodeId regular_on_axis(NodeId root, double reach);
  /// Those that `region` was asked for.
- const std::vector<std::string>& tested_shapes() const { return tested_shapes_; }
+  const std::vector<std::string>& tested_shapes() const { return tested_shapes_; }
   bool is_of_domain(const std::string& part) const;
   /// A real, finite constant.
   double number(const Text& text);
@@ -225,7 +227,10 @@ class Scope {
   std::vector<int> space_;
   bool axisymmetric_ = false;
   std::vector<std::string> tested_shapes_;
-RegionFinder find_region_ = [](Scope&, const std::string&) -> NodeId { throw InputError("there are no shapes here"); };
+std::vector<NodeId> over_radius_;  ///< Numerators, each odd in the radius.
+  RegionFinder find_region_ = [](Scope&, const std::string&) -> NodeId {
+    throw InputError("there are no shapes here");
+  };
   std::vector<std::string> domain_shapes_;
   std::vector<Reduction> reductions_;
   std::vector<TableUse> table_uses_;

@@ -118,7 +118,8 @@ std::vector<std::string> Scope::function_names() {
 
 Value Scope::call(const std::string& name, const std::vector<Value>& arguments, const Origin& origin) {
   if (const auto found = symbol_index_.find(name); found != symbol_index_.end())
-    if (const std::optional<TableUse>& table = symbols_[found->second].table) return call_table(*table, arguments);
+    if (const std::optional<TableUse>& table = symbols_[found->second].table)
+      return call_table(*table, arguments);
   const auto* function = std::ranges::find(functions, name, &Function::name);
   if (function == std::end(functions)) {
     if (!read_name(name, origin) && name != "pi") refuse_call(name);
@@ -130,7 +131,8 @@ Value Scope::call(const std::string& name, const std::vector<Value>& arguments, 
   if (arguments.size() < function->fewest || arguments.size() > function->most)
     throw InputError(fmt::format("wrong number of arguments; write {}({})", name, function->arguments));
 
-  if (function >= std::ranges::find(functions, "laplace", &Function::name)) return call_vector(name, arguments, origin);
+  if (function >= std::ranges::find(functions, "laplace", &Function::name))
+    return call_vector(name, arguments, origin);
   Value z = arguments[0];
   if (name == "re") return map(z, [this](const Value& part) { return algebra_.real(part.re); });
   if (name == "im") return map(z, [this](const Value& part) { return algebra_.real(part.im); });
@@ -151,8 +153,11 @@ Value Scope::call(const std::string& name, const std::vector<Value>& arguments, 
 
 Value Scope::call_table(const TableUse& table, const std::vector<Value>& arguments) {
   if (std::ssize(arguments) != table.grid->argument_count())
-    throw InputError(fmt::format("the table '{}' takes {}, one for each column but the last, and this gives {}", table.grid->name,
-                                 table.grid->argument_count() == 1 ? "1 argument" : fmt::format("{} arguments", table.grid->argument_count()), arguments.size()));
+    throw InputError(fmt::format(
+        "the table '{}' takes {}, one for each column but the last, and this gives {}", table.grid->name,
+        table.grid->argument_count() == 1 ? "1 argument"
+                                          : fmt::format("{} arguments", table.grid->argument_count()),
+        arguments.size()));
   TableUse use = table;
   for (const Value& argument : arguments) {
     require_number(argument);
@@ -167,7 +172,9 @@ Value Scope::call_jump(const Value& argument) {
   const auto of = [this](NodeId inside) {
     const Traits own = traits(inside);
     if (own.order > 0 || own.switches || own.jump || own.mean || own.delta)
-      throw InputError("jump takes an expression of the unknowns' values, without derivatives or tests; the flux stays continuous");
+      throw InputError(
+          "jump takes an expression of the unknowns' values, without derivatives or tests; the flux stays "
+          "continuous");
     std::unordered_map<NodeId, NodeId> images;
     for (const Slot slot : graph().slots({&inside, 1}))
       images[graph().field(slot)] = add_marker({Marker::Kind::beyond, graph().field(slot)}, {.jump = true});
@@ -181,7 +188,8 @@ Value Scope::call_if(const std::vector<Value>& arguments) {
     throw InputError("the first argument of if(test, a, b) must be a test, such as x < 1");
   const NodeId test = arguments[0].re;
   return zip(arguments[1], arguments[2], [&](const Value& yes, const Value& no) {
-    return Value{graph().make(Op::select, test, yes.re, no.re), graph().make(Op::select, test, yes.im, no.im), yes.is_test && no.is_test};
+    return Value{graph().make(Op::select, test, yes.re, no.re), graph().make(Op::select, test, yes.im, no.im),
+                 yes.is_test && no.is_test};
   });
 }
 

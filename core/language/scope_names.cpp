@@ -63,7 +63,10 @@ void Scope::add_callback(const CallbackDefinition& callback) {
 
 void Scope::add_table(const Text& name, std::shared_ptr<const Grid> grid, bool holds_outside) {
   graph().keep(grid);
-  add({.name = name, .role = "a table", .value = Value(), .table = TableUse{.grid = std::move(grid), .holds_outside = holds_outside}});
+  add({.name = name,
+       .role = "a table",
+       .value = Value(),
+       .table = TableUse{.grid = std::move(grid), .holds_outside = holds_outside}});
 }
 
 std::optional<int> Scope::axis_of(std::string_view name) const {
@@ -183,9 +186,12 @@ void Scope::check_definitions() {
 Value Scope::name_value(const std::string& name, const Origin& origin) {
   if (const auto reading = read_name(name, origin)) {
     const Symbol& symbol = symbols_[reading->symbol];
-    if (symbol.table) fail(origin, fmt::format("'{0}' is a table; give its arguments, as in {0}({1})", name, coordinates_.back()));
+    if (symbol.table)
+      fail(origin,
+           fmt::format("'{0}' is a table; give its arguments, as in {0}({1})", name, coordinates_.back()));
     Value value = *symbol.value;
-    if (!reading->axes.empty() && !value.array && graph().is_constant(value.re) && graph().is_constant(value.im)) {
+    if (!reading->axes.empty() && !value.array && graph().is_constant(value.re) &&
+        graph().is_constant(value.im)) {
       std::string note = fmt::format("'{}' is read as a derivative of the constant '{}', and is zero", name,
                                      symbol.name.value);
       if (notes_.size() < 10 && std::ranges::find(notes_, note) == notes_.end())

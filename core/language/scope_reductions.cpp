@@ -38,7 +38,8 @@ Extent Scope::extent_of(const SyntaxNode& node, const std::vector<Value>& operan
   std::uint32_t named = 0, fixed = 0;
   for (const Value& coordinate : std::span(operands).subspan(1, arguments - 1)) {
     if (coordinate.array || graph()[coordinate.re].op != Op::coordinate)
-      throw InputError(fmt::format("the later arguments of {0} name coordinates, as in {0}(a, {1})", node.name, coordinates_[0]));
+      throw InputError(fmt::format("the later arguments of {0} name coordinates, as in {0}(a, {1})",
+                                   node.name, coordinates_[0]));
     named |= 1U << graph()[coordinate.re].index;
   }
   for (const PlaceName& part : place.on) {
@@ -52,19 +53,23 @@ Extent Scope::extent_of(const SyntaxNode& node, const std::vector<Value>& operan
       extent.surface = extent.surface == no_node ? test : graph().make(Op::logical_or, extent.surface, test);
     }
   }
-  if (extent.on_boundary && extent.surface != no_node) throw InputError("take the boundary and a surface inside the domain one at a time");
+  if (extent.on_boundary && extent.surface != no_node)
+    throw InputError("take the boundary and a surface inside the domain one at a time");
   if (std::ranges::count(extent.parts, "boundary") > 0) extent.parts.clear();
   for (std::size_t k = 0; k < place.at.size(); ++k) {
     const Origin at{origin.syntax, place.at[k].offset};
     const auto axis = axis_of(place.at[k].name);
-    if (!axis) fail(at, fmt::format("'{}' is no coordinate{}", place.at[k].name, suggestion_or_list(place.at[k].name, coordinates_, "the coordinates are")));
+    if (!axis)
+      fail(at, fmt::format("'{}' is no coordinate{}", place.at[k].name,
+                           suggestion_or_list(place.at[k].name, coordinates_, "the coordinates are")));
     if (((fixed | named) >> *axis & 1U) != 0) fail(at, fmt::format("{} is named twice", place.at[k].name));
     fixed |= 1U << *axis;
     extent.fixed.push_back({*axis, number(operands[arguments + k], at)});
   }
   for (const Value& test : std::span(operands).last(place.tests)) {
     if (!test.is_test) throw InputError("'where' needs a test, such as y < 1");
-    extent.test = extent.test == no_node ? expand(test.re) : graph().make(Op::logical_and, extent.test, expand(test.re));
+    extent.test = extent.test == no_node ? expand(test.re)
+                                         : graph().make(Op::logical_and, extent.test, expand(test.re));
   }
   if (node.name == "value" && (named != 0 || extent.is_surface() || extent.fixed.empty()))
     throw InputError(fmt::format("value takes a point, as in value(u at {} = 0)", coordinates_[0]));
@@ -74,10 +79,12 @@ Extent Scope::extent_of(const SyntaxNode& node, const std::vector<Value>& operan
 
 NodeId Scope::reduce(Reduction reduction, NodeId argument) {
   const Traits inner = traits(argument);
-  if (inner.delta || inner.jump) throw InputError("delta and jump cannot be integrated; state the value with 'at x = ...'");
+  if (inner.delta || inner.jump)
+    throw InputError("delta and jump cannot be integrated; state the value with 'at x = ...'");
   const Extent& extent = reduction.extent;
   if (graph().uses(inner.expansion).normals && !extent.is_surface() && extent.fixed.empty())
-    throw InputError("inside the domain there is no normal; say where this is, as in integral(u_n on boundary)");
+    throw InputError(
+        "inside the domain there is no normal; say where this is, as in integral(u_n on boundary)");
   if (graph().is_zero(inner.expansion)) return inner.expansion;
   // The measure of a section changes along the axes of a shape.
   const bool has_measure = reduction.kind == Reduction::Kind::integral && !domain_shapes_.empty();
@@ -85,7 +92,8 @@ NodeId Scope::reduce(Reduction reduction, NodeId argument) {
   for (const int axis : space_) varies |= has_measure ? 1U << axis : 0;
   const Traits own{.mean = true, .rest = extent.rest & varies};
   reductions_.push_back(std::move(reduction));
-  return add_marker({Marker::Kind::reduction, inner.expansion, static_cast<int>(reductions_.size()) - 1}, own);
+  return add_marker({Marker::Kind::reduction, inner.expansion, static_cast<int>(reductions_.size()) - 1},
+                    own);
 }
 
 // Over the whole domain it is a mean, which every method can hold a condition on.
@@ -109,15 +117,20 @@ Value Scope::call_reduction(const SyntaxNode& node, std::vector<Value> operands,
   }
   const Extent extent = extent_of(node, operands, origin);
   if (!is_sum) {
-    const auto kind = name == "value" ? Reduction::Kind::value : name == "maximum" ? Reduction::Kind::maximum : Reduction::Kind::minimum;
+    const auto kind = name == "value"     ? Reduction::Kind::value
+                      : name == "maximum" ? Reduction::Kind::maximum
+                                          : Reduction::Kind::minimum;
     return map(operands[0], [&](const Value& part) {
-      if (kind != Reduction::Kind::value && !algebra_.is_real(part)) throw InputError("this needs real values; take re(...), im(...) or abs(...) of a complex one");
+      if (kind != Reduction::Kind::value && !algebra_.is_real(part))
+        throw InputError("this needs real values; take re(...), im(...) or abs(...) of a complex one");
       return Value{reduce({kind, extent}, part.re), reduce({kind, extent}, part.im)};
     });
   }
   const bool is_plain = !node.place && operands.size() == 1 && !axisymmetric_;
   const bool turns = axisymmetric_ && (extent.rest >> space_[0] & 1U) == 0;
-  const NodeId weight = turns ? graph().make(Op::multiply, graph().constant(2 * std::numbers::pi), graph().coordinate(space_[0])) : graph().constant(1);
+  const NodeId weight = turns ? graph().make(Op::multiply, graph().constant(2 * std::numbers::pi),
+                                             graph().coordinate(space_[0]))
+                              : graph().constant(1);
   const NodeId measure = name == "mean" ? integral(extent, weight) : graph().constant(1);
   const auto of = [&](NodeId part) {
     if (name == "mean" && is_plain && !traits(part).mean) return mean(part);

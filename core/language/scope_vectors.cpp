@@ -20,7 +20,8 @@ std::string shape_of(const Value& value) {
 
 [[noreturn]] void refuse_shapes(const Value& a, const Value& b, std::string_view help = "") {
   const bool is_group = size_of(a) == 1 || size_of(b) == 1;
-  throw InputError(fmt::format("{} and {} do not fit{}", shape_of(a), shape_of(b), is_group ? "; [ and ] make a vector, so group with ( and )" : help));
+  throw InputError(fmt::format("{} and {} do not fit{}", shape_of(a), shape_of(b),
+                               is_group ? "; [ and ] make a vector, so group with ( and )" : help));
 }
 
 }  // namespace
@@ -49,8 +50,9 @@ Value Scope::array_of(std::vector<Value> parts) {
 
 void Scope::require_number(const Value& value) {
   if (value.array)
-    throw InputError(fmt::format("a number is expected here, but this is {}; {}", shape_of(value),
-                                 size_of(value) == 1 ? "group with ( and )" : "take a part, as in U[1], or its norm"));
+    throw InputError(
+        fmt::format("a number is expected here, but this is {}; {}", shape_of(value),
+                    size_of(value) == 1 ? "group with ( and )" : "take a part, as in U[1], or its norm"));
 }
 
 Value Scope::map(const Value& value, const std::function<Value(const Value&)>& function) {
@@ -76,14 +78,19 @@ Value Scope::trimmed(const Value& vector) {
 }
 
 // Zero fits any shape.
-Value Scope::zip(const Value& a, const Value& b, const std::function<Value(const Value&, const Value&)>& function) {
-  const auto is_zero = [this](const Value& value) { return !value.array && graph().is_zero(value.re) && graph().is_zero(value.im); };
-  if (is_zero(a) || (!a.array && !b.array)) return map(b, [&](const Value& part) { return function(a, part); });
+Value Scope::zip(const Value& a, const Value& b,
+                 const std::function<Value(const Value&, const Value&)>& function) {
+  const auto is_zero = [this](const Value& value) {
+    return !value.array && graph().is_zero(value.re) && graph().is_zero(value.im);
+  };
+  if (is_zero(a) || (!a.array && !b.array))
+    return map(b, [&](const Value& part) { return function(a, part); });
   if (is_zero(b)) return map(a, [&](const Value& part) { return function(part, b); });
   const Value left = padded(a, size_of(b)), right = padded(b, size_of(a));
   if (shape_of(left) != shape_of(right)) refuse_shapes(a, b);
   std::vector<Value> parts;
-  for (std::size_t k = 0; k < size_of(left); ++k) parts.push_back(zip(left.array->parts[k], right.array->parts[k], function));
+  for (std::size_t k = 0; k < size_of(left); ++k)
+    parts.push_back(zip(left.array->parts[k], right.array->parts[k], function));
   return array_of(std::move(parts));
 }
 
@@ -91,7 +98,8 @@ Value Scope::binary(Op op, const Value& a, const Value& b) {
   const auto plain = [&](const Value& x, const Value& y) { return algebra_.binary(op, x, y); };
   if (!a.array && !b.array) return plain(a, b);
   if (op == Op::add || op == Op::subtract) return zip(a, b, plain);
-  if (op == Op::multiply && a.array && b.array) refuse_shapes(a, b, " with *; write dot(a, b), cross(a, b) or outer(a, b)");
+  if (op == Op::multiply && a.array && b.array)
+    refuse_shapes(a, b, " with *; write dot(a, b), cross(a, b) or outer(a, b)");
   if (op == Op::multiply && b.array) return map(b, [&](const Value& part) { return plain(a, part); });
   require_number(b);
   if (op != Op::multiply && op != Op::divide) require_number(a);
@@ -102,11 +110,14 @@ Value Scope::indexed(const std::vector<Value>& operands) {
   Value value = operands[0];
   for (const Value& index : std::span(operands).subspan(1)) {
     require_number(index);
-    if (!value.array) throw InputError("a number has no parts; for a product write *, and group with ( and )");
+    if (!value.array)
+      throw InputError("a number has no parts; for a product write *, and group with ( and )");
     const double place = graph().is_constant(index.re) ? graph()[index.re].value : NAN;
-    if (!(place >= 1 && place <= static_cast<double>(space_.size() + size_of(value)) && place == std::floor(place)) ||
+    if (!(place >= 1 && place <= static_cast<double>(space_.size() + size_of(value)) &&
+          place == std::floor(place)) ||
         size_of(value = padded(value, static_cast<std::size_t>(place))) < static_cast<std::size_t>(place))
-      throw InputError(fmt::format("an index of {} is a whole number from 1 to {}", shape_of(value), size_of(value)));
+      throw InputError(
+          fmt::format("an index of {} is a whole number from 1 to {}", shape_of(value), size_of(value)));
     value = Value(value.array->parts[static_cast<std::size_t>(place) - 1]);
   }
   return value;
@@ -117,7 +128,8 @@ std::optional<Value> Scope::vector_name(const std::string& name) {
   std::vector<Value> parts;
   if (name == "normal")
     for (const int axis : space_) parts.push_back(algebra_.real(graph().normal(axis)));
-  for (std::size_t k = 0, size = space_.size() + (axisymmetric_ ? 1 : 0); name == "identity" && k < size; ++k) {
+  for (std::size_t k = 0, size = space_.size() + (axisymmetric_ ? 1 : 0); name == "identity" && k < size;
+       ++k) {
     std::vector<Value> row(size, algebra_.number(0));
     row[k] = algebra_.number(1);
     parts.push_back(array_of(std::move(row)));
@@ -125,18 +137,37 @@ std::optional<Value> Scope::vector_name(const std::string& name) {
   return array_of(std::move(parts));
 }
 
-Value Scope::over_radius(const Value& value) { return binary(Op::divide, value, algebra_.real(graph().coordinate(space_[0]))); }
+// For f = a r + b r^3, f/r is f' - r f''/3.
+NodeId Scope::regular_on_axis(NodeId root, double reach) {
+  std::unordered_map<NodeId, NodeId> images;
+  for (const NodeId written : over_radius_) {
+    const Traits own = traits(written);
+    if (!graph().uses(own.expansion).fields || own.order > 2) continue;
+    Graph& g = graph();
+    const NodeId r = g.coordinate(space_[0]), quotient = g.make(Op::divide, own.expansion, r), slope = g.derivative(own.expansion, space_[0]);
+    const NodeId series = g.make(Op::subtract, slope, g.make(Op::multiply, g.make(Op::divide, r, g.constant(3)), g.derivative(slope, space_[0])));
+    images[quotient] = g.make(Op::select, g.make(Op::less, r, g.constant(reach)), series, quotient);
+  }
+  return images.empty() ? root : graph().substitute(root, images);
+}
+
+Value Scope::over_radius(const Value& value) {
+  over_radius_.insert(over_radius_.end(), {value.re, value.im});
+  return binary(Op::divide, value, algebra_.real(graph().coordinate(space_[0])));
+}
 
 // A flux keeps the radius under each derivative, so that it vanishes on the axis.
 Value Scope::space_derivative(const Value& value, std::size_t k, bool of_flux) {
   if (!axisymmetric_ || !of_flux) return derivative(value, space_[k]);
-  return over_radius(derivative(binary(Op::multiply, algebra_.real(graph().coordinate(space_[0])), value), space_[k]));
+  return over_radius(
+      derivative(binary(Op::multiply, algebra_.real(graph().coordinate(space_[0])), value), space_[k]));
 }
 
 const std::vector<Value>& Scope::in_space(Value& vector, std::string_view function) {
   vector = padded(vector, space_.size() + 1);
   if (size_of(vector) != space_.size() + (axisymmetric_ ? 1 : 0))
-    throw InputError(fmt::format("{} needs a component for each of the {} axes of space, but this is {}", function, space_.size(), shape_of(vector)));
+    throw InputError(fmt::format("{} needs a component for each of the {} axes of space, but this is {}",
+                                 function, space_.size(), shape_of(vector)));
   return vector.array->parts;
 }
 
@@ -152,7 +183,9 @@ Value Scope::gradient(Value value) {
   std::vector<Value> rows;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     std::vector<Value> row = of_number(parts[i]).array->parts;
-    row.push_back(i == space_.size() ? over_radius(parts[0]) : i == 0 ? over_radius(algebra_.unary(Op::negate, parts.back())) : algebra_.number(0));
+    row.push_back(i == space_.size() ? over_radius(parts[0])
+                  : i == 0           ? over_radius(algebra_.unary(Op::negate, parts.back()))
+                                     : algebra_.number(0));
     rows.push_back(array_of(std::move(row)));
   }
   return array_of(std::move(rows));
@@ -163,12 +196,15 @@ Value Scope::divergence(Value value) {
   if (!is_matrix(value)) {
     const std::vector<Value>& parts = in_space(value, "div");
     // Of a vector without derivatives, the plain form is the one that an outer derivative can take.
-    const bool is_flux = std::ranges::any_of(parts, [this](const Value& part) { return traits(part.re).order > 0; });
-    for (std::size_t k = 0; k < space_.size(); ++k) sum = binary(Op::add, sum, space_derivative(parts[k], k, is_flux));
+    const bool is_flux =
+        std::ranges::any_of(parts, [this](const Value& part) { return traits(part.re).order > 0; });
+    for (std::size_t k = 0; k < space_.size(); ++k)
+      sum = binary(Op::add, sum, space_derivative(parts[k], k, is_flux));
     return axisymmetric_ && !is_flux ? binary(Op::add, sum, over_radius(parts[0])) : sum;
   }
   std::vector<Value> parts;
-  for (const Value& row : (axisymmetric_ ? in_space(value, "div") : value.array->parts)) parts.push_back(divergence(row));
+  for (const Value& row : (axisymmetric_ ? in_space(value, "div") : value.array->parts))
+    parts.push_back(divergence(row));
   if (axisymmetric_) {
     const std::vector<Value>& rows = value.array->parts;
     parts.front() = binary(Op::subtract, parts.front(), over_radius(rows.back().array->parts.back()));
@@ -187,7 +223,8 @@ Value Scope::curl(Value value) {
   if (space_.size() != 2 && space_.size() != 3) throw InputError("curl needs two or three axes of space");
   const bool is_number = !value.array, is_flat = size_of(value) == 2;
   const Value zero = algebra_.number(0);
-  if (is_matrix(value) || (space_.size() == 3 ? size_of(value) != 3 : size_of(value) == 1 || size_of(value) > 3))
+  if (is_matrix(value) ||
+      (space_.size() == 3 ? size_of(value) != 3 : size_of(value) == 1 || size_of(value) > 3))
     throw InputError(fmt::format("curl takes a vector of space, but this is {}", shape_of(value)));
   std::vector<Value> parts = is_number ? std::vector{zero, zero, value} : value.array->parts, result;
   parts.resize(3, zero);
@@ -197,7 +234,8 @@ Value Scope::curl(Value value) {
   };
   for (std::size_t k = 0; k < 3; ++k) {
     const Value ahead = slope((k + 2) % 3, (k + 1) % 3), behind = slope((k + 1) % 3, (k + 2) % 3);
-    result.push_back(axisymmetric_ ? binary(Op::subtract, behind, ahead) : binary(Op::subtract, ahead, behind));
+    result.push_back(axisymmetric_ ? binary(Op::subtract, behind, ahead)
+                                   : binary(Op::subtract, ahead, behind));
   }
   if (is_flat) return result[2];
   if (is_number) result.pop_back();
@@ -205,7 +243,8 @@ Value Scope::curl(Value value) {
 }
 
 Value Scope::transposed(const Value& matrix) {
-  if (!is_matrix(matrix)) throw InputError(fmt::format("a matrix is expected here, but this is {}", shape_of(matrix)));
+  if (!is_matrix(matrix))
+    throw InputError(fmt::format("a matrix is expected here, but this is {}", shape_of(matrix)));
   std::vector<Value> rows;
   for (std::size_t j = 0; j < size_of(matrix.array->parts[0]); ++j) {
     std::vector<Value> row;
@@ -218,21 +257,24 @@ Value Scope::transposed(const Value& matrix) {
 // The last index of a meets the first of b.
 Value Scope::dot(const Value& a, const Value& b) {
   const Value left = padded(a, size_of(b)), right = padded(b, size_of(a));
-  if (!a.array || !b.array || size_of(is_matrix(left) ? left.array->parts[0] : left) != size_of(right)) refuse_shapes(a, b, " in dot");
+  if (!a.array || !b.array || size_of(is_matrix(left) ? left.array->parts[0] : left) != size_of(right))
+    refuse_shapes(a, b, " in dot");
   if (is_matrix(left)) {
     std::vector<Value> parts;
     for (const Value& row : left.array->parts) parts.push_back(padded(dot(row, right), space_.size() + 1));
     return trimmed(array_of(std::move(parts)));
   }
   Value sum = algebra_.number(0);
-  for (std::size_t k = 0; k < size_of(left); ++k) sum = binary(Op::add, sum, binary(Op::multiply, left.array->parts[k], right.array->parts[k]));
+  for (std::size_t k = 0; k < size_of(left); ++k)
+    sum = binary(Op::add, sum, binary(Op::multiply, left.array->parts[k], right.array->parts[k]));
   return trimmed(sum);
 }
 
 Value Scope::cross(const Value& a, const Value& b) {
   const Value left = padded(a, size_of(b)), right = padded(b, size_of(a));
   const std::size_t size = size_of(left);
-  if (is_matrix(a) || shape_of(left) != shape_of(right) || size < 2 || size > 3) refuse_shapes(a, b, " in cross, which takes two vectors of 2 or 3");
+  if (is_matrix(a) || shape_of(left) != shape_of(right) || size < 2 || size > 3)
+    refuse_shapes(a, b, " in cross, which takes two vectors of 2 or 3");
   const auto minor = [&](std::size_t i, std::size_t j) {
     if (axisymmetric_) std::swap(i, j);
     const std::vector<Value>&x = left.array->parts, &y = right.array->parts;
@@ -246,24 +288,33 @@ Value Scope::call_vector(const std::string& name, const std::vector<Value>& argu
   const Value& a = arguments[0];
   if (name == "dot") return dot(a, arguments[1]);
   if (name == "cross") return cross(a, arguments[1]);
-  if (name == "outer") return map(a, [&](const Value& part) { return binary(Op::multiply, part, arguments[1]); });
+  if (name == "outer")
+    return map(a, [&](const Value& part) { return binary(Op::multiply, part, arguments[1]); });
   if (name == "transpose") return transposed(a);
   if (name == "sym") return binary(Op::multiply, algebra_.number(0.5), binary(Op::add, a, transposed(a)));
   Value sum = algebra_.number(0);
   if (name == "trace") {
-    if (shape_of(a) != shape_of(transposed(a))) throw InputError(fmt::format("trace takes a square matrix, but this is {}", shape_of(a)));
-    for (std::size_t k = 0; k < size_of(a); ++k) sum = binary(Op::add, sum, a.array->parts[k].array->parts[k]);
+    if (shape_of(a) != shape_of(transposed(a)))
+      throw InputError(fmt::format("trace takes a square matrix, but this is {}", shape_of(a)));
+    for (std::size_t k = 0; k < size_of(a); ++k)
+      sum = binary(Op::add, sum, a.array->parts[k].array->parts[k]);
     return sum;
   }
   if (name == "norm") {
-    for (const auto& [part, index] : components(a)) sum = binary(Op::add, sum, binary(Op::multiply, part, algebra_.conjugate(part)));
+    for (const auto& [part, index] : components(a))
+      sum = binary(Op::add, sum, binary(Op::multiply, part, algebra_.conjugate(part)));
     return algebra_.root_of_square(sum.re);
   }
   if (space_.empty())
-    throw InputError(fmt::format("{} works on x, y, z or x1, x2, ...; name other axes of space under [domain], as in axes = "
-                                 "[\"r\", \"z\"] with axisymmetric = true, or write it out with diff, such as diff(r*u_r, r)/r", name));
+    throw InputError(fmt::format(
+        "{} works on x, y, z or x1, x2, ...; name other axes of space under [domain], as in axes = "
+        "[\"r\", \"z\"] with axisymmetric = true, or write it out with diff, such as diff(r*u_r, r)/r",
+        name));
   if (!first_laplace_) first_laplace_ = origin;
-  return name == "grad" ? gradient(a) : name == "div" ? divergence(a) : name == "curl" ? curl(a) : laplacian(a);
+  return name == "grad"   ? gradient(a)
+         : name == "div"  ? divergence(a)
+         : name == "curl" ? curl(a)
+                          : laplacian(a);
 }
 
 }  // namespace jetspan::detail

@@ -14,8 +14,8 @@ struct PlaceName {
   int value = -1;  ///< After `at`.
 };
 
-/// What follows the first argument of an integral, a mean, an extreme or a value. The nodes of the fixed values, of the
-/// region and of the test are operands of the call, after its arguments.
+/// What follows the first argument of an integral, a mean, an extreme or a value. The nodes of the fixed
+/// values, of the region and of the test are operands of the call, after its arguments.
 struct PlaceSyntax {
   std::vector<PlaceName> on, at;  ///< The first may end with coordinates.
   int tests = 0;
@@ -56,7 +56,7 @@ struct Statement {
   std::size_t place_offset = 0;  ///< Of `on` or `at`.
   std::vector<Name> names;       ///< Parts of the boundary, or coordinates.
   int where = -1;
-  int region = -1;  ///< The test after `in`,
+  int region = -1;          ///< The test after `in`,
   std::string region_text;  ///< and its names and signs.
 };
 

@@ -53,7 +53,8 @@ class BreakFinder {
       note_outer_jump(equation);
     }
     for (int axis = 0; axis < std::ssize(planes_); ++axis)
-      for (const double position : planes_[axis]) draft_.model.breaks.push_back({axis, position, {}, knots_.contains({axis, position})});
+      for (const double position : planes_[axis])
+        draft_.model.breaks.push_back({axis, position, {}, knots_.contains({axis, position})});
   }
 
  private:
@@ -122,17 +123,21 @@ class BreakFinder {
       if (graph_.is_constant(argument)) continue;
       const int axis = std::countr_zero(axes_of(argument));
       if (table.grid->hides_jumps() && !(is_planar(argument) && axis == time))
-        if (const auto origin = scope_.origin(table.node)) draft_.require_weak(*origin, "a step table of this size");
+        if (const auto origin = scope_.origin(table.node))
+          draft_.require_weak(*origin, "a step table of this size");
       if (!is_planar(argument)) continue;
       const std::vector<double> knots = table.grid->rough_knots(k);
       const NodeId slope = graph_.derivative(argument, axis);
       const bool is_affine = graph_.is_constant(slope);
-      if ((!is_affine || axis != time) && std::ssize(knots) > (is_affine ? max_breaks : max_breaks / 20)) continue;
+      if ((!is_affine || axis != time) && std::ssize(knots) > (is_affine ? max_breaks : max_breaks / 20))
+        continue;
       const double start = graph_.evaluate(argument, {.coordinates = bounds_.lo});
       for (const double knot : knots)
-        for (const double root : is_affine ? std::vector{bounds_.lo[axis] + (knot - start) / graph_[slope].value}
-                                           : roots(graph_.make(Op::subtract, argument, graph_.constant(knot))))
-          if (const std::optional<double> position = add_plane(axis, root, false)) knots_.emplace(axis, *position);
+        for (const double root : is_affine
+                                     ? std::vector{bounds_.lo[axis] + (knot - start) / graph_[slope].value}
+                                     : roots(graph_.make(Op::subtract, argument, graph_.constant(knot))))
+          if (const std::optional<double> position = add_plane(axis, root, false))
+            knots_.emplace(axis, *position);
     }
   }
 

@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <fmt/ranges.h>
+#include <algorithm>
 
 #include "core/language/limits.h"
 #include "core/problem/draft.h"
+#include "core/problem/inside.h"
 #include "core/problem/region.h"
 #include "core/problem/settings.h"
-#include "core/problem/inside.h"
 
 namespace jetspan::detail {
 namespace {
@@ -55,16 +55,20 @@ void declare_space(const Description& description, Scope& scope) {
   for (const Text& name : description.axes) {
     const std::optional<int> axis = scope.axis_of(name.value);
     if (!axis || name.value == "t" || std::ranges::count(axes, *axis) > 0)
-      fail(name, fmt::format("'{}' cannot be an axis of space; name each of the shape's axes, or each range, once", name.value));
+      fail(name,
+           fmt::format("'{}' cannot be an axis of space; name each of the shape's axes, or each range, once",
+                       name.value));
     axes.push_back(axis.value_or(0));
   }
   const std::vector<std::string>& names = scope.coordinates();
   for (int axis = 0; axis < std::ssize(names) && description.axes.empty(); ++axis)
-    if (Scope::is_cartesian(names[axis]) || (description.axisymmetric && names[axis] == "r")) axes.push_back(axis);
+    if (Scope::is_cartesian(names[axis]) || (description.axisymmetric && names[axis] == "r"))
+      axes.push_back(axis);
   if (description.axes.empty() && !description.shape)  // Vectors are in the order x, y, z.
     std::ranges::sort(axes, {}, [&](int axis) { return std::pair(names[axis].size(), names[axis]); });
   if (description.axisymmetric && (axes.empty() || axes.size() > 2))
-    fail(description.start, "axisymmetric needs a radius and at most one more axis of space, as in axes = [\"r\", \"z\"]");
+    fail(description.start,
+         "axisymmetric needs a radius and at most one more axis of space, as in axes = [\"r\", \"z\"]");
   scope.set_space(std::move(axes), description.axisymmetric);
 }
 
@@ -81,11 +85,14 @@ std::vector<SyntaxPtr> declare_names(Draft& draft) {
     definitions.push_back(parse_expression(entry.value));
     scope.add_definition(entry.name, definitions.back());
   }
-  for (const Entry& entry : description.outputs) scope.add_definition(entry.name, parse_expression(entry.value));
+  for (const Entry& entry : description.outputs)
+    scope.add_definition(entry.name, parse_expression(entry.value));
   for (const TableEntry& table : description.tables) {
     if (table.width > 0 && table.cells.size() / table.width > max_data_rows)
       fail(table.name, fmt::format("this table has more than {} rows, which is the limit", max_data_rows));
-    const auto grid = with_place(table.name, 0, [&] { return std::make_shared<const Grid>(table.name.value, table.cells, table.width, table.interpolation); });
+    const auto grid = with_place(table.name, 0, [&] {
+      return std::make_shared<const Grid>(table.name.value, table.cells, table.width, table.interpolation);
+    });
     scope.add_table(table.name, grid, table.holds_outside);
   }
   declare_space(description, scope);
@@ -149,20 +156,24 @@ void build_domain(Draft& draft, std::span<const SyntaxPtr> definitions) {
     const int radius = draft.scope.space()[0];
     if (model.domain.bounds().lo[radius] < -model.rounding(radius))
       fail(description.shape.value_or(description.start),
-           fmt::format("the radius {} reaches below zero; give only the half on one side of the axis", model.coordinates[radius]));
+           fmt::format("the radius {} reaches below zero; give only the half on one side of the axis",
+                       model.coordinates[radius]));
   }
 }
 
 // A range of r beside a shape is more likely a name for the shape's axis than one more coordinate.
 void check_shape_axes(const Draft& draft) {
   const Description& description = draft.description;
-  const auto has_derivative = [&](int axis) { return std::ranges::any_of(draft.model.orders, [&](const auto& orders) { return orders[axis] > 0; }); };
+  const auto has_derivative = [&](int axis) {
+    return std::ranges::any_of(draft.model.orders, [&](const auto& orders) { return orders[axis] > 0; });
+  };
   const int count = region_dimension(description);
   for (int axis = 0; axis < count; ++axis)
     if (has_derivative(axis)) return;
   for (int k = 0; k < std::ssize(description.ranges) && count > 0; ++k)
     if (const Text& name = description.ranges[k].name; name.value != "t" && has_derivative(count + k))
-      fail(name, fmt::format("the shape brings the coordinates {}, which no equation differentiates along, and {} would be one more. To name "
+      fail(name, fmt::format("the shape brings the coordinates {}, which no equation differentiates along, "
+                             "and {} would be one more. To name "
                              "the shape's axes, remove their ranges and write, say, axes = [\"r\", \"z\"]",
                              fmt::join(std::span(draft.model.coordinates).first(count), ", "), name.value));
 }
@@ -231,7 +242,11 @@ void run_steps(Compiled& compiled, Purpose purpose) {
   compiled.outputs = add_outputs(draft);
   compiled.waives_unknowns = std::ranges::count(draft.model.is_waived, true) == draft.model.unknown_count();
   for (const Residual& equation : draft.equations)
-    compiled.tabulated.emplace_back(equation.region == no_node ? equation.node : draft.graph().make(Op::select, equation.region, equation.node, draft.graph().constant(0)), std::nullopt);
+    compiled.tabulated.emplace_back(
+        equation.region == no_node
+            ? equation.node
+            : draft.graph().make(Op::select, equation.region, equation.node, draft.graph().constant(0)),
+        std::nullopt);
   find_breaks(draft);
   take_point_loads(draft);
   find_flux_form(draft);
@@ -245,7 +260,8 @@ void run_steps(Compiled& compiled, Purpose purpose) {
   add_gauges(draft);
   merge_regions(draft);
   export_model(draft);
-  for (std::size_t k = 0; k < draft.conditions.size(); ++k) compiled.tabulated.emplace_back(draft.conditions[k].sharp(), draft.model.conditions[k].locus);
+  for (std::size_t k = 0; k < draft.conditions.size(); ++k)
+    compiled.tabulated.emplace_back(draft.conditions[k].sharp(), draft.model.conditions[k].locus);
   compiled.meters = draft.meters;
   // The outputs of a flow still need its velocity to steer the mesh.
   if (const auto& form = draft.model.flux_form; compiled.waives_unknowns)

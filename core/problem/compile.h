@@ -9,7 +9,7 @@ namespace jetspan::detail {
 /// One real number, or a function of some coordinates, that the summary reports.
 struct Output {
   std::string name;
-  NodeId node = no_node;  ///< In the scope's graph.
+  NodeId node = no_node;   ///< In the scope's graph.
   bool is_waived = false;  ///< The tolerance leaves it out.
 };
 
@@ -24,7 +24,7 @@ struct Compiled {
   std::vector<NodeId> exact;
   std::vector<Output> outputs;
   bool waives_unknowns = false;  ///< The tolerance is only for outputs.
-  std::vector<NodeId> meters;  ///< For each of the flux form's, its marker in the scope's graph.
+  std::vector<NodeId> meters;    ///< For each of the flux form's, its marker in the scope's graph.
   /// Of the equations and the conditions, in the scope's graph. Each has its place.
   std::vector<std::pair<NodeId, std::optional<Locus>>> tabulated;
 };

@@ -21,7 +21,9 @@ bool has_boundary(const Domain& domain, int axis) {
 }
 
 bool is_inner_shape(const Draft& draft, const std::string& name) {
-  return !draft.scope.is_of_domain(name) && std::ranges::any_of(draft.description.shapes, [&](const ShapeEntry& shape) { return shape.name.value == name; });
+  return !draft.scope.is_of_domain(name) &&
+         std::ranges::any_of(draft.description.shapes,
+                             [&](const ShapeEntry& shape) { return shape.name.value == name; });
 }
 
 std::vector<std::string> boundary_parts(const Draft& draft, const Statement& statement) {
@@ -81,9 +83,12 @@ NodeId where_test(Draft& draft, const Statement& statement, Value value) {
 Locus locus_of(Draft& draft, const Statement& statement, const std::vector<Value>& values) {
   Locus locus{.kind = Locus::Kind::once};
   if (statement.region >= 0)
-    fail(statement.syntax->text, statement.place_offset, "a condition holds 'on' a boundary or 'at' a plane, and 'where inside(NAME)' narrows that; what holds 'in' a region goes under 'equations'");
+    fail(statement.syntax->text, statement.place_offset,
+         "a condition holds 'on' a boundary or 'at' a plane, and 'where inside(NAME)' narrows that; what "
+         "holds 'in' a region goes under 'equations'");
   if (statement.kind == Statement::Kind::elsewhere) locus = {};
-  if (statement.kind == Statement::Kind::on) locus = {Locus::Kind::boundary, boundary_parts(draft, statement)};
+  if (statement.kind == Statement::Kind::on)
+    locus = {Locus::Kind::boundary, boundary_parts(draft, statement)};
   if (statement.kind == Statement::Kind::at)
     locus = {.kind = Locus::Kind::slice, .fixed = fixed_coordinates(draft, statement, values)};
   if (statement.where >= 0) locus.where = where_test(draft, statement, values[statement.where]);
@@ -144,7 +149,8 @@ std::vector<std::vector<MultiIndex>> derivatives_read(Draft& draft) {
     for (const Residual& residual : *residuals) {
       roots.push_back(draft.scope.expand(residual.node));
       for (const Marker& marker : draft.scope.markers_in(residual.node)) {
-        if (marker.kind == Marker::Kind::mean || marker.kind == Marker::Kind::reduction) roots.push_back(marker.argument);
+        if (marker.kind == Marker::Kind::mean || marker.kind == Marker::Kind::reduction)
+          roots.push_back(marker.argument);
         if (marker.kind == Marker::Kind::delta)
           roots.push_back(draft.scope.expand(draft.graph().partial(residual.node, marker.leaf)));
       }
@@ -234,7 +240,11 @@ void add_conditions(Draft& draft, std::span<const Statement> statements) {
     const std::vector<Value> values = draft.scope.lower(statement.syntax);
     const Locus locus = locus_of(draft, statement, values);
     for (const NodeId node : real_residuals(draft.scope, statement, values))
-      if (const Residual condition{.node = node, .syntax = statement.syntax, .locus = locus, .place_offset = statement.place_offset, .is_elsewhere = statement.kind == Statement::Kind::elsewhere};
+      if (const Residual condition{.node = node,
+                                   .syntax = statement.syntax,
+                                   .locus = locus,
+                                   .place_offset = statement.place_offset,
+                                   .is_elsewhere = statement.kind == Statement::Kind::elsewhere};
           add_joint(draft, statement, condition))
         add_condition(draft, condition);
     if (std::ssize(draft.conditions) > std::ptrdiff_t{2} * max_conditions)

@@ -54,7 +54,8 @@ std::vector<Text> coordinate_names(const Description& description) {
   std::vector<Text> names;
   const int dimension = region_dimension(description);
   if (!description.axes.empty() && std::ssize(description.axes) < dimension)
-    fail(description.axes[0], fmt::format("the shape has {} axes, and this names {}", dimension, description.axes.size()));
+    fail(description.axes[0],
+         fmt::format("the shape has {} axes, and this names {}", dimension, description.axes.size()));
   if (!description.axes.empty()) names.assign(description.axes.begin(), description.axes.begin() + dimension);
   for (int axis = static_cast<int>(names.size()); axis < dimension; ++axis) {
     names.push_back(*description.shape);

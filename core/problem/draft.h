@@ -50,7 +50,8 @@ struct Draft {
   Graph& graph() const { return scope.graph(); }
   /// Notes that only weak patches can solve the problem.
   void require_weak(const Origin& origin, std::string_view feature) const {
-    if (model.weak_feature.empty()) model.weak_feature = origin.syntax->text.place(origin.offset) + ": " + std::string(feature);
+    if (model.weak_feature.empty())
+      model.weak_feature = origin.syntax->text.place(origin.offset) + ": " + std::string(feature);
   }
 };
 
@@ -72,7 +73,8 @@ void skip_periodic_faces(Draft& draft);
 void add_gauges(Draft& draft);
 
 // joints.cpp
-/// Takes a condition that holds on a surface inside the domain. Returns whether it holds on the boundary as well.
+/// Takes a condition that holds on a surface inside the domain. Returns whether it holds on the boundary as
+/// well.
 bool add_joint(Draft& draft, const Statement& statement, const Residual& condition);
 
 // elsewhere.cpp

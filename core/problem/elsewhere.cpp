@@ -1,4 +1,5 @@
-// Conditions that hold where no other does. Each becomes plain ones, with a `where` for what others have taken.
+// Conditions that hold where no other does. Each becomes plain ones, with a `where` for what others have
+// taken.
 
 #include <algorithm>
 #include <map>
@@ -11,15 +12,19 @@ namespace {
 
 class Remainder {
  public:
-  Remainder(Draft& draft, std::vector<Residual> others) : draft_(draft), graph_(draft.graph()), domain_(draft.model.domain), others_(std::move(others)) {}
+  Remainder(Draft& draft, std::vector<Residual> others)
+      : draft_(draft), graph_(draft.graph()), domain_(draft.model.domain), others_(std::move(others)) {}
 
   /// On a part of the shape's boundary or, without a name, on none. Nothing if it is all taken.
   std::optional<NodeId> free_test(const std::string& part, NodeId own) const {
     NodeId test = own;
     for (const Residual& other : others_) {
       const Locus& locus = other.locus;
-      const auto names = [&](const std::string& name) { return part == name || part.starts_with(name + "."); };
-      if (locus.kind == Locus::Kind::once || locus.fixed.size() > 1 || (!locus.parts.empty() && std::ranges::none_of(locus.parts, names)) ||
+      const auto names = [&](const std::string& name) {
+        return part == name || part.starts_with(name + ".");
+      };
+      if (locus.kind == Locus::Kind::once || locus.fixed.size() > 1 ||
+          (!locus.parts.empty() && std::ranges::none_of(locus.parts, names)) ||
           (!locus.fixed.empty() && locus.fixed[0].axis == draft_.model.time_axis))
         continue;
       const NodeId taken = both(locus.where, locus.fixed.empty() ? no_node : on_plane(locus.fixed[0]));
@@ -36,9 +41,12 @@ class Remainder {
       const std::optional<NodeId> test = free_test(part, where);
       if (!test) return;
       locus.where = *test;
-      const auto same = std::ranges::find_if(found, [&](const Locus& other) { return !part.empty() && other.where == locus.where; });
-      if (same != found.end()) same->parts.push_back(part);
-      else found.push_back(std::move(locus));
+      const auto same = std::ranges::find_if(
+          found, [&](const Locus& other) { return !part.empty() && other.where == locus.where; });
+      if (same != found.end())
+        same->parts.push_back(part);
+      else
+        found.push_back(std::move(locus));
     };
     if (std::ranges::all_of(others_, [](const Residual& other) { return other.locus.parts.empty(); })) {
       add({}, "");
@@ -46,10 +54,13 @@ class Remainder {
     }
     const std::vector<std::string> parts = domain_.part_names();
     for (const std::string& part : parts)
-      if (std::ranges::none_of(parts, [&](const std::string& other) { return other.starts_with(part + "."); })) add({.parts = {part}}, part);
+      if (std::ranges::none_of(parts,
+                               [&](const std::string& other) { return other.starts_with(part + "."); }))
+        add({.parts = {part}}, part);
     for (int axis = domain_.shape_dimension(); axis < domain_.dimension(); ++axis)
       for (const double end : {domain_.bounds().lo[axis], domain_.bounds().hi[axis]})
-        if (domain_.ranges()[axis - domain_.shape_dimension()].has_boundary) add({.kind = Locus::Kind::slice, .fixed = {{axis, end}}}, "");
+        if (domain_.ranges()[axis - domain_.shape_dimension()].has_boundary)
+          add({.kind = Locus::Kind::slice, .fixed = {{axis, end}}}, "");
     return found;
   }
 
@@ -64,12 +75,15 @@ class Remainder {
   }
 
  private:
-  NodeId both(NodeId a, NodeId b) const { return a == no_node ? b : b == no_node ? a : graph_.make(Op::logical_and, a, b); }
+  NodeId both(NodeId a, NodeId b) const {
+    return a == no_node ? b : b == no_node ? a : graph_.make(Op::logical_and, a, b);
+  }
 
   NodeId on_plane(Locus::Fixed plane) const {
     const NodeId x = graph_.coordinate(plane.axis);
     const double slack = draft_.model.rounding(plane.axis);
-    return both(graph_.make(Op::less_equal, graph_.constant(plane.value - slack), x), graph_.make(Op::less_equal, x, graph_.constant(plane.value + slack)));
+    return both(graph_.make(Op::less_equal, graph_.constant(plane.value - slack), x),
+                graph_.make(Op::less_equal, x, graph_.constant(plane.value + slack)));
   }
 
   Draft& draft_;
@@ -82,7 +96,8 @@ class Remainder {
 
 void place_elsewhere(Draft& draft) {
   std::vector<Residual> plain, open;
-  for (Residual& condition : draft.conditions) (condition.is_elsewhere ? open : plain).push_back(std::move(condition));
+  for (Residual& condition : draft.conditions)
+    (condition.is_elsewhere ? open : plain).push_back(std::move(condition));
   draft.conditions = plain;
   const Remainder rest(draft, plain);
   for (const Residual& condition : open) {
@@ -90,7 +105,8 @@ void place_elsewhere(Draft& draft) {
     for (const Locus& locus : rest.loci(condition.locus.where))
       if (rest.selects_a_point(locus)) draft.conditions.emplace_back(condition).locus = locus;
     if (draft.conditions.size() == before)
-      fail({condition.syntax, condition.place_offset}, "this condition selects no point: other conditions hold on all of the boundary");
+      fail({condition.syntax, condition.place_offset},
+           "this condition selects no point: other conditions hold on all of the boundary");
   }
 
   // A region's own condition gives way to any other on the same unknowns.
@@ -99,13 +115,17 @@ void place_elsewhere(Draft& draft) {
     const std::vector<Slot> slots = draft.graph().slots({&condition.node, 1});
     std::vector<Residual> rivals = plain;
     std::erase_if(rivals, [&](const Residual& other) {
-      return std::ranges::none_of(draft.graph().slots({&other.node, 1}), [&](Slot slot) { return std::ranges::count(slots, slot.unknown, &Slot::unknown) > 0; });
+      return std::ranges::none_of(draft.graph().slots({&other.node, 1}), [&](Slot slot) {
+        return std::ranges::count(slots, slot.unknown, &Slot::unknown) > 0;
+      });
     });
-    const bool is_named = std::ranges::any_of(rivals, [](const Residual& other) { return !other.locus.parts.empty(); });
+    const bool is_named =
+        std::ranges::any_of(rivals, [](const Residual& other) { return !other.locus.parts.empty(); });
     const Remainder own(draft, std::move(rivals));
     const std::optional<NodeId> test = own.free_test("", condition.locus.where);
     condition.locus.where = test.value_or(no_node);
-    if (test && !is_named && own.selects_a_point(condition.locus)) draft.conditions.push_back(std::move(condition));
+    if (test && !is_named && own.selects_a_point(condition.locus))
+      draft.conditions.push_back(std::move(condition));
   }
 }
 

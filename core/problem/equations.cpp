@@ -17,7 +17,8 @@ void add_equation(Draft& draft, const Text& text) {
     fail(text, statement.place_offset, "an equation holds in the whole domain; move this to 'conditions'");
   const std::vector<Value> values = draft.scope.lower(statement.syntax);
   const NodeId region = statement.region < 0 ? no_node : values[statement.region].re;
-  if (region != no_node) draft.require_weak({statement.syntax, statement.place_offset}, "an equation of one region");
+  if (region != no_node)
+    draft.require_weak({statement.syntax, statement.place_offset}, "an equation of one region");
   for (const NodeId node : real_residuals(draft.scope, statement, values)) {
     const Traits traits = draft.scope.traits(node);
     const Uses uses = draft.graph().uses(traits.expansion);
@@ -25,8 +26,11 @@ void add_equation(Draft& draft, const Text& text) {
       fail(text, 0,
            "integral and mean belong in conditions; name the value under [fit], use that name here, and add "
            "a condition such as \"A = integral(u)\"");
-    if (traits.jump) fail(text, 0, "jump belongs in a condition on the surface, such as \"k*T_n = h*jump(T) on core\"");
-    if (uses.normals) fail(text, 0, "an equation holds inside the domain, where there is no normal; u_n and nx belong in conditions "
+    if (traits.jump)
+      fail(text, 0, "jump belongs in a condition on the surface, such as \"k*T_n = h*jump(T) on core\"");
+    if (uses.normals)
+      fail(text, 0,
+           "an equation holds inside the domain, where there is no normal; u_n and nx belong in conditions "
            "on the boundary");
     if (!uses.fields)
       fail(text, 0,
@@ -68,7 +72,8 @@ std::vector<NodeId> real_residuals(Scope& scope, const Statement& statement,
   std::vector<NodeId> nodes;
   const Value last = values[statement.sides.back()];
   for (std::size_t k = 0; k + 1 < statement.sides.size(); ++k) {
-    const Value difference = with_place(statement.syntax->text, 0, [&] { return scope.difference(values[statement.sides[k]], last); });
+    const Value difference = with_place(statement.syntax->text, 0,
+                                        [&] { return scope.difference(values[statement.sides[k]], last); });
     for (const auto& [part, index] : components(difference)) {
       // Of a vector, a component may hold by itself.
       if (!index.empty() && scope.graph().is_zero(part.re) && scope.algebra().is_real(part)) continue;
@@ -105,8 +110,11 @@ void check_laplace(Draft& draft) {
         std::ranges::any_of(model.orders, [&](const auto& orders) { return orders[axis] > 0; });
     if (curvilinear || has_derivative || has_condition_at(draft, axis))
       fail(*draft.scope.first_laplace(),
-           fmt::format("laplace, grad, div and curl work on the axes of space, but this problem also has the coordinate {}; name the axes under "
-                       "[domain], as in axes = [\"r\", \"z\"] with axisymmetric = true, or write the operator out with diff, such as diff(r*u_r, r)/r + u_zz", name));
+           fmt::format("laplace, grad, div and curl work on the axes of space, but this problem also has the "
+                       "coordinate {}; name the axes under "
+                       "[domain], as in axes = [\"r\", \"z\"] with axisymmetric = true, or write the "
+                       "operator out with diff, such as diff(r*u_r, r)/r + u_zz",
+                       name));
   }
 }
 
@@ -117,8 +125,8 @@ void check_constants(Draft& draft) {
     for (const Residual& residual : *residuals) roots.push_back(residual.node);
   for (const Joint& joint : draft.extras.joints) roots.push_back(joint.residual);
   for (const NodeId root : roots)
-      for (const Marker& marker : draft.scope.all_markers_in(root))
-        if (marker.kind == Marker::Kind::constant) used[draft.graph()[marker.leaf].index] = true;
+    for (const Marker& marker : draft.scope.all_markers_in(root))
+      if (marker.kind == Marker::Kind::constant) used[draft.graph()[marker.leaf].index] = true;
   for (std::size_t k = 0; k < used.size(); ++k) {
     const Text& name =
         draft.description.eigen ? draft.description.eigen->value : draft.description.fitted[k].name;

@@ -16,7 +16,11 @@ class Separation {
     Model& instant = result_.instant;
     if (!find_direction()) return std::nullopt;
     copy_frame();
-    FluxForm form{.is_multiplier = form_.is_multiplier, .shift = result_.time + 1, .loads = form_.loads, .joints = form_.joints, .divisions = form_.divisions};
+    FluxForm form{.is_multiplier = form_.is_multiplier,
+                  .shift = result_.time + 1,
+                  .loads = form_.loads,
+                  .joints = form_.joints,
+                  .divisions = form_.divisions};
     form.visit_extras([&](NodeId& node) { node = spatial(node); });
     for (PointLoad& load : form.loads)
       for (Locus::Fixed& fixed : load.place) fixed.axis = spatial_axis(fixed.axis);
@@ -37,7 +41,8 @@ class Separation {
 
     // A start that jumps is projected exactly only by parts that end there.
     for (const NodeId id : graph_.reachable(starts_of(result_)))
-      if (is_jump(graph_[id].op) && !graph_.is_seam(id) && graph_.uses(id).is_formula()) form.divisions.push_back(id);
+      if (is_jump(graph_[id].op) && !graph_.is_seam(id) && graph_.uses(id).is_formula())
+        form.divisions.push_back(id);
     std::vector<NodeId> roots = form.sources;
     roots.insert(roots.end(), form.conditions.begin(), form.conditions.end());
     for (const std::vector<NodeId>& fluxes : form.fluxes)
@@ -183,11 +188,11 @@ class Separation {
 
   bool choose_starts() {
     for (int k = 0; k < model_.unknown_count(); ++k) {
-      for (int order = 0; order < result_.orders[k]; ++order)
-        {
+      for (int order = 0; order < result_.orders[k]; ++order) {
         NodeId& start = starts_[order][k];
         if (start == no_node) return false;
-        if (const NodeId region = result_.instant.region_of(k); region != no_node) start = graph_.make(Op::select, region, start, graph_.constant(0));
+        if (const NodeId region = result_.instant.region_of(k); region != no_node)
+          start = graph_.make(Op::select, region, start, graph_.constant(0));
       }
       result_.instant.guesses.push_back(result_.orders[k] > 0 ? starts_[0][k]
                                                               : spatial(model_.guesses[k], true));

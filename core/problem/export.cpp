@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "core/collocation.h"
-#include "core/problem/draft.h"
 #include "core/cut/extent_rule.h"
+#include "core/problem/draft.h"
 
 namespace jetspan::detail {
 namespace {
@@ -52,7 +52,8 @@ class Exporter {
     if (marker.kind == Marker::Kind::constant) return model_.graph.parameter(index);
     if (marker.kind == Marker::Kind::volume) return model_.graph.constant(volume(model_.domain));
     if (marker.kind == Marker::Kind::beyond)
-      return model_.graph.field({scope_.graph()[marker.argument].index + Joint::beyond * model_.unknown_count()});
+      return model_.graph.field(
+          {scope_.graph()[marker.argument].index + Joint::beyond * model_.unknown_count()});
     if (marker.kind == Marker::Kind::reduction) return copy_integral(marker);
     Parameter parameter{Parameter::Kind::blur, "blur", first_blur};
     if (marker.kind == Marker::Kind::mean) {
@@ -71,9 +72,11 @@ class Exporter {
     Graph& graph = model_.graph;
     const auto meter = std::ranges::find(draft_.meters, marker.leaf) - draft_.meters.begin();
     if (meter == std::ssize(draft_.meters))
-      return graph.constant(integral_of_formula(model_, scope_.graph(), scope_.reduction(marker).extent, marker.argument));
+      return graph.constant(
+          integral_of_formula(model_, scope_.graph(), scope_.reduction(marker).extent, marker.argument));
     const int index = static_cast<int>(model_.parameters.size());
-    model_.parameters.push_back({.kind = Parameter::Kind::mean, .name = "integral(...)", .integrand = graph.constant(0)});
+    model_.parameters.push_back(
+        {.kind = Parameter::Kind::mean, .name = "integral(...)", .integrand = graph.constant(0)});
     if (model_.flux_form) model_.flux_form->meters[meter].parameter = index;
     return graph.make(Op::multiply, graph.parameter(index), graph.constant(volume(model_.domain)));
   }
@@ -90,8 +93,12 @@ bool is_linear(const Model& model) {
            (node.op == Op::parameter && model.parameters[node.index].kind == Parameter::Kind::mean);
   });
   const auto is_affine = [&](NodeId id) { return id == no_node || degree[id] <= 1; };
-  const auto is_linear_meter = [&](const Meter& meter) { return !meter.parameter || is_affine(meter.integrand); };
-  if (const auto& form = model.flux_form; form && !(std::ranges::all_of(form->joints, is_affine, &Joint::residual) && std::ranges::all_of(form->meters, is_linear_meter)))
+  const auto is_linear_meter = [&](const Meter& meter) {
+    return !meter.parameter || is_affine(meter.integrand);
+  };
+  if (const auto& form = model.flux_form;
+      form && !(std::ranges::all_of(form->joints, is_affine, &Joint::residual) &&
+                std::ranges::all_of(form->meters, is_linear_meter)))
     return false;
   return std::ranges::all_of(model.equations, is_affine, &Equation::residual) &&
          std::ranges::all_of(model.conditions, is_affine, &Condition::residual) &&

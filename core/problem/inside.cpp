@@ -29,8 +29,10 @@ class TestBuilder {
   NodeId box() {
     NodeId test = graph_.constant(1);
     for (std::size_t k = 0; k < first_.size(); ++k) {
-      if (!(first_[k] < second_[k])) fail(shape_.name, "a box's 'min' must be below its 'max' along every axis");
-      test = both(test, both(at_most(graph_.constant(first_[k]), x(k)), at_most(x(k), graph_.constant(second_[k]))));
+      if (!(first_[k] < second_[k]))
+        fail(shape_.name, "a box's 'min' must be below its 'max' along every axis");
+      test = both(
+          test, both(at_most(graph_.constant(first_[k]), x(k)), at_most(x(k), graph_.constant(second_[k]))));
     }
     return test;
   }
@@ -41,32 +43,41 @@ class TestBuilder {
     const double length = std::hypot(second_[0] - first_[0], second_[1] - first_[1], second_[2] - first_[2]);
     if (!(length > 0)) fail(shape_.name, "a cylinder's two ends must differ");
     NodeId along = graph_.constant(0), across = along;
-    for (std::size_t k = 0; k < 3; ++k) along = plus(along, times((second_[k] - first_[k]) / length, offset(k, first_[k])));
+    for (std::size_t k = 0; k < 3; ++k)
+      along = plus(along, times((second_[k] - first_[k]) / length, offset(k, first_[k])));
     for (std::size_t k = 0; k < 3; ++k) {
       const double share = (second_[k] - first_[k]) / length;
-      if (std::abs(share) != 1) across = plus(across, square(plus(offset(k, first_[k]), times(-share, along))));
+      if (std::abs(share) != 1)
+        across = plus(across, square(plus(offset(k, first_[k]), times(-share, along))));
     }
-    return both(at_most(across, squared_radius()), both(at_most(graph_.constant(0), along), at_most(along, graph_.constant(length))));
+    return both(at_most(across, squared_radius()),
+                both(at_most(graph_.constant(0), along), at_most(along, graph_.constant(length))));
   }
 
   /// A convex one is on one side of every edge. Otherwise a ray from the point crosses an odd number of them.
   NodeId polygon() {
     const std::size_t n = first_.size();
-    if (n < 3 || n > most_corners) fail(shape_.name, fmt::format("a polygon that is a region has 3 to {} corners", most_corners));
+    if (n < 3 || n > most_corners)
+      fail(shape_.name, fmt::format("a polygon that is a region has 3 to {} corners", most_corners));
     double area = 0;
     for (std::size_t i = 0; i < n; ++i) area += turn(0, i, (i + 1) % n);
     bool is_convex = true;
-    for (std::size_t i = 0; i < n; ++i) is_convex = is_convex && area * turn(i, (i + 1) % n, (i + 2) % n) >= 0;
+    for (std::size_t i = 0; i < n; ++i)
+      is_convex = is_convex && area * turn(i, (i + 1) % n, (i + 2) % n) >= 0;
     NodeId test = graph_.constant(is_convex ? 1 : 0);
     for (std::size_t i = 0; i < n; ++i) {
       const std::size_t j = (i + 1) % n;
       const double dx = first_[j] - first_[i], dy = second_[j] - second_[i];
       const double sign = (is_convex ? area : dy) > 0 ? 1 : -1;
-      const NodeId left = at_most(graph_.constant(0), plus(times(sign * dx, offset(1, second_[i])), times(-sign * dy, offset(0, first_[i]))));
-      const NodeId level = both(at_most(graph_.constant(std::min(second_[i], second_[j])), x(1)),
-                                graph_.make(Op::logical_not, at_most(graph_.constant(std::max(second_[i], second_[j])), x(1))));
-      if (is_convex) test = both(test, left);
-      else if (dy != 0) test = graph_.make(Op::select, both(level, left), graph_.make(Op::logical_not, test), test);
+      const NodeId left = at_most(graph_.constant(0), plus(times(sign * dx, offset(1, second_[i])),
+                                                           times(-sign * dy, offset(0, first_[i]))));
+      const NodeId level = both(
+          at_most(graph_.constant(std::min(second_[i], second_[j])), x(1)),
+          graph_.make(Op::logical_not, at_most(graph_.constant(std::max(second_[i], second_[j])), x(1))));
+      if (is_convex)
+        test = both(test, left);
+      else if (dy != 0)
+        test = graph_.make(Op::select, both(level, left), graph_.make(Op::logical_not, test), test);
     }
     return test;
   }
@@ -87,7 +98,9 @@ class TestBuilder {
         if (std::abs(angle + shift) < 1.1 * pi) cells.insert(cells.end(), {angle + shift, a * a + b * b});
     }
     if (turns[0] > 0 && turns[1] > 0)
-      fail(shape_.name, "a curve that is a region must be seen whole from its centre; for another, write a test on x and y, or use a polygon");
+      fail(shape_.name,
+           "a curve that is a region must be seen whole from its centre; for another, write a test on x and "
+           "y, or use a polygon");
     const auto grid = std::make_shared<const Grid>(shape_.name.value, cells, 2, Grid::Interpolation::cubic);
     graph_.keep(grid);
     const NodeId angle = graph_.make(Op::atan2, offset(1, center[1]), offset(0, center[0]));
@@ -116,7 +129,8 @@ class TestBuilder {
   }
 
   double turn(std::size_t a, std::size_t b, std::size_t c) const {
-    return (first_[b] - first_[a]) * (second_[c] - second_[a]) - (first_[c] - first_[a]) * (second_[b] - second_[a]);
+    return (first_[b] - first_[a]) * (second_[c] - second_[a]) -
+           (first_[c] - first_[a]) * (second_[b] - second_[a]);
   }
 
   const ShapeEntry& shape_;
@@ -128,24 +142,28 @@ class TestBuilder {
 }  // namespace
 
 Scope::RegionFinder region_finder(const Description& description, std::vector<SyntaxPtr> definitions) {
-  const auto own = std::make_shared<const Description>(
-      Description{.complex = description.complex, .definitions = description.definitions, .shapes = description.shapes});
-  return [own, definitions = std::move(definitions), known = std::map<std::string, NodeId>()](Scope& scope, const std::string& name) mutable {
+  const auto own = std::make_shared<const Description>(Description{
+      .complex = description.complex, .definitions = description.definitions, .shapes = description.shapes});
+  return [own, definitions = std::move(definitions), known = std::map<std::string, NodeId>()](
+             Scope& scope, const std::string& name) mutable {
     if (known.contains(name)) return known[name];
     std::vector<std::string> names;
     for (const ShapeEntry& shape : own->shapes) names.push_back(shape.name.value);
     const auto place = std::ranges::find(names, name) - names.begin();
     if (place == std::ssize(names))
-      throw InputError(fmt::format("'{}' is not under [shapes]{}", name, names.empty() ? "" : suggestion_or_list(name, names, "the shapes are")));
+      throw InputError(fmt::format("'{}' is not under [shapes]{}", name,
+                                   names.empty() ? "" : suggestion_or_list(name, names, "the shapes are")));
     const ShapeEntry& shape = own->shapes[place];
     if (dimension_of(shape) > std::ssize(scope.space()))
-      throw InputError(fmt::format("'{}' has {} dimensions, but space has {}", name, dimension_of(shape), scope.space().size()));
+      throw InputError(fmt::format("'{}' has {} dimensions, but space has {}", name, dimension_of(shape),
+                                   scope.space().size()));
     TestBuilder builder(shape, scope);
     return known[name] = shape.type == Type::box        ? builder.box()
                          : shape.type == Type::ball     ? builder.ball()
                          : shape.type == Type::cylinder ? builder.cylinder()
-                         : shape.type == Type::polygon  ? builder.polygon()
-                                                        : builder.curve(curve_of(shape, *own, definitions, scope));
+                         : shape.type == Type::polygon
+                             ? builder.polygon()
+                             : builder.curve(curve_of(shape, *own, definitions, scope));
   };
 }
 

@@ -15,12 +15,14 @@ void check_extent(const Draft& draft, const Marker& marker, const Origin& origin
   const std::vector<std::string> known = model.domain.part_names();
   for (const std::string& part : extent.parts)
     if (std::ranges::count(known, part) == 0)
-      fail(origin, fmt::format("'{}' is no part of the domain's boundary{}", part, suggestion_or_list(part, known, "the parts are")));
+      fail(origin, fmt::format("'{}' is no part of the domain's boundary{}", part,
+                               suggestion_or_list(part, known, "the parts are")));
   std::vector<double> point = model.domain.bounds().lo;
   for (const auto [axis, value] : extent.fixed) {
     const Box& bounds = model.domain.bounds();
     if (value < bounds.lo[axis] - model.rounding(axis) || value > bounds.hi[axis] + model.rounding(axis))
-      fail(origin, fmt::format("{0} = {1} is outside the domain, where {0} runs from {2} to {3}", model.coordinates[axis], value, bounds.lo[axis], bounds.hi[axis]));
+      fail(origin, fmt::format("{0} = {1} is outside the domain, where {0} runs from {2} to {3}",
+                               model.coordinates[axis], value, bounds.lo[axis], bounds.hi[axis]));
     point[axis] = value;
   }
   if (std::ssize(extent.fixed) == model.dimension() && !model.domain.contains(point))
@@ -33,12 +35,16 @@ std::optional<Meter> meter_of(Draft& draft, const Marker& marker) {
   const Box& bounds = draft.model.domain.bounds();
   const Traits traits = draft.scope.traits(marker.argument);
   const Uses test = extent.test == no_node ? Uses() : draft.graph().uses(extent.test);
-  if (kind != Reduction::Kind::integral || extent.rest != 0 || draft.model.time_axis || traits.mean || traits.order > 1 || test.fields || test.parameters)
+  if (kind != Reduction::Kind::integral || extent.rest != 0 || draft.model.time_axis || traits.mean ||
+      traits.order > 1 || test.fields || test.parameters)
     return std::nullopt;
-  if (extent.on_boundary && extent.fixed.empty()) return Meter{marker.argument, {.parts = extent.parts, .where = extent.test}};
+  if (extent.on_boundary && extent.fixed.empty())
+    return Meter{marker.argument, {.parts = extent.parts, .where = extent.test}};
   if (extent.is_surface() || extent.fixed.size() != 1) return std::nullopt;
   const auto [axis, value] = extent.fixed[0];
-  if ((value != bounds.lo[axis] && value != bounds.hi[axis]) || std::ranges::count(draft.model.periodic_axes, axis) > 0) return std::nullopt;
+  if ((value != bounds.lo[axis] && value != bounds.hi[axis]) ||
+      std::ranges::count(draft.model.periodic_axes, axis) > 0)
+    return std::nullopt;
   return Meter{marker.argument, {.kind = Locus::Kind::slice, .fixed = extent.fixed, .where = extent.test}};
 }
 
@@ -62,7 +68,8 @@ void waive_others(Draft& draft, const Setting& setting, std::vector<Output>& out
   for (const Text& name : setting.values) {
     const auto place = std::ranges::find(known, name.value) - known.begin();
     if (place == std::ssize(known))
-      fail(name, fmt::format("'{}' is no unknown or output{}", name.value, suggestion_or_list(name.value, known, "they are")));
+      fail(name, fmt::format("'{}' is no unknown or output{}", name.value,
+                             suggestion_or_list(name.value, known, "they are")));
     for (int k = 0; k < model.unknown_count(); ++k)
       if ((model.complex ? k / 2 : k) == place) model.is_waived[k] = false;
     for (Output& output : outputs)
@@ -76,17 +83,23 @@ void add_condition_integrals(Draft& draft) {
   for (const Residual& condition : draft.conditions)
     for (const Marker& marker : draft.scope.markers_in(condition.node)) {
       const Node integrand = marker.argument == no_node ? Node() : draft.graph()[marker.argument];
-      if (marker.kind == Marker::Kind::mean && integrand.op == Op::select && draft.graph().uses(integrand.operands[0]).is_formula() && !draft.model.time_axis)
+      if (marker.kind == Marker::Kind::mean && integrand.op == Op::select &&
+          draft.graph().uses(integrand.operands[0]).is_formula() && !draft.model.time_axis)
         draft.extras.divisions.push_back(integrand.operands[0]);
       if (marker.kind != Marker::Kind::reduction) continue;
       const Origin origin = draft.scope.origin(marker.leaf).value_or(condition.origin());
       const auto& [kind, extent] = draft.scope.reduction(marker);
       check_extent(draft, marker, origin);
-      if (draft.scope.traits(marker.argument).mean) fail(origin, "in a condition, one integral or mean cannot stand inside another");
-      if (kind == Reduction::Kind::integral && extent.rest == 0 && draft.graph().uses(marker.argument).is_formula()) continue;
+      if (draft.scope.traits(marker.argument).mean)
+        fail(origin, "in a condition, one integral or mean cannot stand inside another");
+      if (kind == Reduction::Kind::integral && extent.rest == 0 &&
+          draft.graph().uses(marker.argument).is_formula())
+        continue;
       if (draft.model.eigen || !add_meter(draft, marker))
-        fail(origin, "a condition can hold an integral or a mean over the domain, over a region, or over some of the boundary of a steady "
-                     "problem without [eigen]. State a value at a point with 'at'");
+        fail(origin,
+             "a condition can hold an integral or a mean over the domain, over a region, or over some of the "
+             "boundary of a steady "
+             "problem without [eigen]. State a value at a point with 'at'");
       draft.require_weak(origin, "an integral over the boundary in a condition");
     }
 }
@@ -102,13 +115,19 @@ std::vector<Output> add_outputs(Draft& draft) {
         const Traits traits = draft.scope.traits(imaginary ? value.im : value.re);
         const Uses uses = draft.graph().uses(traits.expansion);
         if (uses.fields || uses.normals || traits.delta || traits.jump)
-          fail(entry.value, 0, "an output is made of integrals, means, extremes and values, as in maximum(u) or value(u at x = 0); a field goes under [define]");
+          fail(entry.value, 0,
+               "an output is made of integrals, means, extremes and values, as in maximum(u) or value(u at x "
+               "= 0); a field goes under [define]");
         for (const Marker& marker : draft.scope.all_markers_in(traits.expansion))
           if (marker.kind == Marker::Kind::reduction) {
             check_extent(draft, marker, draft.scope.origin(marker.leaf).value_or(Origin{syntax}));
             if (!draft.model.eigen && draft.graph().uses(marker.argument).fields) add_meter(draft, marker);
           }
-        outputs.push_back({entry.name.value + index + (is_real ? "" : imaginary ? ".im" : ".re"), traits.expansion});
+        outputs.push_back({entry.name.value + index +
+                               (is_real     ? ""
+                                : imaginary ? ".im"
+                                            : ".re"),
+                           traits.expansion});
       }
   }
   for (const Setting& setting : draft.description.settings)

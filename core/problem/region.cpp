@@ -57,7 +57,7 @@ class ShapeBuilder {
     return polygon_shape(name, std::move(corners));
   }
 
- CurveFunction curve(const ShapeEntry& shape) {
+  CurveFunction curve(const ShapeEntry& shape) {
     Scope& scope = curve_scope();
     std::array<NodeId, 4> outputs{};
     for (int k = 0; k < 2; ++k) {
@@ -76,7 +76,7 @@ class ShapeBuilder {
     };
   }
 
-  private:
+ private:
   std::vector<double> numbers(const std::vector<Text>& texts) {
     std::vector<double> values;
     for (const Text& text : texts) values.push_back(scope_.number(text));
@@ -116,7 +116,8 @@ int dimension_of(const ShapeEntry& shape) {
   return static_cast<int>(dimension);
 }
 
-CurveFunction curve_of(const ShapeEntry& shape, const Description& description, std::span<const SyntaxPtr> definitions, Scope& scope) {
+CurveFunction curve_of(const ShapeEntry& shape, const Description& description,
+                       std::span<const SyntaxPtr> definitions, Scope& scope) {
   return ShapeBuilder(description, definitions, scope).curve(shape);
 }
 

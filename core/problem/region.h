@@ -15,6 +15,7 @@ std::vector<std::string> domain_shapes(const Description& description);
 ShapePtr build_region(const Description& description, std::span<const SyntaxPtr> definitions, Scope& scope);
 
 int dimension_of(const ShapeEntry& shape);
-CurveFunction curve_of(const ShapeEntry& shape, const Description& description, std::span<const SyntaxPtr> definitions, Scope& scope);
+CurveFunction curve_of(const ShapeEntry& shape, const Description& description,
+                       std::span<const SyntaxPtr> definitions, Scope& scope);
 
 }  // namespace jetspan::detail

@@ -126,19 +126,27 @@ std::string report(const Compiled& compiled) {
                       fmt::format("parts of the boundary: {}", fmt::join(model.domain.part_names(), ", "))});
   section("Unknowns", unknowns(model));
   Lines regions, tables, outputs;
-  for (const auto& [name, region] : compiled.description.regions) regions.push_back(fmt::format("{} lives in {}", name, region.value));
-  if (compiled.description.axisymmetric) regions.push_back(fmt::format("a solid of revolution, whose radius is {}", model.coordinates[compiled.scope.space()[0]]));
+  for (const auto& [name, region] : compiled.description.regions)
+    regions.push_back(fmt::format("{} lives in {}", name, region.value));
+  if (compiled.description.axisymmetric)
+    regions.push_back(fmt::format("a solid of revolution, whose radius is {}",
+                                  model.coordinates[compiled.scope.space()[0]]));
   for (const TableEntry& table : compiled.description.tables)
-    tables.push_back(fmt::format("{}: {} rows of {} columns, {}{}", table.name.value, table.cells.size() / table.width, table.width,
-                                 Grid::interpolation_names.at(static_cast<std::size_t>(table.interpolation)), table.holds_outside ? ", held outside" : ""));
-  for (const Output& output : compiled.outputs) outputs.push_back(output.name + (output.is_waived ? " (with no tolerance)" : ""));
+    tables.push_back(fmt::format("{}: {} rows of {} columns, {}{}", table.name.value,
+                                 table.cells.size() / table.width, table.width,
+                                 Grid::interpolation_names.at(static_cast<std::size_t>(table.interpolation)),
+                                 table.holds_outside ? ", held outside" : ""));
+  for (const Output& output : compiled.outputs)
+    outputs.push_back(output.name + (output.is_waived ? " (with no tolerance)" : ""));
   section("Regions", regions);
   section("Tables", tables);
   section(fmt::format("Equations (the problem is {})", model.linear || model.eigen ? "linear" : "nonlinear"),
           equations);
   Lines stated = conditions(model);
   for (const Text& text : compiled.description.conditions)
-    if (!text.value.starts_with("periodic") && std::ranges::none_of(model.conditions, [&](const Condition& own) { return own.source.text == text.value; }))
+    if (!text.value.starts_with("periodic") &&
+        std::ranges::none_of(model.conditions,
+                             [&](const Condition& own) { return own.source.text == text.value; }))
       stated.push_back(text.value + "\n      holds on a surface inside the domain");
   section("Conditions", stated);
   section("Not smooth at", breaks(model));

@@ -131,10 +131,13 @@ std::optional<Signals> with_signals(const Evolution& evolution, int most) {
   if (!rewrite(form.sources) || !rewrite(form.conditions) ||
       !std::all_of(form.fluxes.begin(), form.fluxes.end(), rewrite))
     return std::nullopt;
-  if (!std::all_of(form.loads.begin(), form.loads.end(), [&](PointLoad& load) { return expander.rewrite(load.strength); }) ||
-      !std::all_of(form.joints.begin(), form.joints.end(), [&](Joint& joint) { return expander.rewrite(joint.residual); }))
+  if (!std::all_of(form.loads.begin(), form.loads.end(),
+                   [&](PointLoad& load) { return expander.rewrite(load.strength); }) ||
+      !std::all_of(form.joints.begin(), form.joints.end(),
+                   [&](Joint& joint) { return expander.rewrite(joint.residual); }))
     return std::nullopt;
-  for (std::size_t k = 0; k < form.conditions.size(); ++k) instant.conditions[k].residual = form.conditions[k];
+  for (std::size_t k = 0; k < form.conditions.size(); ++k)
+    instant.conditions[k].residual = form.conditions[k];
   for (std::size_t e = 0; e < form.sources.size(); ++e) instant.equations[e].residual = form.sources[e];
   instant.parameters.resize(instant.parameters.size() + expander.result.functions.size(),
                             {Parameter::Kind::given, "signal", 1});

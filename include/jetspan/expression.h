@@ -94,10 +94,18 @@ class JETSPAN_API Expr {
   friend Expr maximum(const Expr& a) { return call("maximum", {a}); }
   friend Expr minimum(const Expr& a) { return call("minimum", {a}); }
   /// Over a place, and over only those coordinates if any are named.
-  friend Expr integral(const Expr& a, const Place& place, const std::vector<Expr>& over = {}) { return a.reduced("integral", place, over); }
-  friend Expr mean(const Expr& a, const Place& place, const std::vector<Expr>& over = {}) { return a.reduced("mean", place, over); }
-  friend Expr maximum(const Expr& a, const Place& place, const std::vector<Expr>& over = {}) { return a.reduced("maximum", place, over); }
-  friend Expr minimum(const Expr& a, const Place& place, const std::vector<Expr>& over = {}) { return a.reduced("minimum", place, over); }
+  friend Expr integral(const Expr& a, const Place& place, const std::vector<Expr>& over = {}) {
+    return a.reduced("integral", place, over);
+  }
+  friend Expr mean(const Expr& a, const Place& place, const std::vector<Expr>& over = {}) {
+    return a.reduced("mean", place, over);
+  }
+  friend Expr maximum(const Expr& a, const Place& place, const std::vector<Expr>& over = {}) {
+    return a.reduced("maximum", place, over);
+  }
+  friend Expr minimum(const Expr& a, const Place& place, const std::vector<Expr>& over = {}) {
+    return a.reduced("minimum", place, over);
+  }
   friend Expr value(const Expr& a, const Place& place) { return a.reduced("value", place, {}); }
   /// A vector or, of vectors, a matrix.
   static Expr list(const std::vector<Expr>& parts);

@@ -18,8 +18,10 @@ namespace jetspan {
 /// threads at once. A jump in it is invisible to the solver, so state jumps with `if_else`.
 using Function = std::function<double(std::span<const double>)>;
 
-/// Makes one of a function that takes many points at once, one after the other, and fills in a value for each.
-JETSPAN_API Function vectorised(std::function<void(std::span<const double> points, std::span<double> values)> fill);
+/// Makes one of a function that takes many points at once, one after the other, and fills in a value for
+/// each.
+JETSPAN_API Function
+vectorised(std::function<void(std::span<const double> points, std::span<double> values)> fill);
 
 struct TableOptions {
   enum class Interpolation { linear, cubic, step };
@@ -31,7 +33,9 @@ struct TableOptions {
 struct Table {
   std::string name;
   template <class... Arguments>
-  Expr operator()(const Arguments&... arguments) const { return Expr::call(name, {Expr(arguments)...}); }
+  Expr operator()(const Arguments&... arguments) const {
+    return Expr::call(name, {Expr(arguments)...});
+  }
 };
 
 /// The values that a definition takes in a sweep.
@@ -71,9 +75,11 @@ class JETSPAN_API Problem {
   Expr unknown(const std::string& name);
   Expr unknown(const std::string& name, const Shape& region);
   /// The last number of a row is the value, and the others are its arguments, on a full grid.
-  Table table(const std::string& name, const std::vector<std::vector<double>>& rows, const TableOptions& options = {});
+  Table table(const std::string& name, const std::vector<std::vector<double>>& rows,
+              const TableOptions& options = {});
   /// The same from the named columns of a CSV file, or from all.
-  Table table_file(const std::string& name, const std::filesystem::path& path, const std::vector<std::string>& columns = {}, const TableOptions& options = {});
+  Table table_file(const std::string& name, const std::filesystem::path& path,
+                   const std::vector<std::string>& columns = {}, const TableOptions& options = {});
   /// A number for the summary, made of integrals, means, extremes and values.
   Expr output(const std::string& name, const Expr& value);
   /// The unknowns and outputs that must meet the tolerance. By default all must.
@@ -113,8 +119,8 @@ class JETSPAN_API Problem {
   std::string describe(const std::function<bool()>& cancelled = {}) const;
   /// The warnings among that.
   std::vector<std::string> notes() const;
- /// In the order that points have them.
- std::vector<std::string> coordinates() const;
+  /// In the order that points have them.
+  std::vector<std::string> coordinates() const;
 
  private:
   friend Solution solve(const Problem& problem, const Options& options, const Solution* start);
@@ -125,12 +131,14 @@ class JETSPAN_API Problem {
 
 /// A solve that misses its tolerance is no exception: look at the summary's status.
 /// `options` stand in place of the problem's own; to change only some, start from `problem.options()`.
-/// A steady solve goes on from the mesh and the values of `start`, which solves the same equations with other constants.
+/// A steady solve goes on from the mesh and the values of `start`, which solves the same equations with other
+/// constants.
 JETSPAN_API Solution solve(const Problem& problem, const Options& options, const Solution* start = nullptr);
 inline Solution solve(const Problem& problem) { return solve(problem, problem.options()); }
 
-/// Solves for every combination of the values, with the last running fastest. Each thread takes a run of rows, and starts each solve
-/// from the one before. The limit on time is for each row.
-JETSPAN_API std::vector<SweepRow> sweep(const Problem& problem, const std::vector<SweptValue>& swept, const Options& options);
+/// Solves for every combination of the values, with the last running fastest. Each thread takes a run of
+/// rows, and starts each solve from the one before. The limit on time is for each row.
+JETSPAN_API std::vector<SweepRow> sweep(const Problem& problem, const std::vector<SweptValue>& swept,
+                                        const Options& options);
 
 }  // namespace jetspan

@@ -47,7 +47,9 @@ struct Place {
   bool is_elsewhere = false;
 
   /// Only where the test is true.
-  Place where(const Test& narrower) const { return {parts, fixed, test ? *test && narrower : narrower, is_elsewhere}; }
+  Place where(const Test& narrower) const {
+    return {parts, fixed, test ? *test && narrower : narrower, is_elsewhere};
+  }
 };
 
 /// On the part of the boundary where no other condition holds.

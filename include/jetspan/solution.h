@@ -34,12 +34,12 @@ struct Evaluation {
     std::string name;  ///< The expression, with the index of a component.
   };
   std::vector<Column> columns;  ///< One for each number, and for each component of a vector or a matrix.
-  std::size_t outside = 0;  ///< How many points lie outside the domain. Their values are NaN.
+  std::size_t outside = 0;      ///< How many points lie outside the domain. Their values are NaN.
 };
 
 /// What a picture or a VTK file shows.
 struct PlotOptions {
-  std::vector<Expr> expressions;  ///< In place of the unknowns.
+  std::vector<Expr> expressions;                   ///< In place of the unknowns.
   std::vector<std::pair<std::string, double>> at;  ///< Coordinates that are held.
   /// A vector to move each point by. It is magnified until it shows.
   std::optional<Expr> deform;
@@ -80,9 +80,13 @@ class JETSPAN_API Solution {
   // Each replaces an older file only once the new one is whole, and throws ResourceError if it cannot.
   // Each throws InputError rather than replace a file that the problem was read from.
   void save(const std::filesystem::path& path) const;
-  void save_svg(const std::filesystem::path& path, int threads = 0) const { save_svg(path, PlotOptions{.threads = threads}); }
+  void save_svg(const std::filesystem::path& path, int threads = 0) const {
+    save_svg(path, PlotOptions{.threads = threads});
+  }
   /// Writes a .vtu file. With both time and space, a .pvd series and its steps are written beside it.
-  void save_vtk(const std::filesystem::path& path, int threads = 0) const { save_vtk(path, PlotOptions{.threads = threads}); }
+  void save_vtk(const std::filesystem::path& path, int threads = 0) const {
+    save_vtk(path, PlotOptions{.threads = threads});
+  }
   std::string svg(int threads = 0) const { return svg(PlotOptions{.threads = threads}); }
   void save_svg(const std::filesystem::path& path, const PlotOptions& options) const;
   void save_vtk(const std::filesystem::path& path, const PlotOptions& options) const;
@@ -99,8 +103,10 @@ class JETSPAN_API Solution {
 JETSPAN_API Solution load(const std::filesystem::path& path);
 
 struct SweepRow;
-/// A picture of each output, fitted constant and eigenvalue of a sweep against its last value. `names` are the swept values'.
-JETSPAN_API void save_sweep_svg(const std::filesystem::path& path, const Problem& problem, const std::vector<std::string>& names, const std::vector<SweepRow>& rows);
+/// A picture of each output, fitted constant and eigenvalue of a sweep against its last value. `names` are
+/// the swept values'.
+JETSPAN_API void save_sweep_svg(const std::filesystem::path& path, const Problem& problem,
+                                const std::vector<std::string>& names, const std::vector<SweepRow>& rows);
 /// The outputs, fitted constants and eigenvalues of a summary, by name.
 JETSPAN_API std::vector<std::pair<std::string, double>> results_of(const Summary& summary);
 

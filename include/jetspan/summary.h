@@ -28,10 +28,12 @@ struct FittedConstant {
 /// An entry of `[outputs]`, or one real component of it.
 struct OutputValue {
   std::string name;
-  double value = 0;  ///< Of a function of time, or of other coordinates, at their upper ends. NaN if it is unbounded.
+  double value =
+      0;  ///< Of a function of time, or of other coordinates, at their upper ends. NaN if it is unbounded.
   double error = 0;  ///< Estimated and absolute; of a function, the largest. NaN from the papers' methods.
   bool is_unbounded = false;
-  /// Where an extreme is, or where a function was read: a value for each coordinate, NaN if it has no part. Otherwise empty.
+  /// Where an extreme is, or where a function was read: a value for each coordinate, NaN if it has no part.
+  /// Otherwise empty.
   std::vector<double> place;
 };
 

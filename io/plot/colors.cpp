@@ -37,7 +37,8 @@ Color map_color(double fraction) {
 
 Color diverging_color(double fraction) {
   const double size = std::min(std::abs(2 * fraction - 1), 1.0);
-  return from_oklab(std::lerp(0.96, 0.42, size), 0.16 * std::sin(1.9 * size), fraction < 0.5 ? 245 + 20 * size : 45 - 23 * size);
+  return from_oklab(std::lerp(0.96, 0.42, size), 0.16 * std::sin(1.9 * size),
+                    fraction < 0.5 ? 245 + 20 * size : 45 - 23 * size);
 }
 
 std::string hex(const Color& color) {

@@ -47,9 +47,7 @@ void trace(const Scene& scene, std::size_t mode, const Section& line, const std:
   for (std::size_t k = 0; k < all.size(); ++k) {
     families[k].name = all[k].title();
     Series& series = families[k].series.emplace_back(Series{label});
-    for (Index i = 0; i < points.size(); ++i)
-      series.points.push_back(
-          {points[i][axis], all[k].values[i]});
+    for (Index i = 0; i < points.size(); ++i) series.points.push_back({points[i][axis], all[k].values[i]});
   }
 }
 
@@ -99,13 +97,14 @@ Panel family_panel(const Family& family, const std::string& variable) {
 
 void add_curves(const Scene& scene, std::vector<Panel>& panels) {
   constexpr std::size_t max_modes = 8;
-const int axis = scene.free_axes()[0];
+  const int axis = scene.free_axes()[0];
   const Model& model = scene.model;
   std::vector<Family> families;
   for (std::size_t k = 0; k < std::min(max_modes, scene.modes.size()); ++k)
     trace(scene, k, central_section(scene, {axis}), mode_label(scene, k), families);
   for (const Family& family : families)
-    panels.push_back(family_panel(family, axis_of(scene, axis), scene.held.empty() ? observed(model, family.name) : Polyline()));
+    panels.push_back(family_panel(family, axis_of(scene, axis),
+                                  scene.held.empty() ? observed(model, family.name) : Polyline()));
 }
 
 void add_patch_steps(const Scene& scene, std::vector<Panel>& panels) {

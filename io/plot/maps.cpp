@@ -41,7 +41,10 @@ Panel PlaneView::blank(const std::string& title) const {
   const auto axis = [&](int k) { return Axis{model.coordinates[k], {bounds.lo[k], bounds.hi[k]}}; };
   const Axis x = axis(plane_.axes[0]), y = axis(plane_.axes[1]);
   const std::string place = position_label(model, plane_);
-  Panel panel(place.empty() ? title : title + " at " + place, x, y, std::ranges::all_of(plane_.axes, [&](int k) { return k < model.domain.shape_dimension() || is_length(model.coordinates[k]); }));
+  Panel panel(place.empty() ? title : title + " at " + place, x, y,
+              std::ranges::all_of(plane_.axes, [&](int k) {
+                return k < model.domain.shape_dimension() || is_length(model.coordinates[k]);
+              }));
   panel.clip_to(outline_);
   return panel;
 }
@@ -77,14 +80,15 @@ std::vector<Panel> PlaneView::maps(std::size_t mode) const {
     for (std::size_t i = 0; i < pixels.size(); ++i) raster.values[pixels[i]] = quantity.values[i];
     for (int round = 0; round < 4; ++round) raster.spread(vacant);
     const Scale scale = Scale::of_field(quantity.values);
-    Panel& panel = panels.emplace_back(blank(label.empty() ? quantity.title() : fmt::format("{} for {}", quantity.title(), label)));
+    Panel& panel = panels.emplace_back(
+        blank(label.empty() ? quantity.title() : fmt::format("{} for {}", quantity.title(), label)));
     panel.add_image(raster.uri(scale));
     panel.set_color_bar(scale);
 
     const auto stride = static_cast<Index>(arrow_spacing * sharpness);
     for (Index i = 0; i < points.size() && !quantity.components.empty(); ++i) {
       if (pixels[i] % width % stride != stride / 2 || pixels[i] / width % stride != stride / 2) continue;
-      const std::array part{component(scene_.model, quantity, x, i), component(scene_.model, quantity, y, i)};
+      const std::array part{component(scene_, quantity, x, i), component(scene_, quantity, y, i)};
       const double length = arrow_spacing * std::sqrt(std::hypot(part[0], part[1]) / scale.hi);
       if (length > 2) panel.add_arrow({points[i][x], points[i][y]}, part, length);
     }

@@ -159,13 +159,26 @@ Mesh fitted_mesh(const Domain& domain, const Section& section,
 }
 
 Skin skin_of(const Mesh& mesh) {
-  // Each side of a hexahedron is halved as the simplices beside it halve it: from its lowest corner to its highest.
+  // Each side of a hexahedron is halved as the simplices beside it halve it: from its lowest corner to its
+  // highest.
   using Triangle = std::array<Index, 3>;
   static const std::map<CellType, std::vector<Triangle>> sides{
       {CellType::triangle, {{0, 1, 2}}},
       {CellType::quad, {{0, 1, 2}, {0, 2, 3}}},
       {CellType::tetrahedron, {{0, 1, 2}, {0, 1, 3}, {0, 2, 3}, {1, 2, 3}}},
-      {CellType::hexahedron, {{0, 1, 2}, {0, 3, 2}, {4, 5, 6}, {4, 7, 6}, {0, 1, 5}, {0, 4, 5}, {3, 2, 6}, {3, 7, 6}, {0, 3, 7}, {0, 4, 7}, {1, 2, 6}, {1, 5, 6}}}};
+      {CellType::hexahedron,
+       {{0, 1, 2},
+        {0, 3, 2},
+        {4, 5, 6},
+        {4, 7, 6},
+        {0, 1, 5},
+        {0, 4, 5},
+        {3, 2, 6},
+        {3, 7, 6},
+        {0, 3, 7},
+        {0, 4, 7},
+        {1, 2, 6},
+        {1, 5, 6}}}};
   std::set<Triangle> unpaired;
   for (std::size_t cell = 0; cell < mesh.types.size(); ++cell)
     for (Triangle triangle : sides.at(mesh.types[cell])) {

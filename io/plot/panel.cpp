@@ -116,10 +116,13 @@ void Panel::add_dots(const Polyline& points, const std::string& color) {
 
 void Panel::add_arrow(std::array<double, 2> point, std::array<double, 2> direction, double length) {
   const auto [x, y] = pixel(point);
-  const double across = direction[0] * width_ / (x_.scale.hi - x_.scale.lo), up = direction[1] * height_ / (y_.scale.hi - y_.scale.lo);
+  const double across = direction[0] * width_ / (x_.scale.hi - x_.scale.lo),
+               up = direction[1] * height_ / (y_.scale.hi - y_.scale.lo);
   const double dx = length * across / std::hypot(across, up), dy = -length * up / std::hypot(across, up);
   if (!std::isfinite(dx + dy)) return;
-  arrows_ += fmt::format("M{:.1f} {:.1f}l{:.1f} {:.1f}m{:.1f} {:.1f}L{:.1f} {:.1f}l{:.1f} {:.1f}", x - dx / 2, y - dy / 2, dx, dy, -0.3 * dx - 0.17 * dy, -0.3 * dy + 0.17 * dx, x + dx / 2, y + dy / 2, -0.3 * dx + 0.17 * dy, -0.3 * dy - 0.17 * dx);
+  arrows_ += fmt::format("M{:.1f} {:.1f}l{:.1f} {:.1f}m{:.1f} {:.1f}L{:.1f} {:.1f}l{:.1f} {:.1f}", x - dx / 2,
+                         y - dy / 2, dx, dy, -0.3 * dx - 0.17 * dy, -0.3 * dy + 0.17 * dx, x + dx / 2,
+                         y + dy / 2, -0.3 * dx + 0.17 * dy, -0.3 * dy - 0.17 * dx);
 }
 
 void Panel::add_image(const std::string& uri) {
@@ -170,7 +173,8 @@ std::string Panel::compass_svg() const {
   std::string svg;
   const double x = -25, y = height_ + 10;
   for (const auto& [name, line] : compass_)
-    svg += fmt::format(R"(<path d="M{:.1f} {:.1f}l{:.1f} {:.1f}" stroke="#666"/>)", x, y, line[0], -line[1]) + text(x + 1.35 * line[0], y - 1.35 * line[1] + 4, "middle", name, R"( font-style="italic")");
+    svg += fmt::format(R"(<path d="M{:.1f} {:.1f}l{:.1f} {:.1f}" stroke="#666"/>)", x, y, line[0], -line[1]) +
+           text(x + 1.35 * line[0], y - 1.35 * line[1] + 4, "middle", name, R"( font-style="italic")");
   return svg;
 }
 
@@ -185,8 +189,10 @@ std::string Panel::key_svg() const {
   }
   if (!color_bar_) return key;
   key += fmt::format(R"svg(<rect x="{:.1f}" width="12" height="{:.1f}" fill="url(#{})" stroke="#666"/>)svg"
- "\n",
- left, height_, color_bar_->diverging ? "signed" : "map");
+                     "\n",
+                     left, height_, color_bar_->diverging ? "signed" : "map");
+  if (color_bar_->clipped)
+    key += fmt::format(R"(<path d="M{:.1f} 0l6 -9l6 9z" fill="{}" stroke="#666"/><path d="M{:.1f} {:.1f}l6 9l6 -9z" fill="{}" stroke="#666"/>)", left, hex(color_bar_->color_at(1)), left, height_, hex(color_bar_->color_at(0)));
   for (const auto& [value, label] : color_bar_->ticks(tick_count(height_) + 1)) {
     const double y = height_ * (1 - color_bar_->fraction(value));
     key += fmt::format(R"(<path d="M{:.1f} {:.1f}h4" stroke="#666"/>)", left + 12, y);
@@ -196,8 +202,14 @@ std::string Panel::key_svg() const {
 }
 
 std::string Panel::svg(int id) const {
-  const std::string arrows = arrows_.empty() ? "" : fmt::format(R"(<g fill="none" stroke-linecap="round"><path d="{0}" stroke="#222" stroke-width="1.9" opacity="0.55"/><path d="{0}" stroke="white" stroke-width="0.9"/></g>)", arrows_);
-  const std::string frame = arrows + (compass_.empty() ? axes_svg() : compass_svg()) + key_svg() + text(width_ / 2, -10, "middle", title_, R"( font-size="13" font-weight="bold")");
+  const std::string arrows =
+      arrows_.empty()
+          ? ""
+          : fmt::format(
+                R"(<g fill="none" stroke-linecap="round"><path d="{0}" stroke="#222" stroke-width="1.9" opacity="0.55"/><path d="{0}" stroke="white" stroke-width="0.9"/></g>)",
+                arrows_);
+  const std::string frame = arrows + (compass_.empty() ? axes_svg() : compass_svg()) + key_svg() +
+                            text(width_ / 2, -10, "middle", title_, R"( font-size="13" font-weight="bold")");
   if (outline_.empty()) return content_ + frame;
   // A notebook may put several figures in one page, where equal names must mean equal outlines.
   return fmt::format(R"svg(<clipPath id="shape{0}"><path d="{1}"/></clipPath>
@@ -205,22 +217,26 @@ std::string Panel::svg(int id) const {
 {2}</g>
 <path d="{1}" fill="none" stroke="#222" stroke-width="0.8"/>
 )svg",
-                     fmt::format("{}-{:x}", id, std::hash<std::string>{}(outline_)), outline_, content_) + frame;
+                     fmt::format("{}-{:x}", id, std::hash<std::string>{}(outline_)), outline_, content_) +
+         frame;
 }
 
 std::string figure_svg(const std::string& title, const std::string& subtitle,
                        const std::vector<Panel>& panels) {
   const auto span = [](const Panel& panel) -> std::size_t { return panel.width() > full_width ? 2 : 1; };
   const bool has_wide = std::ranges::any_of(panels, [&](const Panel& panel) { return span(panel) > 1; });
-  const std::size_t columns = has_wide || panels.size() == 4 ? 2 : std::clamp<std::size_t>(panels.size(), 1, 3);
+  const std::size_t columns =
+      has_wide || panels.size() == 4 ? 2 : std::clamp<std::size_t>(panels.size(), 1, 3);
   std::string body;
   double top = title.empty() ? 26 : 50;
   if (!title.empty()) body += text(16, 26, "start", title, R"( font-size="17" font-weight="bold")");
   body += text(16, top - 6, "start", subtitle, R"( font-size="12" fill="#555")");
   for (std::size_t i = 0; i < panels.size();) {
     double tallest = 0;
-    for (std::size_t column = 0; i < panels.size() && column + span(panels[i]) <= columns; column += span(panels[i++])) {
-      const double left = static_cast<double>(column) * column_width + left_margin + std::max(0.0, full_width - panels[i].width()) / 2;
+    for (std::size_t column = 0; i < panels.size() && column + span(panels[i]) <= columns;
+         column += span(panels[i++])) {
+      const double left = static_cast<double>(column) * column_width + left_margin +
+                          std::max(0.0, full_width - panels[i].width()) / 2;
       body += fmt::format("<g transform=\"translate({:.1f} {:.1f})\">\n{}</g>\n", std::round(left) + 0.5,
                           std::round(top + top_margin) + 0.5, panels[i].svg(static_cast<int>(i)));
       tallest = std::max(tallest, panels[i].height());
@@ -230,7 +246,8 @@ std::string figure_svg(const std::string& title, const std::string& subtitle,
 
   const auto stops = [](Color (*color)(double)) {
     std::string all;
-    for (int i = 0; i <= 16; ++i) all += fmt::format(R"(<stop offset="{}" stop-color="{}"/>)", i / 16.0, hex(color(i / 16.0)));
+    for (int i = 0; i <= 16; ++i)
+      all += fmt::format(R"(<stop offset="{}" stop-color="{}"/>)", i / 16.0, hex(color(i / 16.0)));
     return all;
   };
   return fmt::format(

@@ -19,8 +19,8 @@ struct Axis {
 /// One pair of axes of an SVG figure, and what is drawn in them. Positions are in the axes' own units.
 class Panel {
  public:
-  /// With `true_shape`, a unit is equally long on both axes unless that would leave only a strip. A long shape
-  /// takes the page's width.
+  /// With `true_shape`, a unit is equally long on both axes unless that would leave only a strip. A long
+  /// shape takes the page's width.
   Panel(std::string title, Axis x, Axis y, bool true_shape = false);
 
   /// The size of the area inside the axes, in pixels.
@@ -33,7 +33,9 @@ class Panel {
   /// Centred on the point. `length` is in pixels.
   void add_arrow(std::array<double, 2> point, std::array<double, 2> direction, double length);
   /// Such lines from the lower left corner replace the axes. They are in pixels, to the right and upwards.
-  void add_compass_line(const std::string& name, std::array<double, 2> line) { compass_.emplace_back(name, line); }
+  void add_compass_line(const std::string& name, std::array<double, 2> line) {
+    compass_.emplace_back(name, line);
+  }
   /// Fills the axes.
   void add_image(const std::string& uri);
   void add_rectangle(std::array<double, 2> lo, std::array<double, 2> hi, const std::string& fill,
@@ -50,14 +52,14 @@ class Panel {
   std::string path(const Polyline& points) const;
   std::string axes_svg() const;
   std::string compass_svg() const;
-std::string key_svg() const;
+  std::string key_svg() const;
 
   std::string title_;
   Axis x_, y_;
   double width_, height_;
   std::string content_, outline_, arrows_;
   std::vector<std::pair<std::string, std::array<double, 2>>> compass_;
-std::optional<Scale> color_bar_;
+  std::optional<Scale> color_bar_;
   std::vector<std::pair<std::string, std::string>> legend_;  ///< Colours and labels.
 };
 

@@ -12,7 +12,8 @@ struct Raster {
   /// From 0 to 1 for each pixel, NaN for the background; or empty.
   std::vector<double> light;
 
-  /// Copies values one pixel outwards into the `vacant` pixels, so that the image reaches the outline that clips it.
+  /// Copies values one pixel outwards into the `vacant` pixels, so that the image reaches the outline that
+  /// clips it.
   void spread(const std::vector<bool>& vacant);
   std::string uri(const Scale& scale) const;
 };

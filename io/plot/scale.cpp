@@ -51,9 +51,16 @@ Scale Scale::around(std::span<const double> values, double margin) {
 }
 
 Scale Scale::of_field(std::span<const double> values) {
-  const Scale plain = around(values);
-  const double reach = std::max(-plain.lo, plain.hi);
-  return std::min(-plain.lo, plain.hi) > 0.1 * reach ? Scale{-reach, reach, false, true} : plain;
+  std::vector<double> sorted;
+  std::ranges::copy_if(values, std::back_inserter(sorted), [](double value) { return std::isfinite(value); });
+  std::sort(sorted.begin(), sorted.end());
+  const std::size_t tail = sorted.size() / 2000;
+  const Scale whole = around(sorted);
+  Scale scale = around(std::span(sorted).subspan(tail, sorted.size() - 2 * tail));
+  scale.clipped = scale.hi - scale.lo < 0.4 * (whole.hi - whole.lo) && sorted[tail] < sorted.end()[-1 - static_cast<std::ptrdiff_t>(tail)];
+  if (!scale.clipped) scale = whole;
+  const double reach = std::max(-scale.lo, scale.hi);
+  return std::min(-scale.lo, scale.hi) > 0.1 * reach ? Scale{-reach, reach, false, scale.clipped, true} : scale;
 }
 
 Scale Scale::decades_around(std::span<const double> values) {

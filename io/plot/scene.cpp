@@ -36,10 +36,9 @@ std::vector<int> axes_by_role(const Model& model) {
   return axes;
 }
 
-double component(const Model& model, const Quantity& vector, int axis, Index point) {
-  std::size_t place = 0;
-  for (int earlier = 0; earlier < axis; ++earlier) place += is_spatial(model, earlier) ? 1 : 0;
-  return is_spatial(model, axis) && place < vector.components.size() ? vector.components[place][point] : 0;
+double component(const Scene& scene, const Quantity& vector, int axis, Index point) {
+  const std::size_t place = std::ranges::find(scene.space, axis) - scene.space.begin();
+  return place < std::min(scene.space.size(), vector.components.size()) ? vector.components[place][point] : 0;
 }
 
 std::string mode_label(const Scene& scene, std::size_t mode) {
@@ -77,7 +76,7 @@ bool Section::meets(const Box& box, const Box& bounds) const {
 }
 
 Section central_section(const Scene& scene, std::vector<int> axes) {
- const Domain& domain = scene.model.domain;
+  const Domain& domain = scene.model.domain;
   Section section{std::move(axes), domain.bounds().lo};
   Box slice = domain.bounds();
   for (int axis = 0; axis < domain.dimension(); ++axis) {
@@ -89,7 +88,7 @@ Section central_section(const Scene& scene, std::vector<int> axes) {
     const Points inside = sample_interior(domain, 1, Sampling::halton, random);
     std::copy_n(inside.coordinates.begin(), inside.empty() ? 0 : domain.shape_dimension(),
                 section.anchor.begin());
- for (const auto [axis, value] : scene.held) section.anchor[axis] = value;
+    for (const auto& [axis, value] : scene.held) section.anchor[axis] = value;
   }
   return section;
 }

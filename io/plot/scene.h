@@ -14,7 +14,7 @@ namespace jetspan::detail {
 /// What one picture or array shows. It is NaN where it has no value.
 struct Quantity {
   std::string name;
-  std::vector<double> values;  ///< Of a vector, its length.
+  std::vector<double> values;                   ///< Of a vector, its length.
   std::vector<std::vector<double>> components;  ///< Of a vector, along the axes of space.
 
   std::string title() const { return components.empty() ? name : "|" + name + "|"; }
@@ -28,10 +28,11 @@ struct Scene {
   const Summary& summary;
   std::string title;
   Quantities shown;
-  Quantities shift;  ///< One vector that moves each point, or nothing.
-  Quantities regions;  ///< For each named region: 1 inside it, and 0 outside.
+  Quantities shift;            ///< One vector that moves each point, or nothing.
+  Quantities regions;          ///< For each named region: 1 inside it, and 0 outside.
   std::map<int, double> held;  ///< By axis, the coordinates that do not vary.
- bool shows_patches = true;
+  bool shows_patches = true;
+std::vector<int> space;  ///< The axes that a vector's components lie along.
 
   /// Those that vary: of space, then time, then the parameters.
   std::vector<int> free_axes() const;
@@ -56,7 +57,7 @@ bool is_spatial(const Model& model, int axis);
 std::vector<int> axes_by_role(const Model& model);
 
 /// Of a vector at one of its points: the part along an axis, which is 0 unless that is one of space.
-double component(const Model& model, const Quantity& vector, int axis, Index point);
+double component(const Scene& scene, const Quantity& vector, int axis, Index point);
 
 /// Such as "E = 4.93"; empty without eigenvalues.
 std::string mode_label(const Scene& scene, std::size_t mode);

@@ -47,10 +47,13 @@ void draw(const std::array<Place, 3>& corners, Index triangle, Index width, std:
   for (double& part : normal) part /= size;
   const auto [left, right] = std::minmax({a[0], b[0], c[0]});
   const auto [top, bottom] = std::minmax({a[1], b[1], c[1]});
-  for (Index row = std::max(0L, std::lround(top)); row < std::min(std::ssize(hits) / width, std::lround(bottom)); ++row)
-    for (Index column = std::max(0L, std::lround(left)); column < std::min(width, std::lround(right)); ++column) {
+  for (Index row = std::max(0L, std::lround(top));
+       row < std::min(std::ssize(hits) / width, std::lround(bottom)); ++row)
+    for (Index column = std::max(0L, std::lround(left)); column < std::min(width, std::lround(right));
+         ++column) {
       const double x = static_cast<double>(column) + 0.5 - a[0], y = static_cast<double>(row) + 0.5 - a[1];
-      const double s = (x * v[1] - y * v[0]) / area, t = (y * u[0] - x * u[1]) / area, depth = a[2] + s * u[2] + t * v[2];
+      const double s = (x * v[1] - y * v[0]) / area, t = (y * u[0] - x * u[1]) / area,
+                   depth = a[2] + s * u[2] + t * v[2];
       if (Hit& hit = hits[row * width + column]; std::min({s, t, 1 - s - t}) > -1e-9 && depth > hit.depth)
         hit = {triangle, {1 - s - t, s, t}, normal, depth};
     }
@@ -78,7 +81,8 @@ std::vector<Panel> surface_maps(const Scene& scene, const Section& section, std:
   for (const int axis : section.axes) size = std::max(size, model.domain.bounds().width(axis));
   std::vector<std::vector<double>> lines;
   for (const int axis : section.axes) {
-    const int count = static_cast<int>((is_solid ? 64 : 200) * std::max(0.25, model.domain.bounds().width(axis) / size));
+    const int count =
+        static_cast<int>((is_solid ? 64 : 200) * std::max(0.25, model.domain.bounds().width(axis) / size));
     lines.push_back(grid_lines(scene, section, axis, count, 2, 3 * count / 2));
   }
   const Skin skin = skin_of(fitted_mesh(model.domain, section, lines));
@@ -100,11 +104,12 @@ std::vector<Panel> surface_maps(const Scene& scene, const Section& section, std:
     for (Index node = 0; node < skin.nodes.size(); ++node) {
       double& sum = seen[part].emplace_back();
       for (std::size_t k = 0; k < section.axes.size(); ++k) {
-        const double move = gain * component(model, shift, section.axes[k], node);
+        const double move = gain * component(scene, shift, section.axes[k], node);
         sum += along[k][part] * (skin.nodes[node][section.axes[k]] + (std::isfinite(move) ? move : 0));
       }
     }
-  const Axis x{model.coordinates[section.axes[0]], Scale::around(seen[0], 0.02)}, y{model.coordinates[section.axes[1]], Scale::around(seen[1], 0.02)};
+  const Axis x{model.coordinates[section.axes[0]], Scale::around(seen[0], 0.02)},
+      y{model.coordinates[section.axes[1]], Scale::around(seen[1], 0.02)};
   const Panel frame("", x, y, true);
   const double across = std::round(sharpness * frame.width()), down = std::round(sharpness * frame.height());
   const Index width = std::lround(across), height = std::lround(down);
@@ -112,22 +117,26 @@ std::vector<Panel> surface_maps(const Scene& scene, const Section& section, std:
   for (Index triangle = 0; triangle < std::ssize(skin.triangles); ++triangle) {
     std::array<Place, 3> corners{};
     std::ranges::transform(skin.triangles[triangle], corners.begin(), [&](Index node) {
-      return Place{across * x.scale.fraction(seen[0][node]), down * (1 - y.scale.fraction(seen[1][node])), across * x.scale.fraction(seen[2][node])};
+      return Place{across * x.scale.fraction(seen[0][node]), down * (1 - y.scale.fraction(seen[1][node])),
+                   across * x.scale.fraction(seen[2][node])};
     });
     draw(corners, triangle, width, hits);
   }
 
   std::vector<Panel> panels;
   for (const Quantity& quantity : scene.shown(mode, skin.nodes)) {
-    Raster raster{width, height, std::vector<double>(hits.size()), light_of(hits, width, is_solid)};
+    Raster raster{width, height, std::vector<double>(hits.size(), NAN), light_of(hits, width, is_solid)};
     for (std::size_t i = 0; i < hits.size(); ++i)
-      for (std::size_t k = 0; k < 3 && hits[i].triangle >= 0; ++k)
-        raster.values[i] += hits[i].weights[k] * quantity.values[skin.triangles[hits[i].triangle][k]];
-    const Scale scale = Scale::of_field(quantity.values);
+      if (hits[i].triangle >= 0) {
+        const auto [a, b, c] = skin.triangles[hits[i].triangle];
+        raster.values[i] = dot(hits[i].weights, {quantity.values[a], quantity.values[b], quantity.values[c]});
+      }
+    const Scale scale = Scale::of_field(raster.values);
     Panel& panel = panels.emplace_back(quantity.title() + suffix, x, y, true);
     panel.add_image(raster.uri(scale));
     panel.set_color_bar(scale);
-    for (std::size_t k = 0; k < 3 && is_solid; ++k) panel.add_compass_line(model.coordinates[section.axes[k]], {22 * along[k][0], 22 * along[k][1]});
+    for (std::size_t k = 0; k < 3 && is_solid; ++k)
+      panel.add_compass_line(model.coordinates[section.axes[k]], {22 * along[k][0], 22 * along[k][1]});
   }
   return panels;
 }

@@ -41,7 +41,8 @@ std::string point_array(const std::string& name, const Quantity& quantity) {
   const std::size_t count = std::max<std::size_t>(3, quantity.components.size());
   std::vector<double> values(count * quantity.values.size());
   for (std::size_t k = 0; k < quantity.components.size(); ++k)
-    for (std::size_t i = 0; i < quantity.values.size(); ++i) values[count * i + k] = quantity.components[k][i];
+    for (std::size_t i = 0; i < quantity.values.size(); ++i)
+      values[count * i + k] = quantity.components[k][i];
   return data_array("Float64", name, values, static_cast<int>(count));
 }
 
@@ -49,7 +50,8 @@ std::string point_data(const Scene& scene, const Points& nodes) {
   std::string arrays, first;
   for (std::size_t mode = 0; mode < scene.modes.size(); ++mode)
     for (const Quantity& quantity : scene.shown(mode, nodes)) {
-      const std::string name = scene.model.eigen ? fmt::format("{}_{}", quantity.name, mode + 1) : quantity.name;
+      const std::string name =
+          scene.model.eigen ? fmt::format("{}_{}", quantity.name, mode + 1) : quantity.name;
       if (first.empty() && quantity.components.empty()) first = name;
       arrays += point_array(name, quantity);
     }
@@ -114,7 +116,7 @@ void write_vtk(const Scene& scene, const std::string& name, const FileSink& sink
   axes.resize(std::min<std::size_t>(axes.size(), 3));
   Section section = central_section(scene, axes);
 
- if (is_series) {
+  if (is_series) {
     const int time = *model.time_axis;
     const std::vector<std::string> names = vtk_names(model, name);
     std::string steps;

@@ -59,7 +59,8 @@ double ErrorEstimate::norm(Index unknown) const {
 std::vector<double> ErrorEstimate::errors() const {
   std::vector<double> errors;
   for (Index k = 0; k < std::ssize(moments_); ++k) {
-    const bool exact = (error_squares_[k] == 0 && moments_[k].weight > 0) || (k < std::ssize(is_waived_) && is_waived_[k]);
+    const bool exact =
+        (error_squares_[k] == 0 && moments_[k].weight > 0) || (k < std::ssize(is_waived_) && is_waived_[k]);
     const double error = exact ? 0 : std::sqrt(error_squares_[k]) / norm(k);
     errors.push_back(std::isnan(error) ? INFINITY : error);
   }

@@ -186,13 +186,17 @@ bool is_ill_posed(const std::optional<Failure>& failure) {
 Attempt only_on_weak_patches(Budget& budget, const Model& model, Couplings allowed) {
   std::optional<Failure> refusal;
   const std::optional<Evolution> evolution = evolution_of(model);
-  const bool fits = model.observations.empty() && std::ranges::count(model.parameters, Parameter::Kind::fitted, &Parameter::kind) > 0;
+  const bool fits = model.observations.empty() &&
+                    std::ranges::count(model.parameters, Parameter::Kind::fitted, &Parameter::kind) > 0;
   if (allowed == Couplings::both && model.flux_form && (!model.time_axis || (evolution && !fits)))
-    if (std::optional<Attempt> attempt = on_weak_patches(budget, model, evolution, refusal)) return std::move(*attempt);
-  if (is_ill_posed(refusal)) throw InputError(fmt::format("{}; with it, {}", model.weak_feature, refusal.value_or(Failure()).message));
+    if (std::optional<Attempt> attempt = on_weak_patches(budget, model, evolution, refusal))
+      return std::move(*attempt);
+  if (is_ill_posed(refusal))
+    throw InputError(fmt::format("{}; with it, {}", model.weak_feature, refusal.value_or(Failure()).message));
   throw InputError(fmt::format("{} needs weak patches, {}", model.weak_feature,
                                refusal ? "on which " + refusal->message
-                                       : "which take equations of second order in up to three dimensions, steady or from initial values, on the CPU"));
+                                       : "which take equations of second order in up to three dimensions, "
+                                         "steady or from initial values, on the CPU"));
 }
 
 /// A conservation law is solved with a vanishing viscosity, unless its solution is smooth.

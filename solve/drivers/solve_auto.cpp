@@ -43,7 +43,8 @@ Attempt checked_attempt(Budget& budget, const Model& model, Device& device, Coup
                         : best_attempt(budget, model, device, allowed);
   Result& result = attempt.result;
   const std::vector<double> units = extreme_units(model, result.modes[0].field);
-  if (std::ranges::count(units, 1.0) < std::ssize(units) && !model.eigen && !trials && model.weak_feature.empty()) {
+  if (std::ranges::count(units, 1.0) < std::ssize(units) && !model.eigen && !trials &&
+      model.weak_feature.empty()) {
     attempt = best_attempt(budget, in_units(model, units), device, allowed);
     restore_units(units, result.modes[0]);
     result.modes[0].readings.clear();
@@ -123,7 +124,7 @@ Outcome solve_auto(const Model& model, const Options& options, Device& device, M
   }
   const std::vector<Patch>& others = result.reference.field.patches();
   const bool has_other = !model.time_axis && !model.eigen && model.observations.empty() && !others.empty() &&
-                         others[0].basis != result.modes[0].field.patches()[0].basis ;
+                         others[0].basis != result.modes[0].field.patches()[0].basis;
   Outcome outcome{std::move(attempt.result.modes), std::move(summary)};
   if (has_other) outcome.other = std::move(attempt.result.reference);
   if (model.eigen) finish_modes(model, model.eigen->parameter, outcome);

@@ -11,24 +11,33 @@ namespace {
 
 /// An integral's cells are halved for up to so many points.
 constexpr Index most_points = 1'000'000;
-/// A search closes in on the best points of up to so many cells, if they may hold the extreme: their best value, raised by this
-/// share of their spread, reaches it.
+/// A search closes in on the best points of up to so many cells, if they may hold the extreme: their best
+/// value, raised by this share of their spread, reaches it.
 constexpr std::size_t most_candidates = 24;
 constexpr double reach = 0.3;
-/// Each round of it has so many points along an axis, and keeps this share of the box on each side of the best.
+/// Each round of it has so many points along an axis, and keeps this share of the box on each side of the
+/// best.
 constexpr int search_points = 5, most_rounds = 48;
 constexpr double kept_share = 0.22;
+/// A point is on a patch's side within the first share of its width. A value there may be off by the second share, and the search then leaves out the third.
+constexpr double tip_share = 1e-9, tip_error = 1e-4, tip_length = 0.02;
 
 int degree_of(const Patch& patch) {
   const auto* stepped = dynamic_cast<const SteppedPolynomials*>(patch.basis.get());
-  const auto* basis = stepped != nullptr ? stepped->space().get() : dynamic_cast<const PiecewisePolynomials*>(patch.basis.get());
+  const auto* basis = stepped != nullptr ? stepped->space().get()
+                                         : dynamic_cast<const PiecewisePolynomials*>(patch.basis.get());
   return basis != nullptr ? basis->pieces()[0].polynomials.degree() : 16;
 }
 
 }  // namespace
 
-Reducer::Reducer(const Model& model, const Field& field, Graph graph, const Extent& extent, NodeId expression, double accuracy)
-    : model_(model), field_(field), extent_(extent), accuracy_(accuracy), rules_(model, true, graph, extent, expression) {
+Reducer::Reducer(const Model& model, const Field& field, Graph graph, const Extent& extent, NodeId expression,
+                 double accuracy)
+    : model_(model),
+      field_(field),
+      extent_(extent),
+      accuracy_(accuracy),
+      rules_(model, true, graph, extent, expression) {
   const std::array outputs{expression, extent.test == no_node ? graph.constant(1) : extent.test};
   tape_ = Tape(std::move(graph), outputs, Tape::Derivatives::none);
 }
@@ -44,15 +53,18 @@ std::vector<Reducer::Cell> Reducer::cells(std::span<const double> at) const {
     Box box = patch.region;
     const bool meets = std::ranges::all_of(fixed, [&](Locus::Fixed plane) {
       const int axis = plane.axis;
-      const double value = box.lo[axis] = box.hi[axis] = std::clamp(plane.value, bounds.lo[axis], bounds.hi[axis]);
+      const double value = box.lo[axis] = box.hi[axis] =
+          std::clamp(plane.value, bounds.lo[axis], bounds.hi[axis]);
       const bool has_end = value == bounds.hi[axis] || rules_.sweeps(axis);
-      return patch.region.lo[axis] <= value && (value < patch.region.hi[axis] || (has_end && value == patch.region.hi[axis]));
+      return patch.region.lo[axis] <= value &&
+             (value < patch.region.hi[axis] || (has_end && value == patch.region.hi[axis]));
     });
     if (!meets) continue;
     const auto* stepped = dynamic_cast<const SteppedPolynomials*>(patch.basis.get());
     const int time = model_.time_axis.value_or(0);
     std::vector<double> ends{box.lo[time], box.hi[time]};
-    if (stepped != nullptr && stepped->history() != nullptr && !box.flat(time)) ends = stepped->history()->knots;
+    if (stepped != nullptr && stepped->history() != nullptr && !box.flat(time))
+      ends = stepped->history()->knots;
     for (std::size_t k = 0; k + 1 < ends.size(); ++k) {
       std::tie(box.lo[time], box.hi[time]) = std::pair(ends[k], ends[k + 1]);
       for (Box& piece : rules_.divide(box)) found.push_back({&patch, std::move(piece)});
@@ -64,14 +76,20 @@ std::vector<Reducer::Cell> Reducer::cells(std::span<const double> at) const {
 Matrix Reducer::values(const Cell& cell, const Points& points) const {
   const Patch& patch = *cell.patch;
   if (points.empty()) return {2, 0};
-  return tape_.run(points, tape_.slots().empty() ? Matrix(0, points.size()) : patch.basis->evaluate(patch.map, patch.weights, points, tape_.slots()), {}).values;
+  return tape_
+      .run(points,
+           tape_.slots().empty() ? Matrix(0, points.size())
+                                 : patch.basis->evaluate(patch.map, patch.weights, points, tape_.slots()),
+           {})
+      .values;
 }
 
 void Reducer::integrate(Cell& cell) const {
   const int count = degree_of(*cell.patch) / 2 + 2;
   double coarse = 0;
   for (const int more : {0, 2}) {
-    const Points points = rules_.rule(cell.box, cell.patch->region, {count + more, std::clamp(accuracy_, 1e-14, 1e-5)});
+    const Points points =
+        rules_.rule(cell.box, cell.patch->region, {count + more, std::clamp(accuracy_, 1e-14, 1e-5)});
     const Matrix found = values(cell, points);
     coarse = std::exchange(cell.reading, {0}).value;
     cell.points = 0;
@@ -134,7 +152,8 @@ void Reducer::zoom(Cell& cell, double sign, double size) const {
   const Box whole = cell.box;
   for (int round = 0; round < most_rounds && cell.reading.value - cell.least > accuracy_ * size; ++round) {
     for (int axis = 0; axis < model_.dimension(); ++axis) {
-      const double half = std::max(kept_share * cell.box.width(axis), whole.flat(axis) ? 0 : 1e-10 * model_.domain.bounds().width(axis));
+      const double half = std::max(kept_share * cell.box.width(axis),
+                                   whole.flat(axis) ? 0 : 1e-10 * model_.domain.bounds().width(axis));
       const double center = std::clamp(cell.reading.place[axis], whole.lo[axis], whole.hi[axis]);
       cell.box.lo[axis] = std::max(whole.lo[axis], center - half);
       cell.box.hi[axis] = std::min(whole.hi[axis], center + half);
@@ -145,27 +164,61 @@ void Reducer::zoom(Cell& cell, double sign, double size) const {
   }
 }
 
+// Where an interface touches a patch's side, it leaves a cusp of no volume, at whose tip a polynomial is hardly bound. The patch across the side
+// knows better, if its value is near enough to be of the same material.
+void Reducer::search(Cell& cell, double sign, double size) const {
+  Cell rest{cell.patch, cell.box};
+  zoom(cell, sign, size);
+  const Box& region = cell.patch->region;
+  for (int axis = 0; axis < model_.dimension(); ++axis) {
+    if (rest.box.flat(axis)) continue;
+    Points across{model_.dimension(), cell.reading.place};
+    const bool is_low = across[0][axis] < region.center(axis);
+    const double side = is_low ? region.lo[axis] : region.hi[axis], width = region.width(axis);
+    if (std::abs(across[0][axis] - side) > tip_share * width) continue;
+    across[0][axis] = side + (is_low ? -10 : 10) * model_.rounding(axis);
+    const Index other = field_.locate(across[0]);
+    if (other < 0 || &field_.patches()[other] == cell.patch || !model_.domain.contains(across[0])) continue;
+    const Matrix found = values({&field_.patches()[other]}, across);
+    const double excess = cell.reading.value - sign * found(0, 0);
+    if (found(1, 0) == 0 || !(excess > accuracy_ * size && excess < tip_error * size)) continue;
+    cell.reading.value -= excess;
+    (is_low ? rest.box.lo : rest.box.hi)[axis] += (is_low ? tip_length : -tip_length) * rest.box.width(axis);
+    scan(rest, sign, degree_of(*cell.patch) / 2 + 3);
+    if (!std::isnan(rest.reading.value)) zoom(rest, sign, size);
+    if (rest.reading.value > cell.reading.value) cell = rest;
+    return;
+  }
+}
+
 Reducer::Reading Reducer::extreme(double sign, std::span<const double> at, int threads) const {
   std::vector<Cell> all = cells(at);
-  parallel_for(std::ssize(all), threads, [&](Index k) { scan(all[k], sign, degree_of(*all[k].patch) / 2 + 3); });
+  parallel_for(std::ssize(all), threads,
+               [&](Index k) { scan(all[k], sign, degree_of(*all[k].patch) / 2 + 3); });
   std::erase_if(all, [](const Cell& cell) { return std::isnan(cell.reading.value); });
   if (all.empty()) return {};
-  const auto hope = [](const Cell& cell) { return cell.reading.value + reach * (cell.reading.value - cell.least); };
+  const auto hope = [](const Cell& cell) {
+    return cell.reading.value + reach * (cell.reading.value - cell.least);
+  };
   const auto value = [](const Cell& cell) { return cell.reading.value; };
-  const double size = std::ranges::max(all, {}, [](const Cell& cell) { return cell.reading.size; }).reading.size;
+  const double size =
+      std::ranges::max(all, {}, [](const Cell& cell) { return cell.reading.size; }).reading.size;
   std::iter_swap(all.begin(), std::ranges::max_element(all, {}, value));
   std::ranges::stable_sort(all.begin() + 1, all.end(), std::greater(), hope);
-  zoom(all[0], sign, size);
+  search(all[0], sign, size);
   Index count = 1;
-  while (count < std::ssize(all) && count < static_cast<Index>(most_candidates) && hope(all[count]) > value(all[0])) ++count;
-  parallel_for(count - 1, threads, [&](Index k) { zoom(all[k + 1], sign, size); });
+  while (count < std::ssize(all) && count < static_cast<Index>(most_candidates) &&
+         hope(all[count]) > value(all[0]))
+    ++count;
+  parallel_for(count - 1, threads, [&](Index k) { search(all[k + 1], sign, size); });
   const Cell& best = *std::ranges::max_element(all, {}, value);
   Reading result = best.reading;
   result.value *= sign;
   result.size = size;
   result.width = 1;
   for (int axis = 0; axis < model_.dimension(); ++axis)
-    result.width = std::min(result.width, best.patch->region.width(axis) / model_.domain.bounds().width(axis));
+    result.width =
+        std::min(result.width, best.patch->region.width(axis) / model_.domain.bounds().width(axis));
   return result;
 }
 

@@ -6,21 +6,24 @@
 
 namespace jetspan::detail {
 
-/// Integrals and extremes of an expression of a field, over an extent. Every method may be called from several threads at once.
+/// Integrals and extremes of an expression of a field, over an extent. Every method may be called from
+/// several threads at once.
 class Reducer {
  public:
   struct Reading {
     double value = NAN;
-    double error = 0;  ///< Of the rules or the search.
-    double size = 0;   ///< The integral, or the largest, of the absolute value.
+    double error = 0;           ///< Of the rules or the search.
+    double size = 0;            ///< The integral, or the largest, of the absolute value.
     std::vector<double> place;  ///< Of an extreme,
     double width = 0;           ///< and the least width of its patch there, over the domain's.
   };
 
   /// The expression reads no parameter. The model and the field must outlive this.
-  Reducer(const Model& model, const Field& field, Graph graph, const Extent& extent, NodeId expression, double accuracy);
+  Reducer(const Model& model, const Field& field, Graph graph, const Extent& extent, NodeId expression,
+          double accuracy);
 
-  /// `at` gives the coordinates that the result is a function of. Without any point in the extent, the value is NaN.
+  /// `at` gives the coordinates that the result is a function of. Without any point in the extent, the value
+  /// is NaN.
   Reading integral(std::span<const double> at, int threads) const;
   /// The largest of `sign` times the expression, times `sign`.
   Reading extreme(double sign, std::span<const double> at, int threads) const;
@@ -40,6 +43,7 @@ class Reducer {
   void integrate(Cell& cell) const;
   void scan(Cell& cell, double sign, int count) const;
   void zoom(Cell& cell, double sign, double size) const;
+void search(Cell& cell, double sign, double size) const;
 
   const Model& model_;
   const Field& field_;

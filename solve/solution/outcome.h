@@ -18,7 +18,8 @@ struct Mode {
 struct Outcome {
   std::vector<Mode> modes;  ///< One, or one for each eigenvalue.
   Summary summary;
-  std::optional<Mode> other;  ///< The solution on other patches that the error was estimated with, if there is one.
+  std::optional<Mode>
+      other;  ///< The solution on other patches that the error was estimated with, if there is one.
 };
 
 }  // namespace jetspan::detail

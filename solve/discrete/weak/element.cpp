@@ -76,7 +76,8 @@ Element::Lifted Element::lift(std::span<const double> x) const {
         add_multiple(share_of(side) * jump[j], side.projection().row(j), gradient.rows, gradient.data);
     }
   for (int k = layout_.part_count(); k < layout_.part_count() + std::ssize(layout_.joints); ++k)
-    for (int i = 0; i < channels.primal; ++i) std::copy_n(&x[layout_.place_of({k, i})], layout_.rows({k, i}), rows_of(lifted, {k, i}).data);
+    for (int i = 0; i < channels.primal; ++i)
+      std::copy_n(&x[layout_.place_of({k, i})], layout_.rows({k, i}), rows_of(lifted, {k, i}).data);
   apply(interface_lifts_, lifted, lifted);
   return result;
 }
@@ -119,7 +120,8 @@ std::vector<double> Element::test(const Lifted& lifted, Matrix duals) const {
                      &result[layout_.place_of({k, channel})]);
   }
   for (int k = layout_.part_count(); k < layout_.part_count() + std::ssize(layout_.joints); ++k)
-    for (int i = 0; i < channels.primal; ++i) std::copy_n(rows_of(duals, {k, i}).data, layout_.rows({k, i}), &result[layout_.place_of({k, i})]);
+    for (int i = 0; i < channels.primal; ++i)
+      std::copy_n(rows_of(duals, {k, i}).data, layout_.rows({k, i}), &result[layout_.place_of({k, i})]);
   return result;
 }
 
@@ -131,7 +133,8 @@ std::vector<double> Element::apply(std::span<const double> change) const {
   return test(lifted, std::move(duals));
 }
 
-Matrix Element::jets_of(const Tape& tape, const Pointwise& terms, int part, const Samples& samples, const Matrix& channels) const {
+Matrix Element::jets_of(const Tape& tape, const Pointwise& terms, int part, const Samples& samples,
+                        const Matrix& channels) const {
   const Matrix& values = *samples.values;
   Matrix coefficients(std::ssize(tape.slots()), values.rows()), jets(coefficients.rows(), values.cols());
   for (Index s = 0; s < coefficients.rows(); ++s) {
@@ -147,25 +150,28 @@ Matrix Element::jets_of(const Tape& tape, const Pointwise& terms, int part, cons
   return jets;
 }
 
-Tape::Result Element::run(const Tape& tape, const Pointwise& terms, int part, const Samples& samples, const Matrix& channels, std::span<const double> parameters) const {
+Tape::Result Element::run(const Tape& tape, const Pointwise& terms, int part, const Samples& samples,
+                          const Matrix& channels, std::span<const double> parameters) const {
   return tape.run(samples.points, jets_of(tape, terms, part, samples, channels), parameters);
 }
 
-Tape::Result Element::run(const Tape& tape, const Boundary& boundary, const Matrix& channels, std::span<const double> parameters) const {
+Tape::Result Element::run(const Tape& tape, const Boundary& boundary, const Matrix& channels,
+                          std::span<const double> parameters) const {
   const SkinSpace& space = *boundary.space;
   const Pointwise& terms = *boundary.terms;
   Matrix jets = jets_of(tape, terms, space.skin.part, space.samples, channels);
   for (Index s = 0; s < jets.rows(); ++s)
     if (terms.rates[s] == Joint::beyond)
-      multiply_tn(rows_of(channels, {boundary.beyond, terms.inputs[s]}), space.beyond, jets.view().block(s, 0, 1, jets.cols()));
+      multiply_tn(rows_of(channels, {boundary.beyond, terms.inputs[s]}), space.beyond,
+                  jets.view().block(s, 0, 1, jets.cols()));
   return tape.run(space.samples.points, jets, parameters);
 }
 
-void Element::integrate(const Points& points, const Matrix& basis, std::span<const double> values, Place place, double factor, Matrix& channels) const {
+void Element::integrate(const Points& points, const Matrix& basis, std::span<const double> values,
+                        Place place, double factor, Matrix& channels) const {
   if (std::ranges::all_of(values, [](double value) { return value == 0; })) return;
   std::vector<double> weighted(values.size());
-  for (std::size_t q = 0; q < values.size(); ++q)
-    weighted[q] = factor * points.weights[q] * values[q];
+  for (std::size_t q = 0; q < values.size(); ++q) weighted[q] = factor * points.weights[q] * values[q];
   const MatrixView to = rows_of(channels, place);
   multiply_by_dots(basis.view().block(0, 0, to.rows, std::ssize(values)), as_column(weighted), to,
                    Update::add);
@@ -175,8 +181,8 @@ void Element::add_terms(const Pointwise& terms, int part, const Samples& samples
                         std::span<const double> parameters, Matrix& duals) const {
   const Matrix values = run(terms.values, terms, part, samples, channels, parameters).values;
   for (Index row = 0; row < values.rows(); ++row)
-    integrate(samples.points, *samples.values,  {values.row(row), values.row(row) + values.cols()}, {part, terms.outputs[row]}, 1,
-              duals);
+    integrate(samples.points, *samples.values, {values.row(row), values.row(row) + values.cols()},
+              {part, terms.outputs[row]}, 1, duals);
 }
 
 Matrix Element::boundary_jumps(const Boundary& boundary, const Matrix& channels,
@@ -194,7 +200,8 @@ void Element::lift_boundary_data(Matrix& lifted, std::span<const double> paramet
 
     for (int i = 0; i < channels.primal; ++i)
       for (int axis = 0; axis < channels.dimension; ++axis)
-        integrate(samples.points, *samples.values,  times_normal({jumps.row(i), jumps.row(i) + jumps.cols()}, samples.points, axis),
+        integrate(samples.points, *samples.values,
+                  times_normal({jumps.row(i), jumps.row(i) + jumps.cols()}, samples.points, axis),
                   {k, channels.gradient(i, axis)}, 1 / part(k).volume, lifted);
   }
 }
@@ -210,11 +217,13 @@ std::vector<double> Element::residual(std::span<const double> state,
     add_terms(*point.terms, point.part, point.samples, lifted.channels, parameters, duals);
   for (const Boundary& boundary : boundaries_) {
     const SkinSpace& space = *boundary.space;
-    const Matrix loads = map_points(boundary.load, run(boundary.terms->values, boundary, lifted.channels, parameters).values);
+    const Matrix loads =
+        map_points(boundary.load, run(boundary.terms->values, boundary, lifted.channels, parameters).values);
     for (int i = 0; i < loads.rows(); ++i) {
       const std::span load(loads.row(i), loads.cols());
       integrate(space.samples.points, *space.samples.values, load, {space.skin.part, i}, 1, duals);
-      if (boundary.couples(i)) integrate(space.samples.points, space.beyond, load, {boundary.beyond, i}, -1, duals);
+      if (boundary.couples(i))
+        integrate(space.samples.points, space.beyond, load, {boundary.beyond, i}, -1, duals);
     }
   }
   return test(lifted, std::move(duals));

@@ -68,9 +68,11 @@ class Element {
   /// would swamp the flux. This changes the polynomials by the least that gives it the lifted gradient's
   /// value.
   void match_stiff_slope(std::span<double> state, std::span<const double> parameters) const;
-  /// Adds the patch's share to the integral of each of the form's meters, unless it cannot be read; NaN stands for nothing so far. The slopes on the
-  /// boundary are those that give the flux in the residual, so that forces and total fluxes converge twice as fast.
-  void add_readings(std::span<const double> state, std::span<const double> parameters, std::span<double> readings) const;
+  /// Adds the patch's share to the integral of each of the form's meters, unless it cannot be read; NaN
+  /// stands for nothing so far. The slopes on the boundary are those that give the flux in the residual, so
+  /// that forces and total fluxes converge twice as fast.
+  void add_readings(std::span<const double> state, std::span<const double> parameters,
+                    std::span<double> readings) const;
   /// Equations x (unknowns and scalars): the integral of the terms' size if each has the size 1 and changes
   /// over `length`.
   Matrix gains(double length) const;
@@ -88,8 +90,8 @@ class Element {
     /// penalty in it.
     Matrix jump, load, test, tau;
     bool has_values = false, lacks_a_condition = false;
-    /// A joint is a boundary of its part whose conditions may read the part `beyond`, and whose test functions are those of
-    /// the part less those beyond.
+    /// A joint is a boundary of its part whose conditions may read the part `beyond`, and whose test
+    /// functions are those of the part less those beyond.
     const WeakForm::JointTerms* joint = nullptr;
     int beyond = 0;
     bool couples(int unknown) const { return joint != nullptr && joint->is_coupled[unknown]; }
@@ -117,12 +119,14 @@ class Element {
   void apply(const Couplings& couplings, const Matrix& from, Matrix& to) const;
   /// `duals` are the integrals of the sources and the fluxes times each function.
   std::vector<double> test(const Lifted& lifted, Matrix duals) const;
-  Matrix jets_of(const Tape& tape, const Pointwise& terms, int part, const Samples& samples, const Matrix& channels) const;
-  Tape::Result run(const Tape& tape, const Boundary& boundary, const Matrix& channels, std::span<const double> parameters) const;
+  Matrix jets_of(const Tape& tape, const Pointwise& terms, int part, const Samples& samples,
+                 const Matrix& channels) const;
+  Tape::Result run(const Tape& tape, const Boundary& boundary, const Matrix& channels,
+                   std::span<const double> parameters) const;
   Tape::Result run(const Tape& tape, const Pointwise& terms, int part, const Samples& samples,
                    const Matrix& channels, std::span<const double> parameters) const;
-  void integrate(const Points& points, const Matrix& basis, std::span<const double> values, Place place, double factor,
-                 Matrix& channels) const;
+  void integrate(const Points& points, const Matrix& basis, std::span<const double> values, Place place,
+                 double factor, Matrix& channels) const;
   void add_terms(const Pointwise& terms, int part, const Samples& samples, const Matrix& channels,
                  std::span<const double> parameters, Matrix& duals) const;
   Matrix boundary_jumps(const Boundary& boundary, const Matrix& channels,

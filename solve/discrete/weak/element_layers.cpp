@@ -12,7 +12,9 @@ Element::Sides Element::slope_misses(std::span<const double> state, std::span<co
   lift_boundary_data(lifted, parameters);
   for (const Boundary& boundary : boundaries_) {
     const SkinSpace& space = *boundary.space;
-    if (boundary.has_values || boundary.joint != nullptr || !space.skin.site.plane || space.samples.points.empty()) continue;
+    if (boundary.has_values || boundary.joint != nullptr || !space.skin.site.plane ||
+        space.samples.points.empty())
+      continue;
     const Points& points = space.samples.points;
     const Vector3 normal = normal_at(points, 0);
     const int axis = space.skin.site.plane->axis;

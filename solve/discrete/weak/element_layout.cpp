@@ -17,10 +17,13 @@ ElementLayout::ElementLayout(const WeakForm& weak_form, std::shared_ptr<const Pa
   for (const auto& face : faces) {
     const int side = face->patches[0] == space ? 0 : 1;
     for (const Trace& trace : face->traces) {
-      Side& added = traces.emplace_back(Side{&trace, face->axis, trace.parts[side], side == 0 ? 1.0 : -1.0, width_});
-      if (!trace.skins.empty()) added.joint = form.joint(trace.skins[side].skin.zone, trace.skins[1 - side].skin.zone, true);
+      Side& added =
+          traces.emplace_back(Side{&trace, face->axis, trace.parts[side], side == 0 ? 1.0 : -1.0, width_});
+      if (!trace.skins.empty())
+        added.joint = form.joint(trace.skins[side].skin.zone, trace.skins[1 - side].skin.zone, true);
       (added.joint == nullptr ? sides : joints).push_back(added);
-      if (added.joint != nullptr) joint_starts_.push_back(joint_starts_.back() + channels().primal * trace.size());
+      if (added.joint != nullptr)
+        joint_starts_.push_back(joint_starts_.back() + channels().primal * trace.size());
       width_ += trace.size();
     }
   }

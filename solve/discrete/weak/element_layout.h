@@ -29,10 +29,13 @@ class ElementLayout {
   /// How many coefficients a channel has on a part.
   Index rows(int channel) const { return starts_[channel + 1] - starts_[channel]; }
   /// The trace of a joint counts as a further part, which has only the values of the primal unknowns.
-  Index rows(Place place) const { return place.part < part_count() ? rows(place.channel) : joint_of(place).trace->size(); }
+  Index rows(Place place) const {
+    return place.part < part_count() ? rows(place.channel) : joint_of(place).trace->size();
+  }
   /// Where they start, among those of all channels of all parts.
   Index start(Place place) const {
-    return place.part < part_count() ? place.part * starts_.back() + starts_[place.channel] : joint_starts_[place.part - part_count()] + place.channel * rows(place);
+    return place.part < part_count() ? place.part * starts_.back() + starts_[place.channel]
+                                     : joint_starts_[place.part - part_count()] + place.channel * rows(place);
   }
   Index channel_rows() const { return joint_starts_.back(); }
 
@@ -57,8 +60,8 @@ class ElementLayout {
   const WeakForm& form;
   std::shared_ptr<const PatchSpace> space;
   std::vector<std::shared_ptr<const FaceSpace>> faces;
-  std::vector<int> points;  ///< Those of the form's conditions at points that lie here.
-  std::vector<Side> traces;  ///< All of them,
+  std::vector<int> points;          ///< Those of the form's conditions at points that lie here.
+  std::vector<Side> traces;         ///< All of them,
   std::vector<Side> sides, joints;  ///< and those across which all is continuous, and the others.
 
  private:

@@ -87,7 +87,8 @@ Element::Element(ElementLayout layout, std::span<const double> state, std::span<
     lift_boundary_data(lifted, parameters);
     for (int k = 0; k < layout_.part_count(); ++k)
       inside[k] = partials_of(form.in_volume(part(k).zone), k, part(k).samples).partials;
-    for (std::size_t b = 0; b < boundaries_.size(); ++b) outside[b] = run(boundaries_[b].terms->with_partials, boundaries_[b], lifted, parameters).partials;
+    for (std::size_t b = 0; b < boundaries_.size(); ++b)
+      outside[b] = run(boundaries_[b].terms->with_partials, boundaries_[b], lifted, parameters).partials;
   }
   for (int k = 0; k < layout_.part_count(); ++k) {
     const Samples& samples = part(k).samples;
@@ -97,7 +98,8 @@ Element::Element(ElementLayout layout, std::span<const double> state, std::span<
   for (std::size_t b = 0; b < boundaries_.size(); ++b) linearise_boundary(boundaries_[b], outside[b]);
   find_point_terms();
   for (const auto& [k, samples, terms] : point_terms_)
-    linearise_terms(*terms, partials_of(*terms, k, samples).partials, k, {samples.points, *samples.values, *samples.values});
+    linearise_terms(*terms, partials_of(*terms, k, samples).partials, k,
+                    {samples.points, *samples.values, *samples.values});
 }
 
 double Element::penalty(int k, int unknown, const Vector3& normal) const {
@@ -109,8 +111,7 @@ double Element::penalty(int k, int unknown, const Vector3& normal) const {
 void Element::couple(Couplings& couplings, Place to, Place from, MomentTable& table, double factor,
                      std::span<const double> coefficient) const {
   if (std::ranges::any_of(coefficient, [](double value) { return value != 0; }))
-    table.add(factor, coefficient, layout_.rows(to), layout_.rows(from),
-              couplings[{to, from}]);
+    table.add(factor, coefficient, layout_.rows(to), layout_.rows(from), couplings[{to, from}]);
 }
 
 void Element::couple_term(Place to, Place from, int rate, MomentTable& table,
@@ -139,9 +140,12 @@ void Element::add_interface(const SkinSpace& space) {
   const std::vector<double> ones(points.size(), 1.0);
   Matrix& tau = interfaces_.emplace_back(Interface{&space, Matrix(channels.primal, points.size())}).tau;
 
-  const std::array joints{layout_.form.joint(part(parts[0]).zone, part(parts[1]).zone, false), layout_.form.joint(part(parts[1]).zone, part(parts[0]).zone, false)};
+  const std::array joints{layout_.form.joint(part(parts[0]).zone, part(parts[1]).zone, false),
+                          layout_.form.joint(part(parts[1]).zone, part(parts[0]).zone, false)};
   for (int i = 0; i < channels.primal; ++i) {
-    if (std::ranges::any_of(joints, [&](const auto* joint) { return joint != nullptr && joint->is_ruled[i]; })) continue;
+    if (std::ranges::any_of(joints,
+                            [&](const auto* joint) { return joint != nullptr && joint->is_ruled[i]; }))
+      continue;
     std::array<double, 2> stiffness{};
     for (Index q = 0; q < points.size(); ++q)
       for (const int side : {0, 1})
@@ -199,8 +203,7 @@ void Element::frame_boundary(Boundary& boundary, const Tape::Result& at_points) 
                 changed;
     }
     for (Index row = 0; row < results; ++row) values[row] = at_points.values(row, q);
-    const bool repeats =
-        q > 0 && results <= 3 * m && !changed && normal == normal_at(points, q - 1);
+    const bool repeats = q > 0 && results <= 3 * m && !changed && normal == normal_at(points, q - 1);
     if (!repeats) frame = boundary_frame(channels, values, partials, normal, coefficients_[space.skin.part]);
     unexplained = unexplained || (frame.is_short && !frame.is_degenerate);
     if (space.skin.is_cut &&
@@ -245,20 +248,25 @@ void Element::linearise_boundary(const Boundary& boundary, const Matrix& partial
     for (const auto& [channel, loads] : mapped_partials(boundary.load, *boundary.terms, partials, kind))
       for (int i = 0; i < m; ++i) {
         couple_term({k, i}, {parts[from], channel}, from == 0 ? kind : 0, tables[from], row_of(loads, i));
-        if (boundary.couples(i)) couple(terms_, {parts[1], i}, {parts[from], channel}, tables[2 + from], -1, row_of(loads, i));
+        if (boundary.couples(i))
+          couple(terms_, {parts[1], i}, {parts[from], channel}, tables[2 + from], -1, row_of(loads, i));
       }
   }
   if (!boundary.has_values) return;
-  const auto add_lift = [&](Couplings& lifts, int i, int from, int channel, double sign, std::span<const double> jump) {
+  const auto add_lift = [&](Couplings& lifts, int i, int from, int channel, double sign,
+                            std::span<const double> jump) {
     for (int axis = 0; axis < channels.dimension; ++axis)
-      couple(lifts, {k, channels.gradient(i, axis)}, {parts[from], channel}, tables[from], sign / part(k).volume, times_normal(jump, samples.points, axis));
+      couple(lifts, {k, channels.gradient(i, axis)}, {parts[from], channel}, tables[from],
+             sign / part(k).volume, times_normal(jump, samples.points, axis));
   };
   for (const int from : {0, 1}) {
-    for (const auto& [channel, jumps] : mapped_partials(boundary.jump, *boundary.terms, partials, from * Joint::beyond))
+    for (const auto& [channel, jumps] :
+         mapped_partials(boundary.jump, *boundary.terms, partials, from * Joint::beyond))
       for (int i = 0; i < m; ++i) add_lift(boundary_lifts_, i, from, channel, 1, row_of(jumps, i));
     for (int i = 0; i < m; ++i)
       for (int j = 0; j < m; ++j)
-        if (from == 0 || boundary.couples(j)) add_lift(test_lifts_, i, from, j, from == 0 ? -1 : 1, row_of(boundary.test, Index{i} * m + j));
+        if (from == 0 || boundary.couples(j))
+          add_lift(test_lifts_, i, from, j, from == 0 ? -1 : 1, row_of(boundary.test, Index{i} * m + j));
   }
 }
 

@@ -218,7 +218,9 @@ FaceSpace SpaceMaker::face(const MeshFace& face,
   const double above = patches[1]->partition->brick().lo[face.axis];
   const bool may_bound = arrangement_.may_bound(plane);
   const Points rule =
-      face_rule(arrangement_, face.brick, {may_join ? fineness_.order(highest).count : (degree + highest) / 2 + 2, fineness_.accuracy}, may_bound);
+      face_rule(arrangement_, face.brick,
+                {may_join ? fineness_.order(highest).count : (degree + highest) / 2 + 2, fineness_.accuracy},
+                may_bound);
   const auto part_at = [&](int side, const Vector3& point) {
     return patches[side]->partition->is_whole() ? 0 : patches[side]->partition->part_at(point);
   };
@@ -251,10 +253,13 @@ FaceSpace SpaceMaker::face(const MeshFace& face,
       Matrix basis = own.basis.at(points);
       trace.projections[side] = weighted_product(values, shares, basis);
       if (!may_join) continue;
-      SkinSpace& skin = trace.skins.emplace_back(SkinSpace{{.kind = Skin::Kind::interface, .part = parts[side], .zone = own.zone},
-                                                           {points, std::make_shared<const Matrix>(std::move(basis))}, values});
+      SkinSpace& skin = trace.skins.emplace_back(
+          SkinSpace{{.kind = Skin::Kind::interface, .part = parts[side], .zone = own.zone},
+                    {points, std::make_shared<const Matrix>(std::move(basis))},
+                    values});
       skin.samples.points.normals.resize(points.coordinates.size());
-      for (Index i = 0; i < points.size(); ++i) skin.samples.points.normals[i * dimension + face.axis] = side == 0 ? 1 : -1;
+      for (Index i = 0; i < points.size(); ++i)
+        skin.samples.points.normals[i * dimension + face.axis] = side == 0 ? 1 : -1;
     }
   }
   space.patches = std::move(patches);

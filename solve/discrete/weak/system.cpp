@@ -414,7 +414,8 @@ Vector System::residual(const Vector& x, const Vector& others) const {
 Vector System::readings(const Vector& x) const {
   Vector total(form().meter_count(), NAN);
   const Vector values = parameters(x);
-  for (int id = 0; id < patch_count() && !total.empty(); ++id) element(id).add_readings(gather(x, id), values, total);
+  for (int id = 0; id < patch_count() && !total.empty(); ++id)
+    element(id).add_readings(gather(x, id), values, total);
   return total;
 }
 

@@ -46,8 +46,7 @@ class Adaptation final : public AdaptiveProblem {
       const double before = best_.result.errors.empty() ? INFINITY : considered(best_.result.errors);
       const double error = estimate();
       if (is_unsettled_) continue;
-      if (error <= tolerance_)
-        return std::nullopt;
+      if (error <= tolerance_) return std::nullopt;
       idle = error < policy.loop.progress * before ? 0 : idle + 1;
       if (end == LoopEnd::exhausted || idle > policy.weak.stall_rounds / 2)
         return error < policy.weak.rounding_error ? Stop::rounding : Stop::no_gain;
@@ -282,7 +281,8 @@ class Adaptation final : public AdaptiveProblem {
                     indicators_.total()};
     best_.result.reference = start_[0];
     for (std::size_t i = 0; i < ignored_.size(); ++i)
-      if (ignored_[i] && !engine_.model.waives(engine_.form.unknowns()[i])) best_.result.errors[engine_.form.unknowns()[i]] =
+      if (ignored_[i] && !engine_.model.waives(engine_.form.unknowns()[i]))
+        best_.result.errors[engine_.form.unknowns()[i]] =
             policy.weak.unconfirmed_safety * indicators_.by_unknown[i];
     return true;
   }

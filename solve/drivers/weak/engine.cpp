@@ -91,20 +91,23 @@ Vector levels_of(const Model& model, const Vector3& sample, const Vector& parame
 }
 
 /// Divides a brick into those pieces, and others of that degree for the gaps that they leave.
-void cover(const Brick& brick, int degree, const std::vector<PlannedPatch>& pieces, std::vector<PlannedPatch>& plan) {
+void cover(const Brick& brick, int degree, const std::vector<PlannedPatch>& pieces,
+           std::vector<PlannedPatch>& plan) {
   std::optional<std::pair<Index, Plane>> best;
   for (const PlannedPatch& piece : pieces)
     for (const int axis : all_axes)
       for (const Plane plane : {Plane{axis, piece.brick.lo[axis]}, Plane{axis, piece.brick.hi[axis]}}) {
         if (!brick.is_divided_by(plane, 0) || (best && best->first == 0)) continue;
-        const Index cuts = std::ranges::count_if(pieces, [&](const PlannedPatch& other) { return other.brick.is_divided_by(plane, 0); });
+        const Index cuts = std::ranges::count_if(
+            pieces, [&](const PlannedPatch& other) { return other.brick.is_divided_by(plane, 0); });
         if (!best || cuts < best->first) best = {cuts, plane};
       }
   if (!best) return plan.push_back({brick, pieces.empty() ? degree : pieces[0].degree});
   for (const Brick& half : brick.halves(best->second)) {
     std::vector<PlannedPatch> own;
     for (const PlannedPatch& piece : pieces)
-      if (const Brick shared = half.shared_with(piece.brick); shared.width(best->second.axis) > 0) own.push_back({shared, piece.degree});
+      if (const Brick shared = half.shared_with(piece.brick); shared.width(best->second.axis) > 0)
+        own.push_back({shared, piece.degree});
     cover(half, degree, own, plan);
   }
 }
@@ -157,12 +160,15 @@ bool Engine::adopt(const Field& field) {
     const auto* basis = dynamic_cast<const PiecewisePolynomials*>(patch.basis.get());
     if (basis == nullptr) return false;
     const Brick brick = Brick::of(patch.region);
-    const auto root = std::ranges::find_if(mesh.patches, [&](const MeshPatch& own) { return own.brick().contains(brick.lo) && own.brick().contains(brick.hi); });
+    const auto root = std::ranges::find_if(mesh.patches, [&](const MeshPatch& own) {
+      return own.brick().contains(brick.lo) && own.brick().contains(brick.hi);
+    });
     if (root == mesh.patches.end()) return false;
     pieces[root - mesh.patches.begin()].push_back({brick, basis->pieces()[0].polynomials.degree()});
   }
   std::vector<PlannedPatch> plan;
-  for (std::size_t id = 0; id < pieces.size(); ++id) cover(mesh.patches[id].brick(), mesh.patches[id].degree, pieces[id], plan);
+  for (std::size_t id = 0; id < pieces.size(); ++id)
+    cover(mesh.patches[id].brick(), mesh.patches[id].degree, pieces[id], plan);
   for (const PlannedPatch& patch : plan) mesh.planes.add(patch.brick);
   mesh.patches = realised(plan);
   return true;

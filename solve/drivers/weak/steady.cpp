@@ -121,7 +121,8 @@ Result solve_steady(Budget& budget, const Model& model, const Vector& parameters
   if (budget.start != nullptr) try {
       Engine engine(budget, model, {}, parameters);
       const bool has_mesh = engine.adopt(budget.start->field);
-      if (has_mesh || !model.linear) return solve_from(engine, parameters, budget.options.tolerance, {*budget.start}).result;
+      if (has_mesh || !model.linear)
+        return solve_from(engine, parameters, budget.options.tolerance, {*budget.start}).result;
     } catch (const Stalled&) {  // NOLINT(bugprone-empty-catch): it starts afresh.
     }
   Engine engine(budget, model, {}, parameters);

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "core/problem/viscosity.h"
 #include "solve/adapt/loop.h"
 #include "solve/adapt/weak/coarsening.h"
 #include "solve/adapt/weak/march_errors.h"
@@ -17,7 +18,6 @@
 #include "solve/time/weak/record.h"
 #include "solve/time/weak/tangents.h"
 #include "solve/verify/blow_up.h"
-#include "core/problem/viscosity.h"
 
 namespace jetspan::detail::weak {
 namespace {
@@ -254,7 +254,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     factors_ = persistence(answer_->system(), found, span_, std::abs(end_ - last_switch_));
     weights_ = factors_;
     for (std::size_t id = 0; id < factors_.size(); ++id) {
-      if (resolves_layers_) weights_[id] *=
+      if (resolves_layers_)
+        weights_[id] *=
             std::min(policy.steps.most_emphasis,
                      std::sqrt(span_.bounds.width(0) / answer_mesh_[id].partition->brick().width(0)));
       found.patches[id].local *= weights_[id];

@@ -54,7 +54,8 @@ std::vector<double> changes_between(const Model& model, const Evolution& evoluti
           {.weight = points.weights[i], .mean = std::pow(after(k, i) - before(k, i), 2)});
     }
     for (const auto& [octave, squares] : octaves)
-      if (squares.mean > 0 && !model.waives(k)) changes[k] = std::max(changes[k], std::sqrt(squares.mean * volume) / whole.norm(k));
+      if (squares.mean > 0 && !model.waives(k))
+        changes[k] = std::max(changes[k], std::sqrt(squares.mean * volume) / whole.norm(k));
   }
   return changes;
 }
@@ -93,7 +94,9 @@ class ViscosityLimit {
         const double work = budget_.work;
         if (const std::optional<Failure> failure = descend(*viscous, *evolution)) {
           if (best_.failure) return std::move(best_);
-          cause = budget_.monitor.should_stop(policy.viscosity.smooth_time) ? "less of it would not fit the time limit" : "the solve with less of it failed";
+          cause = budget_.monitor.should_stop(policy.viscosity.smooth_time)
+                      ? "less of it would not fit the time limit"
+                      : "the solve with less of it failed";
           break;
         }
         if (if_smooth == IfSmooth::give_way && gain_ > policy.viscosity.smooth_gain &&
@@ -130,7 +133,8 @@ class ViscosityLimit {
       const int time = model_.time_axis.value_or(0);
       return patch.region.lo[time] == evolution.last || patch.region.hi[time] == evolution.last;
     };
-    if (result.failure && result.failure->status == Status::not_converged && result.estimate() < tolerance_ && std::ranges::any_of(result.modes[0].field.patches(), reaches_end))
+    if (result.failure && result.failure->status == Status::not_converged && result.estimate() < tolerance_ &&
+        std::ranges::any_of(result.modes[0].field.patches(), reaches_end))
       result.failure.reset();
     if (result.failure && !best_.modes.empty()) return result.failure;
 

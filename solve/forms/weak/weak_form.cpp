@@ -246,35 +246,39 @@ const Pointwise& WeakForm::in_volume(int zone) const {
   });
 }
 
-Pointwise WeakForm::boundary_terms(int zone, const std::vector<NodeId>& conditions, const std::vector<bool>& is_free, const std::vector<bool>& is_tied) const {
+Pointwise WeakForm::boundary_terms(int zone, const std::vector<NodeId>& conditions,
+                                   const std::vector<bool>& is_free, const std::vector<bool>& is_tied) const {
   const std::vector<NodeId> fluxes = fluxes_in(zone);
   std::vector<NodeId> nodes(std::size_t{2} * channels_.primal);
   for (const NodeId condition : conditions) nodes.push_back(materials_.in_zone(condition, zone));
   Graph graph = materials_.graph();
-    const NodeId zero = graph.constant(0);
-    for (int i = 0; i < channels_.primal; ++i) {
-      NodeId across = zero;
-      for (int axis = 0; axis < channels_.dimension; ++axis) {
-        // A flux along the boundary may be infinite on it, as on the axis of polar coordinates.
-        const NodeId normal = graph.normal(axis), flux = fluxes[i * channels_.dimension + axis];
-        across = graph.make(Op::add, across,
-                            graph.make(Op::select, normal, graph.make(Op::multiply, normal, flux), zero));
-      }
-      nodes[i] = across = signed_flux(graph, across, i);
-      nodes[channels_.primal + i] = channels_.unknowns > channels_.primal || channels_.has_outlets
-                                        ? graph.make(Op::subtract, across, without_gradients(graph, across))
-                                        : zero;
+  const NodeId zero = graph.constant(0);
+  for (int i = 0; i < channels_.primal; ++i) {
+    NodeId across = zero;
+    for (int axis = 0; axis < channels_.dimension; ++axis) {
+      // A flux along the boundary may be infinite on it, as on the axis of polar coordinates.
+      const NodeId normal = graph.normal(axis), flux = fluxes[i * channels_.dimension + axis];
+      across = graph.make(Op::add, across,
+                          graph.make(Op::select, normal, graph.make(Op::multiply, normal, flux), zero));
     }
+    nodes[i] = across = signed_flux(graph, across, i);
+    nodes[channels_.primal + i] = channels_.unknowns > channels_.primal || channels_.has_outlets
+                                      ? graph.make(Op::subtract, across, without_gradients(graph, across))
+                                      : zero;
+  }
   for (int i = 0; i < channels_.primal; ++i) {
     if (is_free[i]) nodes.push_back(nodes[i]);
     if (!is_tied.empty() && is_tied[i])
-      nodes.push_back(graph.make(Op::subtract, graph.field({unknowns_[i] + Joint::beyond * channels_.unknowns}), graph.field({unknowns_[i]})));
+      nodes.push_back(graph.make(Op::subtract,
+                                 graph.field({unknowns_[i] + Joint::beyond * channels_.unknowns}),
+                                 graph.field({unknowns_[i]})));
   }
   return compile(graph, nodes);
 }
 
 bool WeakForm::reads_only_living(NodeId condition, int zone) const {
-  return std::ranges::all_of(model_.graph.slots({&condition, 1}), [&](Slot slot) { return lives_in(slot.unknown % channels_.unknowns, zone); });
+  return std::ranges::all_of(model_.graph.slots({&condition, 1}),
+                             [&](Slot slot) { return lives_in(slot.unknown % channels_.unknowns, zone); });
 }
 
 const Pointwise& WeakForm::on_boundary(int zone, const std::vector<int>& conditions) const {
@@ -283,7 +287,8 @@ const Pointwise& WeakForm::on_boundary(int zone, const std::vector<int>& conditi
   return cached(std::move(key), [&] {
     std::vector<NodeId> residuals;
     for (const int k : conditions)
-      if (k < std::ssize(form_.conditions) && reads_only_living(form_.conditions[k], zone)) residuals.push_back(form_.conditions[k]);
+      if (k < std::ssize(form_.conditions) && reads_only_living(form_.conditions[k], zone))
+        residuals.push_back(form_.conditions[k]);
     std::vector<bool> is_absent;
     for (int i = 0; i < channels_.primal; ++i) is_absent.push_back(!lives_in(unknowns_[i], zone));
     return boundary_terms(zone, residuals, is_absent, {});
@@ -294,14 +299,18 @@ std::optional<WeakForm::JointTerms> WeakForm::make_joint(int zone, int beyond, b
   const int primal = channels_.primal;
   std::vector<bool> is_alone(primal), jumps(primal);
   std::vector<NodeId> conditions;
-  for (int i = 0; i < primal; ++i) is_alone[i] = lives_in(unknowns_[i], zone) && !lives_in(unknowns_[i], beyond);
+  for (int i = 0; i < primal; ++i)
+    is_alone[i] = lives_in(unknowns_[i], zone) && !lives_in(unknowns_[i], beyond);
   for (const Joint& joint : form_.joints) {
-    if (!materials_.holds(joint.holds, zone) || materials_.holds(joint.side, beyond) || !reads_only_living(joint.residual, zone)) continue;
+    if (!materials_.holds(joint.holds, zone) || materials_.holds(joint.side, beyond) ||
+        !reads_only_living(joint.residual, zone))
+      continue;
     conditions.push_back(joint.residual);
     const std::vector<Slot> slots = model_.graph.slots({&joint.residual, 1});
     const auto is_beyond = [&](Slot slot) { return slot.unknown >= channels_.unknowns; };
     const bool has_jump = std::ranges::any_of(slots, is_beyond);
-    const bool is_regional = std::ranges::any_of(slots, [&](Slot slot) { return model_.region_of(slot.unknown) != no_node; });
+    const bool is_regional =
+        std::ranges::any_of(slots, [&](Slot slot) { return model_.region_of(slot.unknown) != no_node; });
     for (const Slot slot : slots) {
       const int i = channel_of({slot.unknown % channels_.unknowns});
       if (i >= primal && is_beyond(slot)) throw Unsuitable{"a pressure has a jump"};
@@ -336,8 +345,10 @@ const WeakForm::JointTerms* WeakForm::joint(int zone, int beyond, bool on_face) 
 const Pointwise& WeakForm::at_load(int index) const {
   return cached({load, index}, [&] {
     Graph graph = model_.graph;
-    const auto i = static_cast<int>(std::ranges::find(equations_, form_.loads[index].equation) - equations_.begin());
-    return compile(graph, Outputs{{i, graph.make(Op::negate, signed_flux(graph, form_.loads[index].strength, i))}});
+    const auto i =
+        static_cast<int>(std::ranges::find(equations_, form_.loads[index].equation) - equations_.begin());
+    return compile(graph,
+                   Outputs{{i, graph.make(Op::negate, signed_flux(graph, form_.loads[index].strength, i))}});
   });
 }
 
@@ -350,16 +361,24 @@ const Pointwise& WeakForm::of_meters(int zone, const std::vector<int>& condition
       const int index = k - static_cast<int>(form_.conditions.size());
       if (index < 0) continue;
       const auto& [integrand, locus, parameter] = form_.meters[index];
-      const auto is_known = [&](Slot slot) { return slot.derivative.order() == 0 || !form_.is_multiplier[slot.unknown]; };
+      const auto is_known = [&](Slot slot) {
+        return slot.derivative.order() == 0 || !form_.is_multiplier[slot.unknown];
+      };
       const auto mean = std::ranges::find(means_, parameter.value_or(-1)) - means_.begin();
-      if (read ? std::ranges::all_of(model_.graph.slots({&integrand, 1}), is_known) : mean < std::ssize(means_))
-        outputs[read ? index : channels_.scalar(static_cast<int>(mean))] = materials_.in_zone(integrand, zone);
+      if (read ? std::ranges::all_of(model_.graph.slots({&integrand, 1}), is_known)
+               : mean < std::ssize(means_))
+        outputs[read ? index : channels_.scalar(static_cast<int>(mean))] =
+            materials_.in_zone(integrand, zone);
     }
     Graph graph = materials_.graph();
     for (const auto& [row, integrand] : Outputs(outputs))
       for (const int condition : read ? std::vector<int>() : slack_conditions_)
         add_slack(graph, condition,
-                  graph.make(Op::multiply, graph.partial(form_.conditions[condition], graph.parameter(means_[row - channels_.scalar(0)])), integrand), outputs);
+                  graph.make(Op::multiply,
+                             graph.partial(form_.conditions[condition],
+                                           graph.parameter(means_[row - channels_.scalar(0)])),
+                             integrand),
+                  outputs);
     return compile(graph, outputs);
   });
 }

@@ -68,14 +68,16 @@ class WeakForm {
   const Pointwise& at_point(int zone, const PointCondition& point) const;
   const std::vector<PointLoad>& loads() const { return form_.loads; }
   const Pointwise& at_load(int load) const;
-  /// Of the meters among a skin's conditions: the border's integrands or, if they are only `read`, the others' by their number.
+  /// Of the meters among a skin's conditions: the border's integrands or, if they are only `read`, the
+  /// others' by their number.
   const Pointwise& of_meters(int zone, const std::vector<int>& conditions, bool read) const;
   int meter_count() const { return static_cast<int>(form_.meters.size()); }
 
   /// How a surface inside the domain acts on the zone on one side, where that is more than continuity.
   struct JointTerms {
     Pointwise terms;  ///< As on the boundary.
-    /// By primal unknown: whether what leaves this side enters the other, and whether this side's conditions rule it.
+    /// By primal unknown: whether what leaves this side enters the other, and whether this side's conditions
+    /// rule it.
     std::vector<bool> is_coupled, is_ruled;
   };
   /// Null if it is continuity. On a face all unknowns are ruled, and what is beyond is the trace.
@@ -98,8 +100,10 @@ class WeakForm {
   std::vector<NodeId> fluxes_in(int zone) const;
   bool lives_in(int unknown, int zone) const { return materials_.holds(model_.region_of(unknown), zone); }
   bool reads_only_living(NodeId condition, int zone) const;
-  /// The results of `on_boundary`. An unknown that `is_free` has no flux, and one that `is_tied` is continuous.
-  Pointwise boundary_terms(int zone, const std::vector<NodeId>& conditions, const std::vector<bool>& is_free, const std::vector<bool>& is_tied) const;
+  /// The results of `on_boundary`. An unknown that `is_free` has no flux, and one that `is_tied` is
+  /// continuous.
+  Pointwise boundary_terms(int zone, const std::vector<NodeId>& conditions, const std::vector<bool>& is_free,
+                           const std::vector<bool>& is_tied) const;
   std::optional<JointTerms> make_joint(int zone, int beyond, bool on_face) const;
   template <class Make>
   const Pointwise& cached(std::vector<int> key, const Make& make) const;
