@@ -20,6 +20,10 @@ namespace {
 
 /// Of the radius. Nearer to the axis, dividing by it magnifies the error too much.
 constexpr double axis_reach = 5e-4;
+/// Of the domain: a place so near to a point source is on it.
+constexpr double source_reach = 1e-6;
+/// Likewise for the boundary, and for a corner, which turns by so many radians at least.
+constexpr double normal_reach = 1e-7, corner_reach = 1e-4, least_turn = 0.01;
 constexpr Index chunk_points = 16384;
 constexpr Index error_points = 10000, size_points = 16;
 constexpr std::uint64_t error_stream = 0xE2202;  // No solver draws from it.
@@ -49,16 +53,39 @@ class Snapper {
   std::vector<std::vector<double>> planes_;
 };
 
-/// NaN away from the boundary.
-void add_normal(const Model& model, std::span<const double> point, std::vector<double>& normals) {
+/// Points of the boundary within a share of the domain's width.
+Points boundary_near(const Model& model, std::span<const double> point, double share, int count) {
   Box around = model.domain.bounds();
   for (int axis = 0; axis < model.dimension(); ++axis) {
-    const double reach = 1e-9 * around.width(axis) + 100 * model.rounding(axis);
+    const double reach = share * around.width(axis) + 100 * model.rounding(axis);
     std::tie(around.lo[axis], around.hi[axis]) = std::pair(point[axis] - reach, point[axis] + reach);
   }
-  const Points near = locus_points(model, {}, around, std::vector(model.dimension(), 1));
+  return locus_points(model, {}, around, std::vector(model.dimension(), count));
+}
+
+/// NaN away from the boundary.
+void add_normal(const Model& model, std::span<const double> point, std::vector<double>& normals) {
+  const Points near = boundary_near(model, point, normal_reach, 1);
   for (int axis = 0; axis < model.dimension(); ++axis)
     normals.push_back(near.empty() ? NAN : near.normals[axis]);
+}
+
+/// Two normals nearby point towards each other.
+bool is_in_corner(const Model& model, std::span<const double> point) {
+  if (!model.domain.shape() || model.dimension() > 4) return false;
+  const Points near = boundary_near(model, point, corner_reach, 3);
+  const int dimension = model.dimension();
+  for (Index i = 0; i < near.size(); ++i)
+    for (Index j = 0; j < i; ++j) {
+      double turn = 0, parting = 0;
+      for (int axis = 0; axis < dimension; ++axis) {
+        const double change = near.normals[i * dimension + axis] - near.normals[j * dimension + axis];
+        turn = std::hypot(turn, change);
+        parting += change * (near[i][axis] - near[j][axis]);
+      }
+      if (turn > least_turn && parting < 0) return true;
+    }
+  return false;
 }
 
 }  // namespace
@@ -90,7 +117,8 @@ NodeId Evaluator::resolve(NodeId root) {
   if (problem_.description.axisymmetric) {
     const Box& bounds = model_.domain.bounds();
     const int radius = scope_.space()[0];
-    if (bounds.lo[radius] <= model_.rounding(radius)) root = scope_.regular_on_axis(root, axis_reach * bounds.width(radius));
+    if (bounds.lo[radius] <= model_.rounding(radius))
+      root = scope_.regular_on_axis(root, axis_reach * bounds.width(radius));
   }
   std::unordered_map<NodeId, NodeId> numbers;
   for (const Marker& marker : scope_.markers_in(root)) {
@@ -131,6 +159,10 @@ Evaluator::Function Evaluator::value_at(const Extent& extent, NodeId argument) {
                  {})
             .values;
     Reducer::Reading reading{values(0, 0)};
+    if (const Index patch = tape.slots().empty() ? -1 : mode_.field.locate(points[0]); patch >= 0) {
+      reading.place.assign(points[0].begin(), points[0].end());
+      reading.width = relative_width(model_, mode_.field.patches()[patch]);
+    }
     for (const double value : values.values()) reading.size = std::fmax(reading.size, std::abs(value));
     return reading;
   };
@@ -197,10 +229,33 @@ Reducer::Reading Evaluator::read(NodeId node, std::span<const double> at) {
     result.error += factor * own.error;
     result.size += factor * own.size;
     if (own.place.empty()) continue;
-    result.place = ++extremes == 1 ? own.place : std::vector<double>();
-    result.width = own.width;
+    const bool is_extreme = scope_.reduction(marker).kind != Reduction::Kind::value;
+    const bool is_infinite = factor > 0 && is_on_source(marker.argument, own.place);
+    if ((is_extreme || is_infinite) && !result.is_on_source)
+      result.place = ++extremes == 1 || is_infinite ? own.place : std::vector<double>();
+    result.is_on_source = result.is_on_source || is_infinite;
+    result.is_in_corner =
+        result.is_in_corner || (scope_.traits(marker.argument).order > 0 && is_in_corner(model_, own.place));
+    result.width = result.width > 0 ? std::min(result.width, own.width) : own.width;
   }
   return result;
+}
+
+// A source drives the unknowns in its equation's flux.
+bool Evaluator::is_on_source(NodeId expression, std::span<const double> place) {
+  if (!model_.flux_form) return false;
+  const std::vector<Slot> read = graph().slots({&expression, 1});
+  return std::ranges::any_of(model_.flux_form->loads, [&](const PointLoad& load) {
+    const auto is_near = [&](Locus::Fixed plane) {
+      return std::abs(place[plane.axis] - plane.value) <=
+             source_reach * model_.domain.bounds().width(plane.axis);
+    };
+    const auto is_read = [&](Slot slot) {
+      return std::ranges::count(read, slot.unknown, &Slot::unknown) > 0;
+    };
+    return load.place.size() > 1 && std::ranges::all_of(load.place, is_near) &&
+           std::ranges::any_of(model_.graph.slots(model_.flux_form->fluxes[load.equation]), is_read);
+  });
 }
 
 NodeId Evaluator::within_regions(NodeId root) {

@@ -49,6 +49,7 @@ class Evaluator {
   Function make_function(const Marker& marker);
   Function value_at(const Extent& extent, NodeId argument);
   NodeId within_regions(NodeId root);
+  bool is_on_source(NodeId expression, std::span<const double> place);
   double volume();
 
   const Compiled& problem_;

@@ -14,8 +14,9 @@ namespace {
 constexpr int function_points = 12;
 /// Of the tolerance, for rules and searches.
 constexpr double reading_share = 0.03;
-/// Rounding, relative to the size of an output's terms, and the tightest tolerance that is tried.
-constexpr double rounding = 1e-14;
+/// Rounding, relative to the size of an output's terms, and the tightest tolerance that is tried; and
+/// rounding at the worst point.
+constexpr double rounding = 1e-14, point_rounding = 1e-11;
 /// Where no unknown has a tolerance, the first solve is so many times looser. So is one that is only to
 /// compare with.
 constexpr double first_slack = 10, loosest = 0.03;
@@ -25,7 +26,12 @@ constexpr double clear_gain = 3;
 constexpr double margin = 3, most_gain = 1e3;
 /// An extreme is unbounded if it twice grows by the first share while its patch shrinks by the second number,
 /// and if its growth for each halving keeps the third share.
-constexpr double least_growth = 0.01, shrinkage = 1.9, kept_growth = 0.8;
+constexpr double least_growth = 2e-4, shrinkage = 1.9, kept_growth = 0.8;
+
+/// Patches below this share of the domain are graded towards a point.
+constexpr double graded_width = 0.02;
+/// A derivative in a re-entrant corner is believed once it changes by less than this share.
+constexpr double corner_change = 1e-5;
 
 /// The readings of one output: at the upper ends first.
 using Readings = std::vector<Reducer::Reading>;
@@ -111,15 +117,24 @@ class Pursuit {
     return all;
   }
 
-  bool is_unbounded(std::size_t k) const {
+  /// Of a peak, for each e-fold shrinking of its patch, so many readings ago. NaN if it hardly grew, or was
+  /// not read.
+  double growth(std::size_t k, std::size_t back) const {
     const Readings& peaks = peaks_[k];
-    if (peaks.size() < 4) return false;
-    const auto growth = [&](std::size_t back) {
-      const Reducer::Reading &after = peaks[peaks.size() - back], &before = peaks[peaks.size() - back - 1];
-      const double rise = std::abs(after.value) - std::abs(before.value);
-      return rise > least_growth * std::abs(before.value) ? rise / std::log(before.width / after.width) : NAN;
-    };
-    return growth(1) > kept_growth * growth(2) && growth(3) > 0;
+    if (peaks.size() <= back) return NAN;
+    const Reducer::Reading &after = peaks[peaks.size() - back], &before = peaks[peaks.size() - back - 1];
+    const double rise = std::abs(after.value) - std::abs(before.value);
+    return rise > least_growth * std::abs(before.value) ? rise / std::log(before.width / after.width) : NAN;
+  }
+
+  bool is_unbounded(std::size_t k) const {
+    return readings_[k][0].is_on_source || (growth(k, 1) > kept_growth * growth(k, 2) && growth(k, 3) > 0);
+  }
+
+  /// However slowly it grows, it has no limit until the growth is seen to fade.
+  bool may_be_unbounded(std::size_t k) const {
+    return growth(k, 1) > 0 && peaks_[k].back().width < graded_width &&
+           !(growth(k, 1) <= kept_growth * growth(k, 2));
   }
 
   /// `others` are of a clearly coarser solve, or empty.
@@ -139,10 +154,17 @@ class Pursuit {
         size = std::max(size, own.size);
       }
       const bool unbounded = is_unbounded(k);
+      if (may_be_unbounded(k) || (readings_[k][0].is_in_corner && error > corner_change * size))
+        error = INFINITY;
+      // A value at a point is no nearer to zero than the field is exact.
+      if (const double noise =
+              margin * outcome.summary.error_estimate.value_or(0) * size + point_rounding * size;
+          readings_[k][0].width > 0 && largest <= noise)
+        error = std::max(error, noise);
       outcome.summary.outputs.push_back({problem_.outputs[k].name, unbounded ? NAN : readings_[k][0].value,
                                          unbounded ? INFINITY : error, unbounded, readings_[k][0].place});
       // An output that is zero within its error is measured by its terms.
-      const double scale = largest <= 2 * error ? std::max(size, largest) : largest;
+      const double scale = std::isfinite(error) && largest <= 2 * error ? std::max(size, largest) : largest;
       const bool is_settled = problem_.outputs[k].is_waived ? !others.empty() : error == 0;
       excesses_.push_back(is_settled ? 0 : error / (tolerance_ * scale));
     }
@@ -174,12 +196,17 @@ class Pursuit {
       summary.message =
           output.is_unbounded
               ? fmt::format(
-                    "the output {} is unbounded: it grows without limit towards {}, as a stress does at a "
+                    "the output {} is unbounded: it grows without limit towards {}, as at a point source, or "
+                    "a stress at a "
                     "sharp inner corner. Round the corner, take it over a region clear of there, or {}",
                     output.name, describe_point(problem_.model, output.place), fix)
           : std::isnan(output.value) ? fmt::format(
                                            "the output {} has no value: its place holds no point of the "
                                            "domain, or its formula is not finite there",
+                                           output.name)
+          : std::isinf(output.error) ? fmt::format(
+                                           "the output {} has no error estimate: it still grows as the "
+                                           "patches shrink, or no finer solve could be made to compare with",
                                            output.name)
                                      : fmt::format(
                                            "the estimated error of the output {} is {:.1e} of its value, "

@@ -90,7 +90,7 @@ detail::Scene scene_of(const Solution& solution, const detail::Solved& solved,
   detail::Scene scene{problem.model, solved.outcome.modes, solved.outcome.summary, problem.description.title};
   scene.shown = quantities_of(solution, expressions, options.threads);
   scene.space = problem.scope.space();
-scene.held = held_axes(problem.model, options);
+  scene.held = held_axes(problem.model, options);
   scene.shows_patches = options.expressions.empty() && !options.deform;
   if (options.deform) {
     scene.shift = quantities_of(solution, {*options.deform}, options.threads);

@@ -24,7 +24,8 @@ void assign(std::vector<detail::Entry>& entries, const std::string& name, Text v
   entries.push_back({labelled(name, value.label), std::move(value)});
 }
 
-Table add_table(detail::Description& description, detail::TableEntry entry, const TableOptions& options) {
+TableFunction add_table(detail::Description& description, detail::TableEntry entry,
+                        const TableOptions& options) {
   entry.interpolation = static_cast<detail::Grid::Interpolation>(options.interpolation);
   entry.holds_outside = options.holds_outside;
   return {description.tables.emplace_back(std::move(entry)).name.value};
@@ -147,8 +148,8 @@ void Problem::tolerance_for(const std::vector<Expr>& names) {
   set("solver.tolerance_for", fmt::format("[{}]", fmt::join(texts, ", ")));
 }
 
-Table Problem::table(const std::string& name, const std::vector<std::vector<double>>& rows,
-                     const TableOptions& options) {
+TableFunction Problem::table(const std::string& name, const std::vector<std::vector<double>>& rows,
+                             const TableOptions& options) {
   detail::TableEntry entry{
       labelled(name, fmt::format("table {}", name)), {}, rows.empty() ? 0 : static_cast<int>(rows[0].size())};
   for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -160,8 +161,8 @@ Table Problem::table(const std::string& name, const std::vector<std::vector<doub
   return add_table(state_->edit(), std::move(entry), options);
 }
 
-Table Problem::table_file(const std::string& name, const std::filesystem::path& path,
-                          const std::vector<std::string>& columns, const TableOptions& options) {
+TableFunction Problem::table_file(const std::string& name, const std::filesystem::path& path,
+                                  const std::vector<std::string>& columns, const TableOptions& options) {
   detail::Description& description = state_->edit();
   return add_table(description,
                    read_table_file(description, path, columns, labelled(name, fmt::format("table {}", name))),

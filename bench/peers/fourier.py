@@ -1,8 +1,9 @@
-"""Cahn-Hilliard on a periodic square by Fourier collocation, with the exponential Runge-Kutta method of order 4."""
+"""Cahn-Hilliard on a periodic square by Fourier collocation and exponential Runge-Kutta steps."""
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from peer_run import Array, Field, time_warm
 from scipy import fft  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
@@ -26,7 +27,7 @@ def cahn_hilliard(modes: int, steps: int) -> Field:
         )
     )
 
-    def cube(spectrum: Any) -> Any:
+    def cube(spectrum: NDArray[Any]) -> NDArray[Any]:
         c = fft.irfft2(spectrum)
         return fft.rfft2(c * c * c)
 

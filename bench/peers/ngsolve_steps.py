@@ -1,4 +1,4 @@
-"""NGSolve through time: elements of high order, with Radau IIA stages decoupled into complex direct solves."""
+"""NGSolve through time: elements of high order, and Radau IIA stages as complex direct solves."""
 
 import os
 from collections.abc import Callable
@@ -13,13 +13,17 @@ from numpy.polynomial import legendre
 from peer_run import Array, Field, time_warm
 
 Function = Any
+Space = Any
+Mesh = Any
+Operator = Any
+Complexes = np.typing.NDArray[Any]
 
 
 @dataclass
 class Evolution:
     """capacity u' = laplace(u) + source, or the same with u'' from rest. The formulas may read `time`."""
 
-    space: Any
+    space: Space
     start: Function
     time: Any = None
     capacity: float = 1
@@ -36,7 +40,7 @@ def radau(stages: int) -> tuple[Array, Array]:
     return nodes, (powers * nodes[1:, None] ** (powers - 1)) @ np.linalg.inv(nodes[1:, None] ** powers)
 
 
-def interpolant(space: Any, nodes: Array, times: Array, states: list[Array]) -> Field:
+def interpolant(space: Space, nodes: Array, times: Array, states: list[Array]) -> Field:
     """`states` has, for each step, a row for each node."""
 
     def evaluate(points: Array) -> Array:
@@ -55,7 +59,7 @@ def interpolant(space: Any, nodes: Array, times: Array, states: list[Array]) -> 
     return evaluate
 
 
-def march(problem: Evolution, twin: Any, stages: int, lengths: list[float]) -> Field:
+def march(problem: Evolution, twin: Space, stages: int, lengths: list[float]) -> Field:
     """`twin` is the complex space. Factors are kept while the length stays."""
     u, v = twin.TnT()
     stiffness = ngs.BilinearForm(ngs.grad(u) * ngs.grad(v) * ngs.dx, symmetric=True).Assemble().mat
@@ -65,10 +69,10 @@ def march(problem: Evolution, twin: Any, stages: int, lengths: list[float]) -> F
     if problem.source is not None:
         load += problem.source * problem.space.TestFunction() * ngs.dx
 
-    def times_vector(matrix: Any, x: Any) -> Any:
+    def times_vector(matrix: Operator, x: Complexes) -> Complexes:
         work[0].FV().NumPy()[:] = x
         work[1].data = matrix * work[0]
-        return work[1].FV().NumPy().copy()
+        return np.array(work[1].FV().NumPy())
 
     nodes, rates = radau(stages)
     shifts, vectors = np.linalg.eig(rates)
@@ -76,7 +80,8 @@ def march(problem: Evolution, twin: Any, stages: int, lengths: list[float]) -> F
     forth, back = np.linalg.inv(vectors)[kept], vectors[:, kept] * np.where(shifts[kept].imag > 0, 2, 1)
     given.Set(problem.start)
     state, fixed = given.vec.FV().NumPy().copy(), ~np.array(list(problem.space.FreeDofs()))
-    rate, times, states, factors = 0 * state, np.cumsum([0, *lengths]), [], []
+    rate, times, states = 0 * state, np.cumsum([0, *lengths]), []
+    factors: list[tuple[Operator, Operator]] = []
     for step, length in enumerate(lengths):
         if step == 0 or length != lengths[step - 1]:
             factors = []
@@ -105,7 +110,7 @@ def march(problem: Evolution, twin: Any, stages: int, lengths: list[float]) -> F
     return interpolant(problem.space, nodes, times, states)
 
 
-def spaces(mesh: Any, order: int, dirichlet: str) -> list[Any]:
+def spaces(mesh: Mesh, order: int, dirichlet: str) -> list[Space]:
     return [ngs.H1(mesh, order=order, dirichlet=dirichlet, complex=kind) for kind in (False, True)]
 
 

@@ -26,7 +26,10 @@ def wave_pulse(points: Array) -> Array:
     frequencies = np.hypot(k[:, None], k)
     along_x, along_y = shape * np.cos(0.4 * k), shape * np.cos(0.5 * k)
     return np.array(
-        [(along_x * np.cos(k * x)) @ np.cos(frequencies * t) @ (along_y * np.cos(k * y)) for x, y, t in points]
+        [
+            (along_x * np.cos(k * x)) @ np.cos(frequencies * t) @ (along_y * np.cos(k * y))
+            for x, y, t in points
+        ]
     )
 
 

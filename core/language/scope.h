@@ -104,9 +104,11 @@ class Scope {
   /// Each component of a less b. Throws InputError, without a place, if their shapes do not fit.
   Value difference(const Value& a, const Value& b) { return binary(Op::subtract, a, b); }
   NodeId region(const std::string& name);
-  /// In a solid of revolution, with the operators' quotients by the radius replaced by their series within `reach` of the axis.
- NodeId regular_on_axis(NodeId root, double reach);
- /// Those that `region` was asked for.
+  /// In a solid of revolution, with the operators' quotients by the radius replaced by their series within
+  /// `reach` of the axis.
+  NodeId regular_on_axis(NodeId root, double reach);
+  bool is_odd_in_radius(NodeId node) const { return std::ranges::count(over_radius_, node) > 0; }
+  /// Those that `region` was asked for.
   const std::vector<std::string>& tested_shapes() const { return tested_shapes_; }
   bool is_of_domain(const std::string& part) const;
   /// A real, finite constant.
@@ -227,7 +229,7 @@ class Scope {
   std::vector<int> space_;
   bool axisymmetric_ = false;
   std::vector<std::string> tested_shapes_;
-std::vector<NodeId> over_radius_;  ///< Numerators, each odd in the radius.
+  std::vector<NodeId> over_radius_;  ///< Numerators, each odd in the radius.
   RegionFinder find_region_ = [](Scope&, const std::string&) -> NodeId {
     throw InputError("there are no shapes here");
   };

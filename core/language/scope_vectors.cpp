@@ -144,8 +144,11 @@ NodeId Scope::regular_on_axis(NodeId root, double reach) {
     const Traits own = traits(written);
     if (!graph().uses(own.expansion).fields || own.order > 2) continue;
     Graph& g = graph();
-    const NodeId r = g.coordinate(space_[0]), quotient = g.make(Op::divide, own.expansion, r), slope = g.derivative(own.expansion, space_[0]);
-    const NodeId series = g.make(Op::subtract, slope, g.make(Op::multiply, g.make(Op::divide, r, g.constant(3)), g.derivative(slope, space_[0])));
+    const NodeId r = g.coordinate(space_[0]), quotient = g.make(Op::divide, own.expansion, r),
+                 slope = g.derivative(own.expansion, space_[0]);
+    const NodeId series =
+        g.make(Op::subtract, slope,
+               g.make(Op::multiply, g.make(Op::divide, r, g.constant(3)), g.derivative(slope, space_[0])));
     images[quotient] = g.make(Op::select, g.make(Op::less, r, g.constant(reach)), series, quotient);
   }
   return images.empty() ? root : graph().substitute(root, images);
@@ -184,7 +187,7 @@ Value Scope::gradient(Value value) {
   for (std::size_t i = 0; i < parts.size(); ++i) {
     std::vector<Value> row = of_number(parts[i]).array->parts;
     row.push_back(i == space_.size() ? over_radius(parts[0])
-                  : i == 0           ? over_radius(algebra_.unary(Op::negate, parts.back()))
+                  : i == 0           ? algebra_.unary(Op::negate, over_radius(parts.back()))
                                      : algebra_.number(0));
     rows.push_back(array_of(std::move(row)));
   }
@@ -202,6 +205,7 @@ Value Scope::divergence(Value value) {
       sum = binary(Op::add, sum, space_derivative(parts[k], k, is_flux));
     return axisymmetric_ && !is_flux ? binary(Op::add, sum, over_radius(parts[0])) : sum;
   }
+  const std::size_t odd_count = over_radius_.size();
   std::vector<Value> parts;
   for (const Value& row : (axisymmetric_ ? in_space(value, "div") : value.array->parts))
     parts.push_back(divergence(row));
@@ -210,6 +214,7 @@ Value Scope::divergence(Value value) {
     parts.front() = binary(Op::subtract, parts.front(), over_radius(rows.back().array->parts.back()));
     parts.back() = binary(Op::add, parts.back(), over_radius(rows.front().array->parts.back()));
   }
+  over_radius_.resize(odd_count);  // Only the sums of these quotients are regular.
   return trimmed(array_of(std::move(parts)));
 }
 

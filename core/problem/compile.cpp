@@ -161,6 +161,20 @@ void build_domain(Draft& draft, std::span<const SyntaxPtr> definitions) {
   }
 }
 
+// A radial or hoop component vanishes on the axis.
+void add_axis_conditions(Draft& draft, std::vector<Statement>& statements) {
+  if (!reaches_axis(draft)) return;
+  const int parts = draft.description.complex ? 2 : 1;
+  for (int k = 0; k < std::ssize(draft.description.unknowns); ++k) {
+    if (!draft.scope.is_odd_in_radius(draft.graph().field({parts * k}))) continue;
+    Text text = draft.description.unknowns[k];
+    text = {
+        .value = fmt::format("{} = 0 at {} = 0", text.value, draft.model.coordinates[draft.scope.space()[0]]),
+        .label = "the axis"};
+    statements.push_back(parse_statement(text));
+  }
+}
+
 // A range of r beside a shape is more likely a name for the shape's axis than one more coordinate.
 void check_shape_axes(const Draft& draft) {
   const Description& description = draft.description;
@@ -215,6 +229,24 @@ void add_guesses(Draft& draft) {
     if (guess != no_node) guess = graph.substitute(guess, starts);
 }
 
+void add_output_reads(Draft& draft, Compiled& compiled) {
+  for (const Output& output : compiled.outputs)
+    for (const Marker& marker : draft.scope.markers_in(output.node)) {
+      if (marker.kind == Marker::Kind::mean) compiled.tabulated.emplace_back(marker.argument, std::nullopt);
+      if (marker.kind != Marker::Kind::reduction) continue;
+      const Extent extent = draft.scope.reduction(marker).extent;
+      if (extent.surface != no_node || (extent.on_boundary && !extent.fixed.empty())) continue;
+      std::optional<Locus> locus;
+      if (extent.on_boundary) locus = {.parts = extent.parts};
+      if (!extent.fixed.empty()) locus = {.kind = Locus::Kind::slice, .fixed = extent.fixed};
+      compiled.tabulated.emplace_back(
+          extent.test == no_node
+              ? marker.argument
+              : draft.graph().make(Op::select, extent.test, marker.argument, draft.graph().constant(0)),
+          locus);
+    }
+}
+
 void run_steps(Compiled& compiled, Purpose purpose) {
   Draft draft{compiled.description, compiled.scope, compiled.model};
   check_sizes(draft.description);
@@ -231,6 +263,7 @@ void run_steps(Compiled& compiled, Purpose purpose) {
   for (const Text& text : draft.description.conditions) statements.push_back(parse_statement(text));
   add_periodic_axes(draft, statements);
   build_domain(draft, definitions);
+  add_axis_conditions(draft, statements);
   add_conditions(draft, statements);
   check_laplace(draft);
   check_constants(draft);
@@ -262,6 +295,7 @@ void run_steps(Compiled& compiled, Purpose purpose) {
   export_model(draft);
   for (std::size_t k = 0; k < draft.conditions.size(); ++k)
     compiled.tabulated.emplace_back(draft.conditions[k].sharp(), draft.model.conditions[k].locus);
+  add_output_reads(draft, compiled);
   compiled.meters = draft.meters;
   // The outputs of a flow still need its velocity to steer the mesh.
   if (const auto& form = draft.model.flux_form; compiled.waives_unknowns)

@@ -25,7 +25,7 @@ struct Compiled {
   std::vector<Output> outputs;
   bool waives_unknowns = false;  ///< The tolerance is only for outputs.
   std::vector<NodeId> meters;    ///< For each of the flux form's, its marker in the scope's graph.
-  /// Of the equations and the conditions, in the scope's graph. Each has its place.
+  /// Of the equations, the conditions and the outputs, in the scope's graph. Each has its place.
   std::vector<std::pair<NodeId, std::optional<Locus>>> tabulated;
 };
 

@@ -234,11 +234,24 @@ void add_periodic_axes(Draft& draft, std::span<const Statement> statements) {
   std::ranges::sort(axes);
 }
 
+bool reaches_axis(const Draft& draft) {
+  if (!draft.description.axisymmetric) return false;
+  const int radius = draft.scope.space()[0];
+  return draft.model.domain.bounds().lo[radius] <= draft.model.rounding(radius);
+}
+
 void add_conditions(Draft& draft, std::span<const Statement> statements) {
   for (const Statement& statement : statements) {
     if (statement.kind == Statement::Kind::periodic) continue;
     const std::vector<Value> values = draft.scope.lower(statement.syntax);
-    const Locus locus = locus_of(draft, statement, values);
+    Locus locus = locus_of(draft, statement, values);
+    if (locus.kind == Locus::Kind::boundary && reaches_axis(draft)) {  // The axis is inside the solid.
+      Graph& graph = draft.graph();
+      const int radius = draft.scope.space()[0];
+      const NodeId clear =
+          graph.make(Op::less, graph.constant(draft.model.rounding(radius)), graph.coordinate(radius));
+      locus.where = locus.where == no_node ? clear : graph.make(Op::logical_and, locus.where, clear);
+    }
     for (const NodeId node : real_residuals(draft.scope, statement, values))
       if (const Residual condition{.node = node,
                                    .syntax = statement.syntax,

@@ -66,6 +66,8 @@ void check_constants(Draft& draft);
 
 // conditions.cpp
 void add_periodic_axes(Draft& draft, std::span<const Statement> statements);
+/// Whether the domain is a solid of revolution with no bore.
+bool reaches_axis(const Draft& draft);
 void add_conditions(Draft& draft, std::span<const Statement> statements);
 /// Keeps `on ...` off the periodic faces of a shape.
 void skip_periodic_faces(Draft& draft);

@@ -128,7 +128,7 @@ class JETSPAN_API Expr {
  private:
   friend class Test;
   friend class Problem;
-  friend struct Table;
+  friend struct TableFunction;
   /// How tightly the text binds.
   enum class Rank { loose, comparison, sum, product, power, atom };
 

@@ -30,7 +30,7 @@ struct TableOptions {
 };
 
 /// One of a problem's tables, which is called as a function.
-struct Table {
+struct TableFunction {
   std::string name;
   template <class... Arguments>
   Expr operator()(const Arguments&... arguments) const {
@@ -75,11 +75,11 @@ class JETSPAN_API Problem {
   Expr unknown(const std::string& name);
   Expr unknown(const std::string& name, const Shape& region);
   /// The last number of a row is the value, and the others are its arguments, on a full grid.
-  Table table(const std::string& name, const std::vector<std::vector<double>>& rows,
-              const TableOptions& options = {});
+  TableFunction table(const std::string& name, const std::vector<std::vector<double>>& rows,
+                      const TableOptions& options = {});
   /// The same from the named columns of a CSV file, or from all.
-  Table table_file(const std::string& name, const std::filesystem::path& path,
-                   const std::vector<std::string>& columns = {}, const TableOptions& options = {});
+  TableFunction table_file(const std::string& name, const std::filesystem::path& path,
+                           const std::vector<std::string>& columns = {}, const TableOptions& options = {});
   /// A number for the summary, made of integrals, means, extremes and values.
   Expr output(const std::string& name, const Expr& value);
   /// The unknowns and outputs that must meet the tolerance. By default all must.

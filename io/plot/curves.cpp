@@ -102,6 +102,8 @@ void add_curves(const Scene& scene, std::vector<Panel>& panels) {
   std::vector<Family> families;
   for (std::size_t k = 0; k < std::min(max_modes, scene.modes.size()); ++k)
     trace(scene, k, central_section(scene, {axis}), mode_label(scene, k), families);
+  const std::string place = position_label(model, central_section(scene, {axis}));
+  for (Family& family : families) family.name += place.empty() ? "" : " at " + place;
   for (const Family& family : families)
     panels.push_back(family_panel(family, axis_of(scene, axis),
                                   scene.held.empty() ? observed(model, family.name) : Polyline()));

@@ -192,7 +192,9 @@ std::string Panel::key_svg() const {
                      "\n",
                      left, height_, color_bar_->diverging ? "signed" : "map");
   if (color_bar_->clipped)
-    key += fmt::format(R"(<path d="M{:.1f} 0l6 -9l6 9z" fill="{}" stroke="#666"/><path d="M{:.1f} {:.1f}l6 9l6 -9z" fill="{}" stroke="#666"/>)", left, hex(color_bar_->color_at(1)), left, height_, hex(color_bar_->color_at(0)));
+    key += fmt::format(
+        R"(<path d="M{:.1f} 0l6 -9l6 9z" fill="{}" stroke="#666"/><path d="M{:.1f} {:.1f}l6 9l6 -9z" fill="{}" stroke="#666"/>)",
+        left, hex(color_bar_->color_at(1)), left, height_, hex(color_bar_->color_at(0)));
   for (const auto& [value, label] : color_bar_->ticks(tick_count(height_) + 1)) {
     const double y = height_ * (1 - color_bar_->fraction(value));
     key += fmt::format(R"(<path d="M{:.1f} {:.1f}h4" stroke="#666"/>)", left + 12, y);

@@ -57,10 +57,12 @@ Scale Scale::of_field(std::span<const double> values) {
   const std::size_t tail = sorted.size() / 2000;
   const Scale whole = around(sorted);
   Scale scale = around(std::span(sorted).subspan(tail, sorted.size() - 2 * tail));
-  scale.clipped = scale.hi - scale.lo < 0.4 * (whole.hi - whole.lo) && sorted[tail] < sorted.end()[-1 - static_cast<std::ptrdiff_t>(tail)];
+  scale.clipped = scale.hi - scale.lo < 0.4 * (whole.hi - whole.lo) &&
+                  sorted[tail] < sorted.end()[-1 - static_cast<std::ptrdiff_t>(tail)];
   if (!scale.clipped) scale = whole;
   const double reach = std::max(-scale.lo, scale.hi);
-  return std::min(-scale.lo, scale.hi) > 0.1 * reach ? Scale{-reach, reach, false, scale.clipped, true} : scale;
+  return std::min(-scale.lo, scale.hi) > 0.1 * reach ? Scale{-reach, reach, false, scale.clipped, true}
+                                                     : scale;
 }
 
 Scale Scale::decades_around(std::span<const double> values) {

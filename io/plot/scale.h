@@ -16,8 +16,8 @@ struct Scale {
 
   double lo = 0, hi = 1;
   bool logarithmic = false;
-  bool clipped = false;  ///< Some values lie beyond it.
-bool diverging = false;  ///< Zero is in the middle, and the colours show the sign.
+  bool clipped = false;    ///< Some values lie beyond it.
+  bool diverging = false;  ///< Zero is in the middle, and the colours show the sign.
 
   /// Around the finite values, with `margin` of the range added at each end. Rounding noise on a constant is
   /// not blown up to fill it.

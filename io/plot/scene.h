@@ -32,7 +32,7 @@ struct Scene {
   Quantities regions;          ///< For each named region: 1 inside it, and 0 outside.
   std::map<int, double> held;  ///< By axis, the coordinates that do not vary.
   bool shows_patches = true;
-std::vector<int> space;  ///< The axes that a vector's components lie along.
+  std::vector<int> space;  ///< The axes that a vector's components lie along.
 
   /// Those that vary: of space, then time, then the parameters.
   std::vector<int> free_axes() const;

@@ -51,7 +51,7 @@ class PlotOptions:
 class Summary:
     results: list[tuple[str, float]]
     outputs: list[OutputValue]
-    
+
     status: Literal["converged", "not_converged", "ill_posed", "finished"]
     message: str
     notes: list[str]

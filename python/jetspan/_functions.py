@@ -52,9 +52,13 @@ class Functions:
             try:
                 for name, parameter in parameters.items():
                     if name not in coordinates and parameter.default is parameter.empty:
-                        raise InputError(f"a function takes {name}, but the coordinates are {', '.join(coordinates)}")
+                        raise InputError(
+                            f"a function takes {name}, but the coordinates are {', '.join(coordinates)}"
+                        )
                 columns = zip(coordinates, points.reshape(count, -1).T, strict=True)
-                np.copyto(result, function(**{name: column for name, column in columns if name in parameters}))
+                np.copyto(
+                    result, function(**{name: column for name, column in columns if name in parameters})
+                )
             except Exception as error:
                 raised[:] = raised or [error]
             return result

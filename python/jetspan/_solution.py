@@ -117,7 +117,11 @@ class Solution:
         return self._result.svg(self._plot(expressions, at, deform))
 
     def save_svg(
-        self, path: PathLike, *expressions: str, at: Mapping[str, float] | None = None, deform: str | None = None
+        self,
+        path: PathLike,
+        *expressions: str,
+        at: Mapping[str, float] | None = None,
+        deform: str | None = None,
     ) -> None:
         self._result.save_svg(path, self._plot(expressions, at, deform))
 
@@ -173,7 +177,9 @@ class Solution:
             points = np.stack([array.flat[part] for array in arrays], axis=1).astype(float, copy=False)
             columns, missed = self._result.evaluate(expressions, points, self._mode, self._threads)
             outside += missed
-            results = results or {name: np.empty(count, float if im is None else complex) for name, _, im in columns}
+            results = results or {
+                name: np.empty(count, float if im is None else complex) for name, _, im in columns
+            }
             for name, re, im in columns:
                 results[name].real[part] = re
                 if im is not None:

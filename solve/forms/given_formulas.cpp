@@ -50,7 +50,7 @@ std::vector<double> rounding_errors(const Formula& formula, const std::vector<do
     const Node& step = formula.steps()[k];
     errors[k] = step.op == Op::coordinate ? rounding_of(box, step.index) : DBL_EPSILON * std::abs(values[k]);
     for (int j = 0; j < operand_count(step.op); ++j) {
- if (step.op == Op::lookup && j == 0) continue;  // A handle is exact.
+      if (step.op == Op::lookup && j == 0) continue;  // A handle is exact.
       double change = 0;
       for (const double side : {-1, 1}) {
         std::array operands{values[step.operands[0]], values[step.operands[1]], values[step.operands[2]]};

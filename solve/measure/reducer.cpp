@@ -19,7 +19,8 @@ constexpr double reach = 0.3;
 /// best.
 constexpr int search_points = 5, most_rounds = 48;
 constexpr double kept_share = 0.22;
-/// A point is on a patch's side within the first share of its width. A value there may be off by the second share, and the search then leaves out the third.
+/// A point is on a patch's side within the first share of its width. A value there may be off by the second
+/// share, and the search then leaves out the third.
 constexpr double tip_share = 1e-9, tip_error = 1e-4, tip_length = 0.02;
 
 int degree_of(const Patch& patch) {
@@ -30,6 +31,14 @@ int degree_of(const Patch& patch) {
 }
 
 }  // namespace
+
+double relative_width(const Model& model, const Patch& patch) {
+  double width = 1;
+  for (int axis = 0; axis < model.dimension(); ++axis)
+    if (axis != model.time_axis)
+      width = std::min(width, patch.region.width(axis) / model.domain.bounds().width(axis));
+  return width;
+}
 
 Reducer::Reducer(const Model& model, const Field& field, Graph graph, const Extent& extent, NodeId expression,
                  double accuracy)
@@ -164,8 +173,9 @@ void Reducer::zoom(Cell& cell, double sign, double size) const {
   }
 }
 
-// Where an interface touches a patch's side, it leaves a cusp of no volume, at whose tip a polynomial is hardly bound. The patch across the side
-// knows better, if its value is near enough to be of the same material.
+// Where an interface touches a patch's side, it leaves a cusp of no volume, at whose tip a polynomial is
+// hardly bound. The patch across the side knows better, if its value is near enough to be of the same
+// material.
 void Reducer::search(Cell& cell, double sign, double size) const {
   Cell rest{cell.patch, cell.box};
   zoom(cell, sign, size);
@@ -215,10 +225,7 @@ Reducer::Reading Reducer::extreme(double sign, std::span<const double> at, int t
   Reading result = best.reading;
   result.value *= sign;
   result.size = size;
-  result.width = 1;
-  for (int axis = 0; axis < model_.dimension(); ++axis)
-    result.width =
-        std::min(result.width, best.patch->region.width(axis) / model_.domain.bounds().width(axis));
+  result.width = relative_width(model_, *best.patch);
   return result;
 }
 

@@ -16,6 +16,9 @@ class Reducer {
     double size = 0;            ///< The integral, or the largest, of the absolute value.
     std::vector<double> place;  ///< Of an extreme,
     double width = 0;           ///< and the least width of its patch there, over the domain's.
+    bool is_on_source = false;  ///< It reads a field at its own point source, where that is infinite.
+    bool is_in_corner =
+        false;  ///< It reads a derivative in a re-entrant corner, where that is nearly always infinite.
   };
 
   /// The expression reads no parameter. The model and the field must outlive this.
@@ -43,7 +46,7 @@ class Reducer {
   void integrate(Cell& cell) const;
   void scan(Cell& cell, double sign, int count) const;
   void zoom(Cell& cell, double sign, double size) const;
-void search(Cell& cell, double sign, double size) const;
+  void search(Cell& cell, double sign, double size) const;
 
   const Model& model_;
   const Field& field_;
@@ -52,5 +55,8 @@ void search(Cell& cell, double sign, double size) const;
   ExtentRule rules_;
   Tape tape_;
 };
+
+/// The least of its widths in space, over the domain's.
+double relative_width(const Model& model, const Patch& patch);
 
 }  // namespace jetspan::detail

@@ -50,7 +50,7 @@ TEST_CASE("evaluation on jumps, edges and outside") {
   CHECK(solution.value("integral(u)", {0}) == doctest::Approx(0.75).epsilon(1e-8));
   CHECK(solution.summary().error.value().linf ==
         doctest::Approx(0.5).epsilon(1e-8));  // [exact] is off by that.
-  check_contains(refusal([&] { solution.value("u_n", {0}); }), "normal");
+  CHECK(solution.value("u_n", {0}) == -solution.value("u_x", {0}));
   check_contains(refusal([&] { solution.value("u", {0, 1}); }), "2 numbers");
 }
 
@@ -106,6 +106,13 @@ TEST_CASE("a file of format version 3 opens, with its steps") {
   CHECK(solution.value("u", {0.3, 0.2}) == doctest::Approx(0.09 + 0.2).epsilon(1e-5));
   CHECK(solution.value("u_t", {0.3, 0.9}) == doctest::Approx(0.6).epsilon(1e-5));
   CHECK(solution.value("u_x", {0.3, 0.9}) == doctest::Approx(0.25).epsilon(1e-5));
+}
+
+// u is exp(-t) sin(x), and its integral over x is an output.
+TEST_CASE("a file of format version 4 opens, with its functions of time and its outputs") {
+  const Solution solution = load(fixture("history-version-4"));
+  CHECK(solution.value("u_t", {1, 0.3}) == doctest::Approx(-std::exp(-0.3) * std::sin(1)).epsilon(1e-3));
+  CHECK(solution.summary().outputs.at(0).value == doctest::Approx(2 / std::exp(1)).epsilon(1e-3));
 }
 
 TEST_CASE("a truncated or damaged file is refused with its cause") {

@@ -105,10 +105,10 @@ TEST_CASE("a smooth field with a given divergence converges on an L") {
 }
 
 TEST_CASE("a shock is no blow-up, and only diffusion backwards is called so") {
-  const AutoRun shock =
-      solved("u_t + u*u_x = 0", "'u = 0 on boundary', 'u = -sin(pi*x) at t = 0'", "x = [-1, 1]\nt = [0, 1]");
-  CHECK(shock.summary.status == Status::not_converged);
-  CHECK(shock.says("t = 0.318"));
+  const AutoRun shock = solved("u_t + u*u_x = 0", "'u = 0 on boundary', 'u = -sin(pi*x) at t = 0'",
+                               "x = [-1, 1]\nt = [0, 1]", 0.02);
+  CHECK(shock.summary.status == Status::converged);
+  check_value(shock, {-0.5, 1}, 0.37697, 0.01);
   CHECK_FALSE(shock.says("backwards"));
   CHECK(solved("u_t = -u_xx", "'u = 0 on boundary', 'u = x*(1 - x) at t = 0'", strip).says("backwards"));
 }

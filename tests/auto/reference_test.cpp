@@ -42,9 +42,8 @@ TEST_CASE("the kink in Schrodinger's periodic data does not fool the estimate") 
   CHECK(run.summary.status == Status::converged);
 }
 
-TEST_CASE("the cavity's velocity is right, though its pressure has no L2 norm and never converges") {
-  const AutoRun run(gallery_model("cavity"), {.tolerance = 1e-2});
-  CHECK(run.summary.status == Status::not_converged);
-  CHECK(run.says("error of p"));
+TEST_CASE("the cavity's velocity is right, though its pressure has no L2 norm and is left out") {
+  const AutoRun run(gallery_model("cavity"), {.tolerance = 1e-4});
+  CHECK(run.summary.status == Status::converged);
   CHECK(error_against(run, "cavity-re100") < 1e-3);
 }

@@ -134,8 +134,8 @@ TEST_CASE("a point load is the jump of the highest flux") {
 
 TEST_CASE("what has no single meaning on a plane is refused") {
   const std::pair<const char*, const char*> cases[] = {
-      {"'laplace(u) = delta(x - 0.5)*delta(y - 0.5)'", "another delta"},
-      {"'u_xx = delta(x - 0.5)^2'", "another delta"},
+
+      {"'u_xx = delta(x - 0.5)^2'", "each along another axis"},
       {"'u_xx = k*delta(x - 0.5)'", "no single meaning"},
       {"'k*u_xx + k_x*u_x = 0'", "diff(k*u_x, x)"},
       {"'u_t = delta(x - 0.5)'", "to balance it"},

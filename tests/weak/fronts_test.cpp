@@ -34,12 +34,14 @@ TEST_CASE("a dry front follows Barenblatt's solution") {
 }
 
 TEST_CASE("a sudden start of Couette flow leaves the other unknowns at zero") {
-  const AutoRun run(R"(
+  const AutoRun run(R"toml(
     unknowns = ["u", "v", "p"]
     equations = ["u_t + u*u_x + v*u_y + p_x = laplace(u)", "v_t + u*v_x + v*v_y + p_y = laplace(v)", "u_x + v_y = 0"]
     conditions = ["periodic x", "u = y on boundary", "v = 0 on boundary", "u = v = 0 at t = 0"]
-    domain = { x = [0, 1], y = [0, 1], t = [0, 0.2] })", 1e-3);
-  check_value(run, {0.3, 0.5, 0.2}, 0.5 - 2 / std::numbers::pi * std::exp(-0.2 * std::numbers::pi * std::numbers::pi), 1e-3);
+    domain = { x = [0, 1], y = [0, 1], t = [0, 0.2] })toml",
+                    1e-3);
+  check_value(run, {0.3, 0.5, 0.2},
+              0.5 - 2 / std::numbers::pi * std::exp(-0.2 * std::numbers::pi * std::numbers::pi), 1e-3);
 }
 
 TEST_CASE("tangents through steps find a diffusivity and a start") {

@@ -11,6 +11,9 @@
 namespace jetspan::detail::least_squares {
 namespace {
 
+/// The most that halving the width can divide the blur's error by.
+constexpr double most_fall = 16;
+
 /// The error that the blur leaves in `narrow`, going by its difference from `wide`, which has twice the
 /// width.
 std::vector<double> blur_errors(const Model& model, const Field& narrow, const Field& wide,
@@ -38,6 +41,7 @@ Result solve_with_curved_jump(Context& context, const Model& model, std::vector<
                     std::max(tolerance / policy.blur.tolerance_margin, blur / policy.blur.width_margin));
   if (best.failure && best.failure->status == Status::ill_posed) return best;
   best.errors.assign(model.unknown_count(), INFINITY);
+  double last_change = NAN;
   for (double work = 0; work < policy.blur.most_work && best.estimate() > tolerance &&
                         !context.budget.monitor.should_stop(0.3);) {
     blur /= 2;
@@ -53,6 +57,13 @@ Result solve_with_curved_jump(Context& context, const Model& model, std::vector<
     if (result.failure) break;
     const std::vector<double> changes =
         blur_errors(model, result.modes[0].field, best.modes[0].field, tolerance);
+    // Changes fall steadily with the width. One that does not means that the points have missed a layer, as
+    // they may where an unknown places it.
+    const double change = std::ranges::max(changes);
+    if ((change > tolerance && change > 2 * last_change) ||
+        (last_change > most_fall * std::max(change, tolerance)))
+      break;
+    last_change = change;
     for (std::size_t k = 0; k < changes.size(); ++k) result.errors[k] += changes[k];
     best = std::move(result);
     work = context.budget.work - work_before;
@@ -61,7 +72,8 @@ Result solve_with_curved_jump(Context& context, const Model& model, std::vector<
     best.failure = {
         Status::not_converged,
         fmt::format("the estimated error is {:.1e}, above the tolerance: in {} a material jumps on a curved "
-                    "or slanted surface, and each digit there takes very many patches",
+                    "or slanted surface, or at a value of an unknown, and each digit there takes very many "
+                    "patches. A ramp in place of the jump is cheaper",
                     best.estimate(), quoted(model.curved_flux_jump.value_or(Source{})))};
   return best;
 }
