@@ -147,7 +147,7 @@ class TableReader {
       if (std::ranges::count(wanted_, optional) == 0) wanted_.push_back(optional);
   }
 
-  /// The names on the first line that stands over as many numbers, for a request that has none.
+  /// The names on the first line that stands over numbers in as many cells, for a request that has none.
   std::vector<std::string> own_names(std::string_view contents) const {
     Records lines(contents, ',');
     for (; !lines.at_end() && lines.next_line() <= max_lines_above_header; lines.skip_line())
@@ -158,10 +158,15 @@ class TableReader {
         if (header.cells.size() < 2 || !std::ranges::all_of(header.cells, is_name)) continue;
         Records records(header.body, separator);
         std::vector<Cell> cells;
-        if (!records.next(cells) || (is_units_row(header, cells) && !records.next(cells))) continue;
-        if (std::ranges::count_if(cells, [](const Cell& cell) { return is_number(cell.text); }) !=
-            std::ssize(header.cells))
-          continue;
+        const auto next_has_number = [&] {
+          return records.next(cells) &&
+                 std::ranges::any_of(cells, [](const Cell& cell) { return is_number(cell.text); });
+        };
+        bool has_numbers = next_has_number();
+        if (!has_numbers && cells.size() == header.cells.size())
+          has_numbers = next_has_number();  // After a row of units.
+        while (cells.size() > header.cells.size() && cells.back().text.empty()) cells.pop_back();
+        if (!has_numbers || cells.size() != header.cells.size()) continue;
         std::vector<std::string> names;
         for (const Cell& cell : header.cells) names.emplace_back(without_unit(cell.text));
         return names;

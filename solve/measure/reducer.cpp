@@ -21,7 +21,7 @@ constexpr int search_points = 5, most_rounds = 48;
 constexpr double kept_share = 0.22;
 /// A point is on a patch's side within the first share of its width. A value there may be off by the second
 /// share, and the search then leaves out the third.
-constexpr double tip_share = 1e-9, tip_error = 1e-4, tip_length = 0.02;
+constexpr double tip_share = 1e-4, tip_error = 1e-3, tip_length = 0.02;
 
 int degree_of(const Patch& patch) {
   const auto* stepped = dynamic_cast<const SteppedPolynomials*>(patch.basis.get());
@@ -186,11 +186,13 @@ void Reducer::search(Cell& cell, double sign, double size) const {
     const bool is_low = across[0][axis] < region.center(axis);
     const double side = is_low ? region.lo[axis] : region.hi[axis], width = region.width(axis);
     if (std::abs(across[0][axis] - side) > tip_share * width) continue;
-    across[0][axis] = side + (is_low ? -10 : 10) * model_.rounding(axis);
+    across[0][axis] = side;
+    const double own = sign * values(cell, across)(0, 0);
+    across[0][axis] += (is_low ? -10 : 10) * model_.rounding(axis);
     const Index other = field_.locate(across[0]);
     if (other < 0 || &field_.patches()[other] == cell.patch || !model_.domain.contains(across[0])) continue;
     const Matrix found = values({&field_.patches()[other]}, across);
-    const double excess = cell.reading.value - sign * found(0, 0);
+    const double excess = own - sign * found(0, 0);
     if (found(1, 0) == 0 || !(excess > accuracy_ * size && excess < tip_error * size)) continue;
     cell.reading.value -= excess;
     (is_low ? rest.box.lo : rest.box.hi)[axis] += (is_low ? tip_length : -tip_length) * rest.box.width(axis);

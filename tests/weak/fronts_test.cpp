@@ -61,3 +61,11 @@ TEST_CASE("tangents through steps find a diffusivity and a start") {
   CHECK(run.summary.fitted[0].value == doctest::Approx(1.5).epsilon(1e-4));
   CHECK(run.summary.fitted[1].value == doctest::Approx(0.3).epsilon(1e-4));
 }
+
+TEST_CASE("a start that jumps on a periodic square is resolved from the first instant") {
+  const AutoRun run = solved("u_t = 0.05*laplace(u)",
+                             "'periodic x, y', 'u = if(0.3 < x < 0.6 and 0.2 < y < 0.7, 1, 0) at t = 0'",
+                             "x = [0, 1]\ny = [0, 1]\nt = [0, 1]", 1e-3);
+  // The width of the front is 0.02, and the other sides are far away.
+  check_value(run, {0.31, 0.45, 0.002}, (1 + std::erf(0.5)) / 2, 5e-3);
+}
