@@ -89,8 +89,6 @@ class Pursuit {
       } catch (const ResourceError&) {
         break;
       }
-      fprintf(stderr, "N tol %g est %g %s %s\n", tolerance, next.summary.error_estimate.value_or(0),
-              next.summary.coupling.c_str(), next.summary.message.c_str());  // TRACE
       const bool is_whole = next.summary.status == Status::converged ||
                             (next.summary.status == Status::not_converged && !model.time_axis);
       if (!is_whole || !(next.summary.error_estimate.value_or(INFINITY) <= estimate)) {
@@ -143,11 +141,6 @@ class Pursuit {
   void assess(Outcome& outcome, std::vector<Readings> others) {
     if (outcome.other) others = read(*outcome.other, outcome.summary);
     readings_ = read(outcome.modes[0], outcome.summary);
-    for (size_t k = 0; k < 1; ++k)
-      fprintf(stderr, "R %d est %.1e  %.12g other %.12g at %g %g\n", outcome.summary.patches + 0,
-              outcome.summary.error_estimate.value_or(0), readings_[k][0].value,
-              others.empty() ? 0. : others[k][0].value, readings_[k][0].place[0],
-              readings_[k][0].place[1]);  // TRACE
     excesses_.clear();
     ++rounds_;
     for (std::size_t k = 0; k < readings_.size(); ++k) {

@@ -103,16 +103,18 @@ def all_rows(deepxde_seconds: float, prototype: Path | None) -> list[Row]:
         ngsolve("pigeon", [3, 5, 7, 8, 10], size=1, sides=90),
         ngsolve("two-holes", [3, 5, 8, 11, 14], size=0.3),
         ngsolve("helmholtz-2d-large", [6, 8, 11, 13, 15], cells=9),
-        steps("heat-disk", 1e-9, "order size stages steps", (12, 0.7, 9, 3), (13, 0.7, 8, 6), (14, 0.5, 9, 5)),
+        steps(
+            "heat-disk", 1e-9, "order size stages steps", (12, 0.7, 9, 3), (13, 0.7, 8, 6), (14, 0.5, 9, 5)
+        ),
         steps("laser", 1e-3, "order cells stages steps", (5, 24, 4, 20), (5, 28, 4, 30), (6, 28, 5, 25)),
         steps("wave-pulse", 1e-3, "order cells stages steps", (8, 6, 6, 12), (8, 6, 7, 12), (7, 7, 6, 16)),
         steps(
             "quenched-cube",
-            1e-3,
+            1e-2,
             "order layer stages levels",
-            (8, 0.07, 3, 4),
-            (7, 0.07, 3, 4),
-            (6, 0.06, 3, 4),
+            (6, 0.12, 3, 3),
+            (5, 0.08, 3, 3),
+            (4, 0.06, 2, 3),
         ),
         steps("wake", 1e-2, "order size steps", (4, 0.09, 2500), (3, 0.09, 1600)),
         SolveRow("Fourier", "cahn-hilliard", spectra, None, 1e-3),
