@@ -29,7 +29,7 @@ def cahn_hilliard(modes: int, steps: int) -> Field:
 
     def cube(spectrum: NDArray[Any]) -> NDArray[Any]:
         c = fft.irfft2(spectrum)
-        return fft.rfft2(c * c * c)
+        return np.asarray(fft.rfft2(c * c * c))
 
     start = np.cos(3 * x) * np.cos(4 * y) + (np.cos(4 * x) * np.cos(3 * y)) ** 2
     states = [fft.rfft2(0.05 * (start + np.cos(x - 5 * y) * np.cos(2 * x - y)))]
