@@ -1,6 +1,7 @@
 #include "solve/drivers/weak/vanishing_viscosity.h"
 
 #include <fmt/format.h>
+#include <map>
 
 #include "autodiff/tape.h"
 #include "core/problem/viscosity.h"
