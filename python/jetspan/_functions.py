@@ -30,7 +30,7 @@ class Functions:
     def add_to(self, problem: _core.Problem) -> None:
         coordinates: list[str] = []
         for name, parts in self.by_name.items():
-            problem.callback(name, [self._on_points(part, coordinates) for part in parts])
+            problem.callback(name, [self._on_points(name, part, coordinates) for part in parts])
         if self.by_name:
             coordinates += problem.coordinates
 
@@ -41,9 +41,12 @@ class Functions:
             yield
         finally:
             if self._raised:
-                raise self._raised[0]
+                # Its traceback holds the problem, which holds this list, so it must not stay there.
+                raise self._raised.pop()
 
-    def _on_points(self, function: Function, coordinates: list[str]) -> Callable[[Reals, int], Reals]:
+    def _on_points(
+        self, label: str, function: Function, coordinates: list[str]
+    ) -> Callable[[Reals, int], Reals]:
         parameters = inspect.signature(function).parameters
         raised = self._raised
 
@@ -53,7 +56,7 @@ class Functions:
                 for name, parameter in parameters.items():
                     if name not in coordinates and parameter.default is parameter.empty:
                         raise InputError(
-                            f"a function takes {name}, but the coordinates are {', '.join(coordinates)}"
+                            f"{label} takes {name}, but the coordinates are {', '.join(coordinates)}"
                         )
                 columns = zip(coordinates, points.reshape(count, -1).T, strict=True)
                 np.copyto(

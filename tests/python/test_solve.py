@@ -55,7 +55,7 @@ def test_bad_input_has_the_commands_message(tmp_path):
     [
         ({"equation": ["u_t = 0"]}, {}, "equations"),
         ({"equations": ["u_t = -rat*u"]}, {}, "rate"),
-        ({"define": {"rate": np.sin}}, {}, "define.rate: ufunc"),
+        ({"define": {"rate": {1}}}, {}, "define.rate: set"),
         ({"define": {1: 2}}, {}, "must be a string"),
         ({}, {"tolerence": 1e-3}, "tolerance"),
         ({}, {"tolerance": -1}, "tolerance"),

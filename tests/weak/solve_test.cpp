@@ -133,7 +133,7 @@ TEST_CASE("a channel flows as Poiseuille's, with each usual outlet") {
 TEST_CASE("a pressure without a finite norm does not keep the velocity from its digits") {
   Model model = gallery_model("cavity");
   model.is_waived.clear();
-  const AutoRun run(std::move(model), {.tolerance = 1e-5});
+  const AutoRun run(model, {.tolerance = 1e-5});
   CHECK(run.summary.coupling == "weak");
   CHECK(run.says("tolerance_for = [\"u\", \"v\"]"));
   CHECK(run.at({0.5, 0.5}) == doctest::Approx(-0.20915).epsilon(5e-5));  // At Re = 100.
