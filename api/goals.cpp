@@ -91,7 +91,8 @@ class Pursuit {
       }
       const bool is_whole = next.summary.status == Status::converged ||
                             (next.summary.status == Status::not_converged && !model.time_axis);
-      if (!is_whole || !(next.summary.error_estimate.value_or(INFINITY) <= estimate)) {
+      if (!is_whole ||
+          !(next.summary.error_estimate.value_or(INFINITY) <= std::max(estimate, 100 * rounding))) {
         best_.summary.cut_short = next.summary.cut_short;
         break;
       }

@@ -105,10 +105,10 @@ class ShortCut final : private AdaptiveProblem {
   }
 
   std::optional<double> solve() override {
-    const auto spaces = engine_.resolve_data(parameters_, budget_.options.tolerance, &hidden_starts_);
     // A mesh that is far from the target needs no large space.
     const double most_gain = policy.weak.by_dimension[dimension_ - 1].most_gain, before = indicators_.total();
-    const double expected = answer_.system ? indicator() / most_gain : INFINITY;
+    const double expected = answer_.system ? last_indicator_ / most_gain : INFINITY;
+    const auto spaces = engine_.resolve_data(parameters_, budget_.options.tolerance, &hidden_starts_);
     const double accuracy = std::max(
         target(), std::min(expected / policy.controller.least_step, policy.krylov.telling_indicator));
     const Separated last =
@@ -123,8 +123,10 @@ class ShortCut final : private AdaptiveProblem {
         indicators_.total() < policy.loop.progress * before)
       calibration_ = std::clamp(compare(last, answer_, 1).estimate() / before, policy.weak.least_calibration,
                                 1 / policy.weak.least_calibration);
-    return indicator() <= target() && accuracy > policy.controller.least_step * target() ? solve()
-                                                                                         : indicator();
+    last_indicator_ = indicator();
+    return last_indicator_ <= target() && accuracy > policy.controller.least_step * target()
+               ? solve()
+               : last_indicator_;
   }
 
   double indicator() const {
@@ -256,7 +258,8 @@ class ShortCut final : private AdaptiveProblem {
   Result best_;
   Separated answer_;
   Indicators indicators_;
-  std::vector<double> history_;  ///< Of their total.
+  double last_indicator_ = INFINITY;  ///< On the mesh that those are of.
+  std::vector<double> history_;       ///< Of their total.
 };
 
 }  // namespace
