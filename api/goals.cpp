@@ -69,12 +69,11 @@ class Pursuit {
         peaks_(problem.outputs.size()) {}
 
   Outcome run(const Mode* start) {
-    double tolerance = problem_.waives_unknowns
-                           ? std::max(tolerance_, std::min(loosest, first_slack * tolerance_))
-                           : tolerance_;
     const Model& model = problem_.model;
-    if (model.time_axis || model.eigen || !model.observations.empty())
-      tolerance = std::max(tolerance, std::min(loosest, first_slack * tolerance_));
+    const bool starts_loose =
+        problem_.waives_unknowns || model.time_axis || model.eigen || !model.observations.empty();
+    double tolerance =
+        starts_loose ? std::max(tolerance_, std::min(loosest, first_slack * tolerance_)) : tolerance_;
     best_ = solve_(tolerance, start);
     assess(best_, {});
     for (int idle = 0;
