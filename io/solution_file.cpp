@@ -16,7 +16,7 @@ namespace jetspan::detail {
 namespace {
 
 constexpr std::string_view magic = "JETSPAN\n";
-constexpr std::uint64_t format_version = 4;
+constexpr std::uint64_t format_version = 5;
 constexpr std::size_t header_bytes = 32;
 constexpr int most_time_degree = 100;
 
@@ -42,6 +42,7 @@ struct StoredBasis {
   std::vector<StoredPiece> pieces;           ///< Of a weak patch.
   /// Of a basis through time: the earlier basis that it has in space, and its degree over one step.
   std::optional<std::array<int, 2>> step;
+  std::string layer;  ///< Its name among `layers`, if it is one.
 };
 struct StoredPatch {
   Box region;
@@ -99,6 +100,7 @@ void transfer(Stream& stream, Stored& stored, std::uint64_t version) {
       stream(record.degree, record.origin, record.frame, record.steps, piece.witness);
     });
     if (version > 2) stream.maybe(basis.step, [&](auto& step) { stream(step[0], step[1]); });
+    if (version > 4) stream(basis.layer);
   });
   if (version > 3) {
     stream(stored.knots, stored.history_degree, stored.history);
@@ -119,7 +121,30 @@ std::vector<double> numbers_of(const Matrix& matrix) {
   return {matrix.values().begin(), matrix.values().end()};
 }
 
+/// A kind of basis that is stored as a name and a list of numbers.
+struct Layer {
+  std::string_view name;
+  /// Nothing if the basis is of another kind.
+  std::optional<std::vector<double>> (*store)(const Basis&);
+  /// Throws InputError.
+  std::shared_ptr<const Basis> (*restore)(const Model&, const std::vector<double>&);
+};
+
+template <class Kind>
+std::optional<std::vector<double>> numbers_if(const Basis& basis) {
+  const auto* own = dynamic_cast<const Kind*>(&basis);
+  return own != nullptr ? std::optional(own->numbers()) : std::nullopt;
+}
+
+const std::vector<Layer>& layers() {
+  static const std::vector<Layer> all{};
+  return all;
+}
+
 StoredBasis store(const Basis& basis) {
+  for (const Layer& layer : layers())
+    if (auto numbers = layer.store(basis))
+      return {.numbers = std::move(*numbers), .layer = std::string(layer.name)};
   if (const auto* network = dynamic_cast<const Network*>(&basis))
     return {network->architecture(), network->parameters()};
   if (const auto* waves = dynamic_cast<const Waves*>(&basis))
@@ -194,6 +219,9 @@ class Restorer {
   std::shared_ptr<const Basis> basis(int index, const Box& region) {
     StoredBasis& stored = stored_[index];
     if (stored.step) return stepped(*stored.step, region);
+    for (const Layer& layer : layers())
+      if (layer.name == stored.layer) return layer.restore(model_, stored.numbers);
+    require(stored.layer.empty(), "a basis is of an unknown kind");
     if (stored.architecture) {
       require(stored.architecture->inputs == model_.dimension(), "a network does not fit the coordinates");
       return std::make_shared<Network>(std::move(*stored.architecture), std::move(stored.numbers));

@@ -40,6 +40,9 @@ class Basis {
   /// A rule for integrals of products of the functions, if they know a better one than the domain does.
   virtual std::optional<Points> rule() const { return std::nullopt; }
 
+  /// Boxes that tile a patch's, on each of which a polynomial of moderate degree comes near the functions.
+  virtual std::vector<Box> smooth_cells(const Box& region) const { return {region}; }
+
   /// The functions may be smooth only on each of several pieces of the box.
   virtual int piece_count() const { return 1; }
   virtual int piece_at(std::span<const double> /*point*/) const { return 0; }

@@ -11,6 +11,8 @@ namespace jetspan::detail {
 struct Attempt {
   Result result;
   std::vector<FittedConstant> fitted;  ///< To data.
+  /// For the summary, if it is neither polynomials nor the sine layer. Its coupling is least squares.
+  std::string basis;
 };
 
 /// The starting value of each of the model's parameters.

@@ -103,7 +103,8 @@ Outcome solve_auto(const Model& model, const Options& options, Device& device, M
                     monitor.was_cancelled() ? "the solve was interrupted" : "the time limit was reached"));
   }
   const Result& result = attempt.result;
-  const bool is_weak = dynamic_cast<const Waves*>(result.modes[0].field.patches()[0].basis.get()) == nullptr;
+  const bool is_weak = attempt.basis.empty() &&
+                       dynamic_cast<const Waves*>(result.modes[0].field.patches()[0].basis.get()) == nullptr;
   Summary summary{.status = result.failure ? result.failure->status : Status::converged,
                   .message = result.failure ? result.failure->message : "",
                   .error_estimate = result.estimate(),
@@ -111,7 +112,9 @@ Outcome solve_auto(const Model& model, const Options& options, Device& device, M
                   .fitted = std::move(attempt.fitted),
                   .patches = static_cast<int>(result.modes[0].field.patches().size()),
                   .cut_short = result.failure && monitor.should_stop(),
-                  .basis = is_weak ? "polynomials" : "sine layer",
+                  .basis = !attempt.basis.empty() ? attempt.basis
+                           : is_weak              ? "polynomials"
+                                                  : "sine layer",
                   .coupling = is_weak ? "weak" : "least squares"};
   // A constant that conditions fix has no statistical error, only that of the solve.
   const bool has_statistics = !summary.fitted.empty();
