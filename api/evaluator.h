@@ -25,7 +25,7 @@ class Evaluator {
   /// The real and imaginary parts of each component. Throws InputError if it cannot be evaluated.
   std::vector<std::pair<Value, std::string>> translate(const Expr& expression, bool has_callbacks);
   /// One bit for each coordinate that a node varies with.
-  std::uint32_t dependence(NodeId node) { return scope_.dependence(node); }
+  Axes dependence(NodeId node) { return scope_.dependence(node); }
   const Graph& graph() const { return scope_.graph(); }
   Graph& graph() { return scope_.graph(); }
 

@@ -42,7 +42,7 @@ std::vector<Readings> read_outputs(const Compiled& problem, const Mode& mode, in
   const Box& bounds = problem.model.domain.bounds();
   std::vector<Readings> all;
   for (const Output& output : problem.outputs) {
-    const std::uint32_t axes = evaluator.dependence(output.node);
+    const Axes axes = evaluator.dependence(output.node);
     Readings& readings = all.emplace_back();
     for (int k = 0; k < (axes == 0 ? 1 : function_points); ++k) {
       std::vector<double> at = bounds.hi;

@@ -114,9 +114,9 @@ std::vector<detail::Panel> output_curves(const detail::Solved& solved, int threa
   detail::Evaluator evaluator(problem, solved.outcome.modes[0], detail::checked_threads(threads), 0, 1e-3);
   std::vector<detail::Panel> panels;
   for (const detail::Output& output : problem.outputs) {
-    const std::uint32_t axes = evaluator.dependence(output.node);
-    if (!std::has_single_bit(axes)) continue;
-    const int axis = std::countr_zero(axes);
+    const detail::Axes axes = evaluator.dependence(output.node);
+    if (detail::axis_count(axes) != 1) continue;
+    const int axis = detail::first_axis(axes);
     detail::Series curve;
     std::vector<double> at = bounds.hi;
     for (int step = 0; step <= steps; ++step) {

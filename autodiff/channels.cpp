@@ -1,7 +1,6 @@
 #include "autodiff/channels.h"
 
 #include <algorithm>
-#include <bit>
 #include <cassert>
 #include <map>
 #include <set>
@@ -17,10 +16,14 @@ std::vector<int> axes_of(MultiIndex derivative) {
   return axes;
 }
 
-std::uint32_t mask_of(MultiIndex derivative) {
-  std::uint32_t mask = 0;
-  for (const int axis : axes_of(derivative)) mask |= 1U << axis;
+Axes mask_of(MultiIndex derivative) {
+  Axes mask = 0;
+  for (const int axis : axes_of(derivative)) mask |= only_axis(axis);
   return mask;
+}
+
+Channel channel_of(int order, Axes axes) {
+  return {order, static_cast<std::uint64_t>(axes), static_cast<std::uint64_t>(axes >> 64)};
 }
 
 void insert_with_parts(MultiIndex derivative, std::set<MultiIndex>& closed) {
@@ -52,30 +55,29 @@ std::vector<std::vector<MultiIndex>> partitions(MultiIndex derivative) {
 
 }  // namespace
 
-Channels::Channels(std::span<const MultiIndex> wanted, std::uint32_t laplacian_axes) {
+Channels::Channels(std::span<const MultiIndex> wanted, Axes laplacian_axes) {
   std::set<MultiIndex> closed{MultiIndex()};
   for (const MultiIndex derivative : wanted) insert_with_parts(derivative, closed);
   for (int axis = 0; axis < max_dimensions; ++axis)
     if ((laplacian_axes >> axis & 1U) != 0) closed.insert(MultiIndex().plus(axis));
 
-  std::uint32_t second_axes = laplacian_axes;
+  Axes second_axes = laplacian_axes;
   for (const MultiIndex derivative : closed)
     if (derivative.order() == 2) second_axes |= mask_of(derivative);
 
   // The order that `UnrolledJet` expects.
   const auto rank = [&](MultiIndex derivative) {
-    const std::uint32_t mask = mask_of(derivative);
-    return std::tuple(derivative.order(), (mask & second_axes) == 0, std::popcount(mask),
-                      axes_of(derivative));
+    const Axes mask = mask_of(derivative);
+    return std::tuple(derivative.order(), (mask & second_axes) == 0, axis_count(mask), axes_of(derivative));
   };
   derivatives_.assign(closed.begin(), closed.end());
   std::sort(derivatives_.begin(), derivatives_.end(),
             [&](MultiIndex a, MultiIndex b) { return rank(a) < rank(b); });
 
   for (const MultiIndex derivative : derivatives_) {
-    const std::uint32_t mask = mask_of(derivative);
+    const Axes mask = mask_of(derivative);
     order_ = derivative.order();
-    channels_.push_back({order_, order_ <= 2 && std::has_single_bit(mask) ? mask : 0});
+    channels_.push_back(channel_of(order_, order_ <= 2 && axis_count(mask) == 1 ? mask : 0));
     if (order_ > 0) add_terms(size() - 1);
   }
   if (laplacian_axes != 0) add_laplacian(laplacian_axes);
@@ -107,9 +109,9 @@ void Channels::add_terms(int channel) {
   }
 }
 
-void Channels::add_laplacian(std::uint32_t axes) {
+void Channels::add_laplacian(Axes axes) {
   const int channel = size();
-  channels_.push_back({2, axes});
+  channels_.push_back(channel_of(2, axes));
   order_ = std::max(order_, 2);
   for (int axis = 0; axis < max_dimensions; ++axis) {
     if ((axes >> axis & 1U) == 0) continue;
@@ -119,14 +121,16 @@ void Channels::add_laplacian(std::uint32_t axes) {
   terms_.push_back({channel, 1, {channel}});
 }
 
-JetShape Channels::find_shape(std::uint32_t second_axes, std::uint32_t laplacian_axes) const {
+JetShape Channels::find_shape(Axes second_axes, Axes laplacian_axes) const {
   if (order_ > 2) return {};
   const auto count = [&](auto test) {
     return static_cast<int>(std::count_if(channels_.begin(), channels_.end(), test));
   };
   const int first = count([](const Channel& channel) { return channel.order == 1; });
-  const int mixed = count([](const Channel& channel) { return channel.order == 2 && channel.axes == 0; });
-  const int unmixed = size() - 1 - first - mixed, second = std::popcount(second_axes);
+  const int mixed = count([](const Channel& channel) {
+    return channel.order == 2 && (channel.low_axes | channel.high_axes) == 0;
+  });
+  const int unmixed = size() - 1 - first - mixed, second = axis_count(second_axes);
   if (laplacian_axes != 0)
     return mixed + unmixed == 1 ? JetShape{first, second, SecondOrder::summed} : JetShape{};
   if (mixed == 0) return {first, second, SecondOrder::pure};

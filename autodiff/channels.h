@@ -14,7 +14,7 @@ class Channels {
   /// The value alone.
   Channels() : Channels({}, 0) {}
   /// `laplacian_axes` has a bit for each axis of a Laplacian: none, or at least two.
-  explicit Channels(std::span<const MultiIndex> wanted, std::uint32_t laplacian_axes = 0);
+  explicit Channels(std::span<const MultiIndex> wanted, Axes laplacian_axes = 0);
 
   int size() const { return static_cast<int>(channels_.size()); }
   int order() const { return order_; }
@@ -29,8 +29,8 @@ class Channels {
 
  private:
   void add_terms(int channel);
-  void add_laplacian(std::uint32_t axes);
-  JetShape find_shape(std::uint32_t second_axes, std::uint32_t laplacian_axes) const;
+  void add_laplacian(Axes axes);
+  JetShape find_shape(Axes second_axes, Axes laplacian_axes) const;
 
   std::vector<MultiIndex> derivatives_;
   std::vector<Channel> channels_;

@@ -28,8 +28,12 @@ struct Derivatives {
 struct Channel {
   int order = 0;
   /// One bit for each axis: that of a first derivative, or those whose pure second derivatives are summed.
-  /// 0 for every other channel.
-  std::uint32_t axes = 0;
+  /// 0 for every other channel. These are the halves of an `Axes`, which a device's arrays would not align.
+  std::uint64_t low_axes = 0, high_axes = 0;
+
+  JETSPAN_HOST_DEVICE bool has(int axis) const {
+    return ((axis < 64 ? low_axes : high_axes) >> axis % 64 & 1U) != 0;
+  }
 };
 
 struct JetTerm {

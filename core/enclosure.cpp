@@ -124,6 +124,16 @@ struct Affine {
       : middle(0.5 * (range.lo + range.hi)), slack(range.width() / 2), dimension(count) {
     std::fill_n(slopes.begin(), dimension, 0.0);
   }
+  // Only the slopes in use are copied.
+  Affine(const Affine& other) { *this = other; }
+  Affine& operator=(const Affine& other) {
+    if (this == &other) return *this;
+    middle = other.middle;
+    slack = other.slack;
+    dimension = other.dimension;
+    std::copy_n(other.slopes.begin(), dimension, slopes.begin());
+    return *this;
+  }
 
   double radius() const {
     double sum = slack;

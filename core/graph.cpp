@@ -56,8 +56,8 @@ NodeId Graph::intern(const Node& node) {
             .parameters = node.op == Op::parameter,
             .normals = node.op == Op::normal,
             .callbacks = node.op == Op::callback};
-  if (node.op == Op::coordinate) uses.axes = 1U << node.index;
-  if (node.op == Op::callback) uses.axes = (1U << max_dimensions) - 1;
+  if (node.op == Op::coordinate) uses.axes = only_axis(node.index);
+  if (node.op == Op::callback) uses.axes = axes_below(max_dimensions);
   for (int k = 0; k < operand_count(node.op); ++k) {
     const Uses& operand = uses_[node.operands[k]];
     uses.axes |= operand.axes;

@@ -31,7 +31,7 @@ struct Node {
 
 /// What an expression reads.
 struct Uses {
-  std::uint32_t axes = 0;  ///< One bit for each coordinate that it names. A callback names them all.
+  Axes axes = 0;  ///< One bit for each coordinate that it names. A callback names them all.
   bool fields = false, parameters = false, normals = false, callbacks = false;
 
   /// Whether it is a known formula of the coordinates alone.
@@ -116,7 +116,7 @@ class Graph {
   std::vector<Callback> callbacks_;
   std::unordered_set<NodeId> seams_;
   std::vector<std::shared_ptr<const void>> kept_;
-  std::array<Memo, max_dimensions> derivatives_;
+  std::unordered_map<int, Memo> derivatives_;  ///< By axis.
 };
 
 /// For each node of `graph`: 0 if it reads no variable, 1 if it is affine in them, otherwise 2.

@@ -21,7 +21,8 @@ NodeId Graph::derivative(NodeId root, int axis) {
       throw InputError(
           "this differentiates a callback; supply its gradient, which serves for first derivatives");
     if (leaf.op != Op::field) return constant(leaf.op == Op::coordinate && leaf.index == axis ? 1 : 0);
-    if (leaf.derivative[axis] == 15) throw InputError("derivatives are taken up to order 4");
+    if (leaf.derivative.order() == MultiIndex::capacity)
+      throw InputError("derivatives are taken up to order 4");
     return field({leaf.index, leaf.derivative.plus(axis)});
   });
 }

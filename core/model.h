@@ -41,7 +41,7 @@ struct Extent {
   NodeId surface = no_node;        ///< The test of a region, if the place is that region's surface.
   NodeId test = no_node;
   std::vector<Locus::Fixed> fixed;
-  std::uint32_t rest = 0;  ///< One bit for each coordinate that the result is a function of.
+  Axes rest = 0;  ///< One bit for each coordinate that the result is a function of.
   bool is_surface() const { return on_boundary || surface != no_node; }
 };
 

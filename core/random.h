@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <iterator>
 
 namespace jetspan::detail {
 
@@ -26,10 +27,12 @@ class Random {
   std::uint64_t state_;
 };
 
-/// Coordinate `axis` (below 24) of point `index` of the Halton sequence, in [0, 1).
+/// Coordinate `axis` of point `index` of the Halton sequence, in [0, 1). Larger bases than these would put
+/// successive points on lines, so later axes are random.
 inline double halton(std::uint64_t index, int axis) {
   static constexpr unsigned primes[] = {2,  3,  5,  7,  11, 13, 17, 19, 23, 29, 31, 37,
                                         41, 43, 47, 53, 59, 61, 67, 71, 73, 79, 83, 89};
+  if (axis >= static_cast<int>(std::size(primes))) return Random(index, axis).uniform();
   const unsigned base = primes[axis];
   double value = 0;
   for (double digit = 1.0 / base; index > 0; index /= base, digit /= base)

@@ -1,6 +1,5 @@
 #include "core/switches.h"
 
-#include <bit>
 #include <optional>
 #include <set>
 
@@ -98,7 +97,7 @@ std::vector<NodeId> level_functions(Graph& graph, NodeId function) {
     pending.pop_back();
     if (graph.is_constant(next.function) || !std::isfinite(next.level) || !seen.insert(next).second) continue;
     const Uses uses = graph.uses(next.function);
-    const bool planar = uses.is_formula() && std::popcount(uses.axes) <= 1;
+    const bool planar = uses.is_formula() && axis_count(uses.axes) <= 1;
     if (const auto simpler = planar ? std::nullopt : peel(graph, next.function, next.level))
       pending.insert(pending.end(), simpler->begin(), simpler->end());
     else

@@ -1,7 +1,6 @@
 #include "device/block.h"
 
 #include <algorithm>
-#include <bit>
 #include <unordered_map>
 
 namespace jetspan::detail {
@@ -21,7 +20,7 @@ bool branches_on_second_order(const Graph& graph, std::span<const NodeId> output
 
 /// The largest set of axes, at least two, whose pure second derivatives enter only through their sum. That is
 /// so when every output has the same partial derivative with respect to each of them.
-std::uint32_t find_laplacian(Graph& graph, std::span<const NodeId> outputs) {
+Axes find_laplacian(Graph& graph, std::span<const NodeId> outputs) {
   const std::vector<Slot> slots = graph.slots(outputs);
   if (std::any_of(slots.begin(), slots.end(), [](const Slot& slot) { return slot.derivative.order() > 2; }) ||
       branches_on_second_order(graph, outputs))
@@ -35,12 +34,12 @@ std::uint32_t find_laplacian(Graph& graph, std::span<const NodeId> outputs) {
       for (const NodeId output : outputs) partials[axis].push_back(graph.partial(output, graph.field(slot)));
     }
   }
-  std::uint32_t best = 0;
+  Axes best = 0;
   for (const std::vector<NodeId>& candidate : partials) {
-    std::uint32_t axes = 0;
+    Axes axes = 0;
     for (int axis = 0; axis < max_dimensions; ++axis)
-      if (!candidate.empty() && partials[axis] == candidate) axes |= 1U << axis;
-    if (std::popcount(axes) > std::max(1, std::popcount(best))) best = axes;
+      if (!candidate.empty() && partials[axis] == candidate) axes |= only_axis(axis);
+    if (axis_count(axes) > std::max(1, axis_count(best))) best = axes;
   }
   return best;
 }
@@ -49,7 +48,7 @@ std::uint32_t find_laplacian(Graph& graph, std::span<const NodeId> outputs) {
 
 JetFormula::JetFormula(Graph graph, std::vector<NodeId> outputs) {
   // The second derivative along the Laplacian's first axis stands for the sum, and the others become zero.
-  const std::uint32_t laplacian_axes = find_laplacian(graph, outputs);
+  const Axes laplacian_axes = find_laplacian(graph, outputs);
   const auto is_summed = [&](const Slot& slot) {
     for (int axis = 0; axis < max_dimensions; ++axis)
       if ((laplacian_axes >> axis & 1U) != 0 && slot.derivative[axis] == 2) return true;
@@ -57,7 +56,7 @@ JetFormula::JetFormula(Graph graph, std::vector<NodeId> outputs) {
   };
   std::unordered_map<NodeId, NodeId> zeros;
   for (const Slot& slot : graph.slots(outputs))
-    if (is_summed(slot) && slot.derivative[std::countr_zero(laplacian_axes)] != 2)
+    if (is_summed(slot) && slot.derivative[first_axis(laplacian_axes)] != 2)
       zeros[graph.field(slot)] = graph.constant(0);
   if (!zeros.empty())
     for (NodeId& output : outputs) output = graph.substitute(output, zeros);

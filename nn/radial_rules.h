@@ -67,7 +67,7 @@ JETSPAN_HOST_DEVICE inline double squared_distance(const RadialSite& site, Chann
     const double offset = site.input[axis] - site.center[axis], scale = site.scale[axis];
     if (channel.order == 0) {
       sum += offset * offset;
-    } else if ((channel.axes >> axis & 1U) != 0) {
+    } else if (channel.has(axis)) {
       sum += 2 * scale * (channel.order == 1 ? offset : scale);
     }
   }
@@ -89,9 +89,7 @@ JETSPAN_HOST_DEVICE inline double radial_shape_slope(const RadialSite& site, Cha
 /// The derivative of that channel with respect to one coordinate of the centre.
 JETSPAN_HOST_DEVICE inline double radial_center_slope(const RadialSite& site, Channel channel, int axis) {
   if (channel.order == 0) return -2 * site.coefficients.alpha * (site.input[axis] - site.center[axis]);
-  return channel.order == 1 && (channel.axes >> axis & 1U) != 0
-             ? -2 * site.coefficients.alpha * site.scale[axis]
-             : 0;
+  return channel.order == 1 && channel.has(axis) ? -2 * site.coefficients.alpha * site.scale[axis] : 0;
 }
 
 }  // namespace jetspan::detail

@@ -99,7 +99,7 @@ MatrixView Tile::input_jets() {
   for (int c = 1; c < channels_->size(); ++c) {
     const Channel channel = channels_->channels()[c];
     for (int axis = 0; axis < inputs_.cols; ++axis) {
-      const double slope = channel.order == 1 && channel.axes == 1U << axis ? network_.map().scale[axis] : 0;
+      const double slope = channel.order == 1 && channel.has(axis) ? network_.map().scale[axis] : 0;
       for (Index point = 0; point < count_; ++point) inputs_(c * count_ + point, axis) = slope;
     }
   }

@@ -98,7 +98,7 @@ void Arrangement::add_level_surfaces(Graph& graph, std::span<const NodeId> switc
     if (!is_jump(node.op) && !std::ranges::binary_search(switches, id)) continue;
     const NodeId a = node.operands[0], b = node.operands[1];
     for (const NodeId function : level_functions(graph, b == no_node ? a : graph.make(Op::subtract, a, b))) {
-      if (std::popcount(graph.uses(function).axes) < 2 || !functions_.insert(function).second) continue;
+      if (axis_count(graph.uses(function).axes) < 2 || !functions_.insert(function).second) continue;
       surfaces_.emplace_back(level_surface(graph, function, bounds_))->role = role;
     }
   }

@@ -64,17 +64,17 @@ ExtentRule::ExtentRule(const Model& model, bool with_materials, const Graph& gra
 void ExtentRule::add_switches(const Graph& from, std::vector<NodeId> roots, Model& section) {
   Graph graph = from;
   std::erase(roots, no_node);
-  unsigned swept = 0;
-  for (const int axis : axes_) swept |= 1U << axis;
+  Axes swept = 0;
+  for (const int axis : axes_) swept |= only_axis(axis);
   RootFinder finder;
   for (const NodeId id : graph.reachable(roots)) {
     const Node node = graph[id];
     if (!is_switch(node.op) || !graph.uses(id).is_formula()) continue;
     const auto [a, b, c] = node.operands;
     for (const NodeId function : level_functions(graph, b == no_node ? a : graph.make(Op::subtract, a, b)))
-      if (const unsigned axes = graph.uses(function).axes; std::popcount(axes) == 1)
-        for (const double root : finder.find(graph, function, bounds_, std::countr_zero(axes)))
-          planes_[std::countr_zero(axes)].push_back(root);
+      if (const Axes axes = graph.uses(function).axes; axis_count(axes) == 1)
+        for (const double root : finder.find(graph, function, bounds_, first_axis(axes)))
+          planes_[first_axis(axes)].push_back(root);
     if ((graph.uses(id).axes & ~swept) == 0 && section.flux_form)
       section.flux_form->divisions.push_back(copy_onto(section.graph, graph, id, axes_));
   }

@@ -17,7 +17,7 @@ class LevelSurface final : public Surface {
   LevelSurface(const Graph& graph, const std::array<NodeId, 4>& nodes, const Brick& box)
       : value_(graph, nodes[0]), jet_(graph, nodes) {
     bounds = core = box;
-    axes = graph.uses(nodes[0]).axes;
+    axes = static_cast<unsigned>(graph.uses(nodes[0]).axes);
     rounding = std::max({box.rounding(0), box.rounding(1), box.rounding(2)});
   }
 

@@ -119,8 +119,8 @@ Points sample(std::vector<Stratum> strata, int coordinates, Index count, Index l
 std::vector<Box> blocks_of(const Model& model, const Locus& locus) {
   constexpr std::size_t max_blocks = 4096;
   std::vector<Box> blocks{model.domain.bounds()};
-  std::uint32_t axes = locus.where == no_node ? 0 : model.graph.uses(locus.where).axes;
-  for (const Locus::Fixed& fixed : locus.fixed) axes &= ~(1U << fixed.axis);
+  Axes axes = locus.where == no_node ? 0 : model.graph.uses(locus.where).axes;
+  for (const Locus::Fixed& fixed : locus.fixed) axes &= ~only_axis(fixed.axis);
   for (const Break& plane : model.breaks)
     for (std::size_t i = 0, count = blocks.size();
          (axes >> plane.axis & 1U) && i < count && count < max_blocks; ++i) {

@@ -28,6 +28,7 @@ std::optional<Box> shrink_outside(const Body& body, const Box& box, double toler
       if (std::abs(*face - wall.position) <= tolerance) *face = wall.position;
 
   const std::vector<int> axes = free_axes(box);
+  if (axes.size() > 16) return box;  // Its edges are too many to follow.
   std::vector<double> corner = snapped.lo;
   Box rest = box;
   for (std::size_t along = 0; along < axes.size(); ++along) {

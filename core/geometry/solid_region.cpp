@@ -51,9 +51,10 @@ class SolidRegion final : public Region {
   bool contains(Point point, Point slack) const override {
     if (holds(point)) return true;
     std::vector<double> probe(point.size());
-    for (unsigned corner = 0; corner < 1U << point.size(); ++corner) {
+    constexpr std::size_t free_signs = 10;  // Later axes repeat them, or the corners would be too many.
+    for (unsigned corner = 0; corner < 1U << std::min(point.size(), free_signs); ++corner) {
       for (std::size_t axis = 0; axis < point.size(); ++axis)
-        probe[axis] = point[axis] + (corner >> axis & 1U ? slack[axis] : -slack[axis]);
+        probe[axis] = point[axis] + (corner >> axis % free_signs & 1U ? slack[axis] : -slack[axis]);
       if (holds(probe)) return true;
     }
     return false;

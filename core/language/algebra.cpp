@@ -1,6 +1,5 @@
 #include "core/language/algebra.h"
 
-#include <bit>
 #include <cmath>
 
 #include "jetspan/errors.h"
@@ -20,9 +19,8 @@ NodeId planar_divisor(Graph& graph, NodeId id) {
     return planar_divisor(graph, a);
   if (node.op == Op::multiply && graph.is_constant(a)) return planar_divisor(graph, b);
   const NodeId divisor = node.op == Op::tan ? graph.make(Op::cos, a) : node.op == Op::divide ? b : no_node;
-  return divisor != no_node && graph.uses(id).is_formula() && std::popcount(graph.uses(id).axes) == 1
-             ? divisor
-             : no_node;
+  return divisor != no_node && graph.uses(id).is_formula() && axis_count(graph.uses(id).axes) == 1 ? divisor
+                                                                                                   : no_node;
 }
 
 /// The arctangent jumps where its argument has a pole. Since it is odd, it can show that as a test.

@@ -54,8 +54,8 @@ struct Traits {
   int nesting = 0;  ///< Of derivatives.
   int order = 0;    ///< The highest of any derivative of an unknown.
   bool delta = false, mean = false, jump = false;
-  std::uint32_t rest = 0;  ///< The coordinates that its reductions are functions of.
-  bool switches = false;   ///< A test, sign, abs, min or max.
+  Axes rest = 0;          ///< The coordinates that its reductions are functions of.
+  bool switches = false;  ///< A test, sign, abs, min or max.
 };
 
 /// A byte of a parsed text.
@@ -131,7 +131,7 @@ class Scope {
   const std::vector<TableUse>& table_uses() const { return table_uses_; }
   const std::vector<int>& space() const { return space_; }
   /// One bit for each coordinate that an expression varies with.
-  std::uint32_t dependence(NodeId id);
+  Axes dependence(NodeId id);
   const Marker& marker(int index) const { return markers_[index]; }
   int marker_count() const { return static_cast<int>(markers_.size()); }
 

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <bit>
 #include <numbers>
 
 #include "core/language/limits.h"
@@ -217,13 +216,12 @@ Value Scope::call_diff(const std::vector<Value>& arguments) {
 Value Scope::call_delta(Value argument) {
   const NodeId position = expand(argument.re);
   const Uses uses = graph().uses(position);
-  const std::uint32_t axes = uses.axes & ((1U << coordinates_.size()) - 1);
-  if (!algebra_.is_real(argument) || uses.fields || uses.parameters || uses.normals ||
-      std::popcount(axes) != 1)
+  const Axes axes = uses.axes & axes_below(coordinates_.size());
+  if (!algebra_.is_real(argument) || uses.fields || uses.parameters || uses.normals || axis_count(axes) != 1)
     throw InputError(
         "delta takes a given function of one coordinate, such as delta(x - 0.5); for a load that moves or "
         "is not on a plane, use a narrow bump such as exp(-(d/w)^2)/(w*sqrt(pi))");
-  return algebra_.real(add_marker({Marker::Kind::delta, position, std::countr_zero(axes)},
+  return algebra_.real(add_marker({Marker::Kind::delta, position, first_axis(axes)},
                                   {.expansion = graph().constant(0), .delta = true}));
 }
 

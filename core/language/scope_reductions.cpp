@@ -24,10 +24,10 @@ bool Scope::is_of_domain(const std::string& part) const {
   return part == "boundary" || std::ranges::count(domain_shapes_, part.substr(0, part.find('.'))) > 0;
 }
 
-std::uint32_t Scope::dependence(NodeId id) {
+Axes Scope::dependence(NodeId id) {
   const Traits own = traits(id);
   const Uses uses = graph().uses(own.expansion);
-  return (uses.fields || uses.normals ? ~0U : uses.axes | own.rest) & ((1U << coordinates_.size()) - 1);
+  return (uses.fields || uses.normals ? ~Axes{0} : uses.axes | own.rest) & axes_below(coordinates_.size());
 }
 
 // The rest is first every coordinate that is not named.
@@ -35,16 +35,16 @@ Extent Scope::extent_of(const SyntaxNode& node, const std::vector<Value>& operan
   const PlaceSyntax place = node.place ? *node.place : PlaceSyntax();
   const std::size_t arguments = operands.size() - place.at.size() - place.tests;
   Extent extent;
-  std::uint32_t named = 0, fixed = 0;
+  Axes named = 0, fixed = 0;
   for (const Value& coordinate : std::span(operands).subspan(1, arguments - 1)) {
     if (coordinate.array || graph()[coordinate.re].op != Op::coordinate)
       throw InputError(fmt::format("the later arguments of {0} name coordinates, as in {0}(a, {1})",
                                    node.name, coordinates_[0]));
-    named |= 1U << graph()[coordinate.re].index;
+    named |= only_axis(graph()[coordinate.re].index);
   }
   for (const PlaceName& part : place.on) {
     if (const auto axis = axis_of(part.name)) {
-      named |= 1U << *axis;
+      named |= only_axis(*axis);
     } else if (is_of_domain(part.name)) {
       extent.on_boundary = true;
       extent.parts.push_back(part.name);
@@ -63,7 +63,7 @@ Extent Scope::extent_of(const SyntaxNode& node, const std::vector<Value>& operan
       fail(at, fmt::format("'{}' is no coordinate{}", place.at[k].name,
                            suggestion_or_list(place.at[k].name, coordinates_, "the coordinates are")));
     if (((fixed | named) >> *axis & 1U) != 0) fail(at, fmt::format("{} is named twice", place.at[k].name));
-    fixed |= 1U << *axis;
+    fixed |= only_axis(*axis);
     extent.fixed.push_back({*axis, number(operands[arguments + k], at)});
   }
   for (const Value& test : std::span(operands).last(place.tests)) {
@@ -73,7 +73,7 @@ Extent Scope::extent_of(const SyntaxNode& node, const std::vector<Value>& operan
   }
   if (node.name == "value" && (named != 0 || extent.is_surface() || extent.fixed.empty()))
     throw InputError(fmt::format("value takes a point, as in value(u at {} = 0)", coordinates_[0]));
-  if (named != 0 || node.name == "value") extent.rest = ~(named | fixed) & ((1U << coordinates_.size()) - 1);
+  if (named != 0 || node.name == "value") extent.rest = ~(named | fixed) & axes_below(coordinates_.size());
   return extent;
 }
 
@@ -88,8 +88,8 @@ NodeId Scope::reduce(Reduction reduction, NodeId argument) {
   if (graph().is_zero(inner.expansion)) return inner.expansion;
   // The measure of a section changes along the axes of a shape.
   const bool has_measure = reduction.kind == Reduction::Kind::integral && !domain_shapes_.empty();
-  std::uint32_t varies = dependence(argument) | (extent.test == no_node ? 0 : dependence(extent.test));
-  for (const int axis : space_) varies |= has_measure ? 1U << axis : 0;
+  Axes varies = dependence(argument) | (extent.test == no_node ? 0 : dependence(extent.test));
+  for (const int axis : space_) varies |= has_measure ? only_axis(axis) : 0;
   const Traits own{.mean = true, .rest = extent.rest & varies};
   reductions_.push_back(std::move(reduction));
   return add_marker({Marker::Kind::reduction, inner.expansion, static_cast<int>(reductions_.size()) - 1},

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <set>
 
 #include "core/language/limits.h"
@@ -58,11 +57,11 @@ class BreakFinder {
   }
 
  private:
-  std::uint32_t axes_of(NodeId id) const { return graph_.uses(id).axes & ((1U << planes_.size()) - 1); }
+  Axes axes_of(NodeId id) const { return graph_.uses(id).axes & axes_below(planes_.size()); }
   bool is_given(NodeId id) const {
     return !graph_.uses(id).fields && !graph_.uses(id).parameters && !graph_.uses(id).normals;
   }
-  bool is_planar(NodeId id) const { return is_given(id) && std::popcount(axes_of(id)) <= 1; }
+  bool is_planar(NodeId id) const { return is_given(id) && axis_count(axes_of(id)) <= 1; }
 
   // The plane at this position up to rounding; nothing if it is not strictly inside the bounds.
   std::optional<double> add_plane(int axis, double position, bool is_counted = true) {
@@ -94,7 +93,7 @@ class BreakFinder {
 
   const std::vector<double>& roots(NodeId function) {
     if (!roots_.contains(function))
-      roots_[function] = finder_.find(graph_, function, bounds_, std::countr_zero(axes_of(function)));
+      roots_[function] = finder_.find(graph_, function, bounds_, first_axis(axes_of(function)));
     return roots_[function];
   }
 
@@ -109,8 +108,7 @@ class BreakFinder {
       with_place(origin.syntax->text, origin.offset, [&] {
         for (const NodeId function : switching_functions(id))
           if (is_planar(function))
-            for (const double position : roots(function))
-              add_plane(std::countr_zero(axes_of(function)), position);
+            for (const double position : roots(function)) add_plane(first_axis(axes_of(function)), position);
       });
     }
   }
@@ -121,7 +119,7 @@ class BreakFinder {
     for (int k = 0; k < table.grid->argument_count(); ++k) {
       const NodeId argument = scope_.expand(table.arguments[k]);
       if (graph_.is_constant(argument)) continue;
-      const int axis = std::countr_zero(axes_of(argument));
+      const int axis = first_axis(axes_of(argument));
       if (table.grid->hides_jumps() && !(is_planar(argument) && axis == time))
         if (const auto origin = scope_.origin(table.node))
           draft_.require_weak(*origin, "a step table of this size");

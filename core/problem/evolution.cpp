@@ -67,7 +67,7 @@ class Separation {
   bool has_moving_jump(NodeId root) const {
     return reads(graph_, root, [&](NodeId id) {
       return is_jump(graph_[id].op) && !graph_.is_seam(id) && reads_time(id) &&
-             graph_.uses(id).axes != 1U << axis_;
+             graph_.uses(id).axes != only_axis(axis_);
     });
   }
 

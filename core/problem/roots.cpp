@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
 
 #include "core/formula.h"
@@ -91,7 +90,7 @@ std::vector<double> scan(double lo, double hi, int count) {
   return samples;
 }
 
-bool has_callback(const Graph& graph, NodeId root) { return std::popcount(graph.uses(root).axes) > 1; }
+bool has_callback(const Graph& graph, NodeId root) { return axis_count(graph.uses(root).axes) > 1; }
 
 }  // namespace
 

@@ -119,7 +119,7 @@ JETSPAN_HOST_DEVICE void write_inputs(const Threads& threads, const Tile& tile, 
     } else {
       y(lane, unit) = tile.block.inputs[tile.point(lane) * network.inputs + unit];
       for (int c = 1; c < channels.size; ++c) {
-        const bool is_slope = channels[c].order == 1 && channels[c].axes == 1U << unit;
+        const bool is_slope = channels[c].order == 1 && channels[c].has(unit);
         y(c * tile.lanes + lane, unit) = is_slope ? network.scale[unit] : 0;
       }
     }

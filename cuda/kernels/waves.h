@@ -112,9 +112,9 @@ struct AssembleWaves {
     ::sincos(phase, &sine, &cosine);
     for (int term = 0; term < piece.terms; ++term) {
       double power = 1;
-      int order = 0, axis = 0;
-      for (std::uint64_t rest = derivatives[piece.first_term + term]; rest != 0; rest >>= 4, ++axis)
-        for (auto n = static_cast<unsigned>(rest & 15U); n > 0; --n, ++order) power *= k(axis);
+      int order = 0;
+      for (std::uint64_t rest = derivatives[piece.first_term + term]; rest != 0; rest <<= 8, ++order)
+        power *= k(static_cast<int>(rest >> 56) - 1);
       const double factor = numbers[piece.factors + Index{term} * piece.point_count + point];
       const double signed_power = order % 4 < 2 ? power : -power;
       if (order % 2 == 0) {

@@ -21,7 +21,7 @@ using DerivativeAxes = std::vector<int>;
 /// `points` holds one point after another.
 class JETSPAN_API JetNetwork {
  public:
-  /// `sizes` counts the inputs (at most 16), the units of each hidden layer (at least one), and the outputs.
+  /// `sizes` counts the inputs (at most 100), the units of each hidden layer (at least one), and the outputs.
   JetNetwork(std::vector<int> sizes, Activation activation);
 
   std::size_t parameter_count() const;

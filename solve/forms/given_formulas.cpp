@@ -100,8 +100,8 @@ GivenFormulas::GivenFormulas(const Graph& graph, std::span<const NodeId> roots, 
   }
 }
 
-unsigned GivenFormulas::axes() const {
-  unsigned all = 0;
+Axes GivenFormulas::axes() const {
+  Axes all = 0;
   for (const Watched& watched : watched_) all |= watched.axes;
   return all;
 }
@@ -215,7 +215,7 @@ class GivenFormulas::Search {
       std::size_t first = 0;
       while (first < watched_.size() && !is_unbounded(first)) ++first;
       if (first == watched_.size() || (turn > 0 && !set_.may_meet(box))) continue;
-      const unsigned axes = watched_[first].axes;
+      const Axes axes = watched_[first].axes;
       const std::vector<Box> smaller = halves(box, axes);
       stack.insert(stack.end(), smaller.begin(), smaller.end());
       if (!smaller.empty()) continue;
@@ -276,7 +276,7 @@ class GivenFormulas::Search {
   }
 
   /// Along that of `axes` which has been divided least. None if doubles allow no more.
-  std::vector<Box> halves(const Box& box, unsigned axes) const {
+  std::vector<Box> halves(const Box& box, Axes axes) const {
     int chosen = -1;
     double widest = 0;
     for (int axis = 0; axis < box.dimension(); ++axis) {

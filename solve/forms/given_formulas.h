@@ -29,7 +29,7 @@ class GivenFormulas {
   /// What a rule has seen of one part, and what it has missed.
   struct Finding {
     NodeId node = no_node;
-    unsigned axes = 0;                ///< That it depends on.
+    Axes axes = 0;                    ///< That it depends on.
     double integral = 0;              ///< Of its absolute value, by the rule.
     double largest = 0, measure = 0;  ///< Of that value, and of the rule.
     double missed = 0;  ///< Roughly the same for a stretch of values far outside those at the points,
@@ -45,7 +45,7 @@ class GivenFormulas {
   /// Whether all are polynomials of a low degree, which can hide nothing.
   bool empty() const { return watched_.empty(); }
   /// Those that the others depend on, with a bit for each.
-  unsigned axes() const;
+  Axes axes() const;
 
   /// Whether any may be infinite, or a root or a power of zero, in the closed box.
   bool is_rough(const Box& box) const;
@@ -59,7 +59,7 @@ class GivenFormulas {
   class Search;
   struct Watched {
     int step = 0;
-    unsigned axes = 0;
+    Axes axes = 0;
   };
 
   Formula formula_{Graph(), std::span<const NodeId>()};

@@ -126,7 +126,7 @@ int Cubature::count_for(const Patch& patch) const {
   return count;
 }
 
-int Cubature::widest_axis(const Box& box, unsigned axes) const {
+int Cubature::widest_axis(const Box& box, Axes axes) const {
   std::vector<double> shares(dimension_);
   for (int axis = 0; axis < dimension_; ++axis)
     if ((axes >> axis & 1U) != 0) shares[axis] = box.width(axis) / domain_.bounds().width(axis);
@@ -340,7 +340,7 @@ void Cubature::measure(Cell& cell, bool with_uncertainty) const {
     if (!(doubt > largest_doubt)) continue;
     largest_doubt = doubt;
     cell.axis = found.axes != 0 || traces.misplaced.empty()
-                    ? widest_axis(cell.box, found.axes != 0 ? found.axes : ~0U)
+                    ? widest_axis(cell.box, found.axes != 0 ? found.axes : ~Axes{0})
                     : traces.axis;
   }
   if (std::isfinite(range)) cell.forgiven = range * (cell.coarse.undecided + cell.fine.undecided);
@@ -350,7 +350,7 @@ void Cubature::measure(Cell& cell, bool with_uncertainty) const {
 int Cubature::best_division(const Cell& cell, double& work) const {
   const double difference = std::abs(cell.fine.value - cell.coarse.value);
   if (cell.doubt > difference) return cell.axis;
-  int best = widest_axis(cell.box, ~0U);
+  int best = widest_axis(cell.box, ~Axes{0});
   double most = telling_share * difference;
   for (int axis = 0; axis < dimension_ && dimension_ > 1; ++axis) {
     Sums sums;

@@ -66,7 +66,7 @@ class Cubature {
   void find_slot_errors();
   Brick brick_of(const Box& box) const;
   int count_for(const Patch& patch) const;
-  int widest_axis(const Box& box, unsigned axes) const;
+  int widest_axis(const Box& box, Axes axes) const;
   bool holds(const Cell& cell, int piece, const Vector3& point) const;
   std::vector<Layer> layers(const Cell& cell, int count) const;
   static Points on_layers(const Points& points, std::span<const Layer> layers);

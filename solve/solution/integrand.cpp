@@ -1,6 +1,5 @@
 #include "solve/solution/integrand.h"
 
-#include <bit>
 #include <queue>
 #include <set>
 
@@ -59,7 +58,7 @@ std::vector<NodeId> Integrand::sort_switches(Graph& graph, NodeId root) {
     Switch found{id, b == no_node || node.op == Op::atan2 ? a : graph.make(Op::subtract, a, b)};
     for (const NodeId function : level_functions(graph, found.gap)) {
       const Uses uses = graph.uses(function);
-      const bool is_plane = std::has_single_bit(uses.axes);
+      const bool is_plane = axis_count(uses.axes) == 1;
       if (!uses.is_formula() || (!is_plane && uses.axes >> swept != 0)) {
         if (std::ranges::count(levels, function) == 0) levels.push_back(function);
         found.levels.push_back(static_cast<int>(std::ranges::find(levels, function) - levels.begin()));
@@ -86,7 +85,7 @@ bool Integrand::jumps_on(int level) const {
 }
 
 void Integrand::add_planes(Graph& graph, NodeId function) {
-  const int axis = std::countr_zero(graph.uses(function).axes);
+  const int axis = first_axis(graph.uses(function).axes);
   const Brick line{{domain_.bounds().lo[axis]}, {domain_.bounds().hi[axis]}};
   const NodeId along_x =
       axis == 0 ? function : graph.substitute(function, {{graph.coordinate(axis), graph.coordinate(0)}});
@@ -217,7 +216,7 @@ Integrand::Doubt Integrand::doubt(const Box& box, const Seen& seen, std::span<co
     const Interval range = uses_[k].is_formula() ? search(box, k, known) : reach[k];
     if (!is_far(range)) continue;
     hidden[k] = range;
-    result.axes |= uses_[k].is_formula() ? uses_[k].axes : ~0U;
+    result.axes |= uses_[k].is_formula() ? uses_[k].axes : ~Axes{0};
   }
   const double of_peaks = spread(seen, hidden);
 

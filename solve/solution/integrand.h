@@ -41,7 +41,7 @@ class Integrand {
   /// By how much the mean over a box may be off although two rules agree.
   struct Doubt {
     double size = 0;
-    unsigned axes = 0;  ///< Along which a hidden peak varies. None if the levels are to blame.
+    Axes axes = 0;  ///< Along which a hidden peak varies. None if the levels are to blame.
   };
   /// `misplaced` has for each level the share of the box that the rules may have on its wrong side. It is
   /// empty if nothing is known of them.

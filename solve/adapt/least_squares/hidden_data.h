@@ -6,7 +6,7 @@ namespace jetspan::detail::least_squares {
 
 /// Points at which a form's given formulas are far from all that a block's own points have seen.
 struct Witness {
-  std::uint32_t axes = 0;  ///< Those that the formula depends on.
+  Axes axes = 0;  ///< Those that the formula depends on.
   Block block;
 };
 

@@ -114,7 +114,7 @@ class Examiner {
     const ConstMatrixView values = space_.values(iterate_, cell_);
     if (operators_.laws.hide(values)) {
       unseen_load_ += std::sqrt(volume_share(operators_.model.domain, cell.box));
-      result_.unseen_axes = (1U << cell.box.dimension()) - 1;
+      result_.unseen_axes = axes_below(cell.box.dimension());
     }
     result_.pollution = std::max(result_.indicator * corner_factor(), std::min(1.0, unseen_load_));
     result_.weighted = std::max(result_.weighted, result_.pollution);
@@ -366,7 +366,7 @@ class Examiner {
     for (Index j = 0; j < norms.rows(); ++j) norms(j, 0) += std::abs(means(j, 0));
     Matrix change = means_of(values_of(other).values, other.points.weights);
     add_multiple(-1, means, change);
-    const std::uint32_t axes = operators_.integrands.given.axes();
+    const Axes axes = operators_.integrands.given.axes();
     const Indicator indicator = indicator_of(change, norms);
     if (indicator.size > result_.indicator) result_.unseen_axes |= axes;
     note(own, indicator);

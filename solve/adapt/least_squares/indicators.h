@@ -24,7 +24,7 @@ struct Assessment {
   double pollution = 0;
   double rounding = 0;  ///< The indicator that one rounding of the unknowns' values makes.
   std::vector<double> worst_point;
-  std::uint32_t unseen_axes = 0;  ///< Those of a feature of the data that the points do not resolve.
+  Axes unseen_axes = 0;  ///< Those of a feature of the data that the points do not resolve.
   /// For each axis, how much of the indicator is due to it: the residuals' typical degree there, over the
   /// cell's.
   std::vector<double> claims;

@@ -75,7 +75,7 @@ void Discretisation::add_interfaces(const Mesh& mesh) {
     if (interface_of(faces[f]).lower.tape.output_count() == 0) return;
     points[f] = face_points(model.domain, mesh, faces[f], 0);
     if (points[f].empty()) return;
-    if (const std::uint32_t axes = damped_axes(subproblem, mesh, faces[f], points[f]); axes != 0)
+    if (const Axes axes = damped_axes(subproblem, mesh, faces[f], points[f]); axes != 0)
       if (Points fewer = face_points(model.domain, mesh, faces[f], axes); !fewer.empty())
         all_points[f] = std::exchange(points[f], std::move(fewer));
   });

@@ -84,15 +84,14 @@ std::vector<double> ripple_wavenumbers(const Cell& cell) {
 
 }  // namespace
 
-std::uint32_t damped_axes(const Subproblem& subproblem, const Mesh& mesh, const Face& face,
-                          const Points& points) {
+Axes damped_axes(const Subproblem& subproblem, const Mesh& mesh, const Face& face, const Points& points) {
   const Model& model = subproblem.operators->model;
   if (!subproblem.operators->linear || model.dimension() < (model.time_axis ? 3 : 2)) return 0;
   const Tape& tape = subproblem.operators->equations.tape;
   const Matrix partials =
       tape.run(points, Matrix(std::ssize(tape.slots()), points.size()), subproblem.parameters).partials;
   const Symbol symbol(tape, partials);
-  std::uint32_t axes = 0;
+  Axes axes = 0;
   for (int axis = 0; axis < model.dimension(); ++axis) {
     bool damped = axis != face.axis && axis != model.time_axis;
     for (int k = 0; k < model.unknown_count() && damped; ++k) {
@@ -102,12 +101,12 @@ std::uint32_t damped_axes(const Subproblem& subproblem, const Mesh& mesh, const 
         damped = damped && symbol.is_elliptic(k, order, axis, face.axis, ripple_wavenumbers(mesh[side]),
                                               policy.bases.least_damping);
     }
-    if (damped) axes |= 1U << axis;
+    if (damped) axes |= only_axis(axis);
   }
   return axes;
 }
 
-Points face_points(const Domain& domain, const Mesh& mesh, const Face& face, std::uint32_t damped) {
+Points face_points(const Domain& domain, const Mesh& mesh, const Face& face, Axes damped) {
   const Cell &lower = mesh[face.lower], &upper = mesh[face.upper];
   Box slice = lower.box;
   slice.lo[face.axis] = slice.hi[face.axis];
