@@ -136,7 +136,7 @@ class GivenFormulas::Search {
     drop_poles();
     // Tests that switch on a face of the box are constant within it.
     offer(widened(box_, -policy.data.thinnest), 0);
-    for (int turn = 0; turn < policy.data.all_turns && !pending_.empty();) {
+    for (int turn = 0; turn < scaled(policy.data.all_turns) && !pending_.empty();) {
       const Candidate next = take_best();
       if (promise(next.target, next.range) < next.promise) {
         offer(next.box, next.depth);
@@ -165,6 +165,9 @@ class GivenFormulas::Search {
     double exponent =
         0;  ///< In the middle of the box, where an exponential's bounds overflow and tell nothing.
   };
+
+  /// A turn halves one axis, so more axes need more turns.
+  int scaled(int turns) const { return turns * std::max(1, box_.dimension() / 3); }
 
   /// Among equal promises the largest box comes first, so that a feature is met at its own size. Many of them
   /// lie along a ridge, and then it is the smallest.
@@ -197,7 +200,7 @@ class GivenFormulas::Search {
       findings_[w].largest = std::max(-target.seen.lo, target.seen.hi);
       findings_[w].measure = measure;
       target.met = target.seen;
-      target.turns = is_bounded(target.seen) ? policy.data.turns : 0;
+      target.turns = is_bounded(target.seen) ? scaled(policy.data.turns) : 0;
     }
   }
 

@@ -45,7 +45,8 @@ bool has_only_plain_conditions(const Model& model) {
   return model.observations.empty() && std::ranges::none_of(model.conditions, is_inner);
 }
 
-/// 1 unless some condition is at the last time and none at the first.
+}  // namespace
+
 int time_direction(const Model& model, int axis) {
   const auto any_at = [&](double time) {
     return std::ranges::any_of(model.conditions, [&](const Condition& condition) {
@@ -56,8 +57,6 @@ int time_direction(const Model& model, int axis) {
   };
   return any_at(model.domain.bounds().hi[axis]) && !any_at(model.domain.bounds().lo[axis]) ? -1 : 1;
 }
-
-}  // namespace
 
 Failure lack_of_condition(const Model& model, std::span<const double> point) {
   std::string part;
@@ -104,7 +103,13 @@ std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode)
                                                                        : 2));
   for (const std::string& name : model.domain.part_names())
     points.append(locus_points(model, {.parts = {name}}, bounds, std::vector(dimension, 2)));
+  return test_boundary_count(model, mode, points);
+}
 
+std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode, const Points& points) {
+  if (!has_only_plain_conditions(model)) return std::nullopt;
+  const int dimension = model.dimension();
+  const Box& bounds = model.domain.bounds();
   std::vector<NodeId> residuals;
   for (const Equation& equation : model.equations) residuals.push_back(equation.residual);
   const Tape tape(model.graph, residuals);

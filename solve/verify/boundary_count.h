@@ -8,6 +8,11 @@ namespace jetspan::detail {
 /// fails if some part of the boundary has fewer, and no part has more. The operator is linearised at `mode`,
 /// which may be null for a linear problem.
 std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode);
+/// The same, at these points of the boundary.
+std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode, const Points& points);
+
+/// 1 unless some condition is at the last time and none at the first.
+int time_direction(const Model& model, int axis);
 
 /// A linear equation of undamped waves with a condition at each end of two ranges resonates with ever finer
 /// waves, whatever the lengths are.
