@@ -11,7 +11,7 @@ namespace {
 /// Below the first, rounding in J'J outweighs the damping. Above the second, steps are lost in rounding.
 constexpr double least_damping = 1e-17, most_damping = 1e8;
 
-double squared_norm(const std::vector<double>& values) {
+double squared_norm(std::span<const double> values) {
   return dot(values.data(), values.data(), std::ssize(values));
 }
 
@@ -22,15 +22,17 @@ bool LevenbergMarquardt::step(std::span<double> x) {
   for (auto* vector : {&velocity_, &acceleration_, &trial_}) vector->resize(x.size());
   problem_.residuals(x, residuals_);
   loss_ = squared_norm(residuals_);
-  const double trace = problem_.linearize(x), first_damping = relative_damping_;
+  const double trace = problem_.linearize(x), first_damping = relative_damping_, first_loss = loss_;
   if (!(loss_ > 0 && trace > 0 && std::isfinite(loss_ + trace))) return false;
 
   for (double growth = 2; relative_damping_ < most_damping; growth *= 2) {
     ++factorizations_;
     if (problem_.factor(relative_damping_ * trace) && try_step(x)) {
       std::copy(trial_.begin(), trial_.end(), x.begin());
+      // Damping that falls as the loss does keeps the convergence quadratic (Yamashita and Fukushima).
       if (relative_damping_ == first_damping)
-        relative_damping_ = std::max(relative_damping_ / 3, least_damping);
+        relative_damping_ =
+            std::max(relative_damping_ * std::min(1.0 / 3, loss_ / first_loss), least_damping);
       return true;
     }
     relative_damping_ *= growth;
@@ -58,8 +60,13 @@ bool LevenbergMarquardt::try_step(std::span<const double> x) {
   problem_.solve(ahead_, acceleration_);
 
   // A correction as large as the step means that the expansion has failed.
-  const bool accelerate = squared_norm(acceleration_) <= squared_norm(velocity_);
-  const double loss = try_point(x, 1, accelerate ? 0.5 : 0, ahead_);
+  const bool accelerate =
+      squared_norm(problem_.hidden(acceleration_)) <= squared_norm(problem_.hidden(velocity_));
+  double loss = try_point(x, 1, accelerate ? 0.5 : 0, ahead_);
+  if (std::isfinite(loss) && problem_.project(trial_)) {
+    problem_.residuals(trial_, ahead_);
+    loss = squared_norm(ahead_);
+  }
   if (!(loss < loss_)) return false;
   loss_ = loss;
   return true;

@@ -12,7 +12,8 @@ namespace jetspan::detail {
 class LevenbergMarquardt {
  public:
   /// The problem must outlive the optimiser. Its residuals may change between steps.
-  explicit LevenbergMarquardt(LeastSquares& problem) : problem_(problem) {}
+  explicit LevenbergMarquardt(LeastSquares& problem, double relative_damping = 1e-6)
+      : problem_(problem), relative_damping_(relative_damping) {}
 
   /// Moves x to a lower sum of squares. False if no damping finds one.
   bool step(std::span<double> x);
@@ -26,7 +27,7 @@ class LevenbergMarquardt {
   bool try_step(std::span<const double> x);
 
   LeastSquares& problem_;
-  double relative_damping_ = 1e-6;  ///< As a share of the trace of J'J.
+  double relative_damping_;  ///< As a share of the trace of J'J.
   double loss_ = 0;
   int factorizations_ = 0;
   std::vector<double> residuals_, ahead_, behind_, velocity_, acceleration_, trial_;

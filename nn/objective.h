@@ -71,6 +71,12 @@ class LeastSquares {
   virtual bool factor(double damping) = 0;
   /// step = -(J'J + damping I)^-1 J' r, for any r, with J at the point of `linearize`.
   virtual void solve(std::span<const double> r, std::span<double> step) = 0;
+
+  /// Variable projection (Golub and Pereyra): sets the variables in which r is linear, or nearly so, to their
+  /// best values for the others. False if there are none, and x is as it was.
+  virtual bool project(std::span<double> /*x*/) { return false; }
+  /// The others, of a step or of x.
+  virtual std::span<const double> hidden(std::span<const double> x) const { return x; }
 };
 
 }  // namespace jetspan::detail

@@ -1,0 +1,162 @@
+#include "solve/discrete/learned/collocation.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "linalg/product.h"
+#include "nn/learned_jets.h"
+#include "solve/forms/symbol.h"
+#include "solve/solution/moments.h"
+
+namespace jetspan::detail::learned {
+
+Collocation::Collocation(Context& context, std::vector<Sample> samples, const Approximation& about)
+    : context_(context), samples_(std::move(samples)) {
+  for (const Sample& sample : samples_) {
+    const Form& form = *sample.form;
+    Side side{&form.tape, sample.points, rows()};
+    starts_.push_back(rows() + sample.points.size() * form.tape.output_count());
+    set_factors(side, about, 1);
+    if (const std::optional<int> axis = form.periodic_axis) {
+      sides_.push_back(side);
+      for (Index i = 0; i < side.points.size(); ++i)
+        side.points[i][*axis] = context.model().domain.bounds().hi[*axis];
+      set_factors(side, about, -1);
+    }
+    sides_.push_back(std::move(side));
+  }
+  linearise(about);
+}
+
+void Collocation::set_factors(Side& side, const Approximation& about, double sign) const {
+  const Tape& tape = *side.tape;
+  const Matrix jets = context_.model().linear ? Matrix(std::ssize(tape.slots()), side.points.size())
+                                              : about.evaluate(context_.forms, side.points, tape.slots());
+  const Matrix partials = tape.run(side.points, jets, {}).partials;
+  LocalScales scales{context_.scales, context_.forms.map.scale};
+  for (double& wavenumber : scales.wavenumbers) wavenumber *= policy.fit.wavenumber;
+  side.factors = Symbol(tape, partials).sizes(scales);
+  for (Index output = 0; output < side.factors.rows(); ++output) {
+    const std::span sizes(side.factors.row(output), side.points.size());
+    const double least = policy.fit.least_size * mean_size(sizes);
+    for (Index i = 0; i < side.points.size(); ++i)
+      sizes[i] = sign * side.points.weights[i] / (least > 0 ? std::max(sizes[i], least) : 1);
+  }
+}
+
+// The passes over points run at about a tenth of the speed of a factorisation.
+void Collocation::spend(const Approximation& approximation) const {
+  const auto dimension = static_cast<double>(approximation.units.dimension);
+  double each = 60 * static_cast<double>(approximation.size()) + 600 * dimension;
+  for (const Feature& feature : approximation.units.features)
+    each += dimension * (feature.kind == Feature::Kind::product ? 10 * dimension : 50);
+  context_.spend(each * static_cast<double>(rows()));
+}
+
+std::vector<double> Collocation::residuals(const Approximation& approximation) const {
+  spend(approximation);
+  std::vector<double> all(rows());
+  for (const Side& side : sides_) {
+    const Matrix jets = approximation.evaluate(context_.forms, side.points, side.tape->slots());
+    const Matrix values = side.tape->run(side.points, jets, {}).values;
+    for (std::size_t k = 0; k < values.values().size(); ++k)
+      all[side.first_row + k] += side.factors.values()[k] * values.values()[k];
+  }
+  return all;
+}
+
+void Collocation::linearise(const Approximation& about) {
+  const bool is_linear = context_.model().linear;
+  if (is_linear && !offset_.empty()) return;
+  if (!is_linear) spend(about);
+  offset_.assign(rows(), 0);
+  for (Side& side : sides_) {
+    const Tape& tape = *side.tape;
+    const Index count = side.points.size();
+    const Matrix jets = is_linear ? Matrix(std::ssize(tape.slots()), count)
+                                  : about.evaluate(context_.forms, side.points, tape.slots());
+    Tape::Result result = tape.run(side.points, jets, {});
+    double* offset = offset_.data() + side.first_row;
+    for (std::size_t k = 0; k < result.values.values().size(); ++k)
+      offset[k] += side.factors.values()[k] * result.values.values()[k];
+    for (Index p = 0; p < result.partials.rows(); ++p) {
+      const auto [output, input] = tape.partials()[p];
+      for (Index i = 0; i < count; ++i) {
+        result.partials(p, i) *= side.factors(output, i);
+        offset[output * count + i] -= result.partials(p, i) * jets(input, i);
+      }
+    }
+    side.coefficients = std::move(result.partials);
+  }
+}
+
+void Collocation::for_each_pack(const Approximation& approximation,
+                                const std::function<void(LearnedJets&, Rows)>& visit) const {
+  for (const Side& side : sides_) {
+    spend(approximation);
+    const std::vector<Tape::Partial>& partials = side.tape->partials();
+    const std::vector<Slot>& slots = side.tape->slots();
+    LearnedJets jets(approximation.units, context_.forms.map, slots);
+    std::vector<Pack> coefficients(jets.derivative_count());
+    for (Index first = 0; first < side.points.size(); first += pack_size) {
+      const Index count = std::min(pack_size, side.points.size() - first);
+      jets.move_to(side.points, first);
+      for (Index p = 0; p < std::ssize(partials);) {
+        const int output = partials[p].output, unknown = slots[partials[p].input].unknown;
+        std::ranges::fill(coefficients, Pack{});
+        for (; p < std::ssize(partials) && partials[p].output == output &&
+               slots[partials[p].input].unknown == unknown;
+             ++p)
+          coefficients[jets.derivative_of(partials[p].input)] =
+              load_some(side.coefficients.row(p) + first, count);
+        jets.set_operator(coefficients);
+        visit(jets, {side.first_row + output * side.points.size() + first, count, unknown});
+      }
+    }
+  }
+}
+
+Matrix Collocation::assemble(const Approximation& approximation, bool with_hidden, Index spare) const {
+  const Index terms = approximation.term_count();
+  const Matrix weights = approximation.weight_matrix(context_.model().unknown_count());
+  std::vector<Pack> packs(with_hidden ? approximation.size() : terms);
+  Matrix matrix(rows(), std::ssize(packs) + spare);
+  for_each_pack(approximation, [&](LearnedJets& jets, Rows rows) {
+    for (Index j = 0; j < terms; ++j)
+      packs[j] = approximation.owners[j] == rows.unknown ? jets.apply(j) : Pack{};
+    if (const std::span hidden = std::span(packs).subspan(terms); !hidden.empty()) {
+      std::ranges::fill(hidden, Pack{});
+      jets.add_hidden_gradient(weights.row(rows.unknown), hidden);
+    }
+    for (Index i = 0; i < rows.count; ++i) {
+      double* row = matrix.row(rows.first + i);
+      for (std::size_t j = 0; j < packs.size(); ++j) row[j] += packs[j][i];
+    }
+  });
+  return matrix;
+}
+
+Matrix Collocation::products(const Approximation& candidates, const Matrix& vectors) const {
+  constexpr Index depth = 32;  // Rows that are gathered for one matrix product.
+  const Index count = candidates.term_count();
+  context_.spend(2.0 * static_cast<double>(rows() * count * vectors.cols()));
+  Matrix result(count, vectors.cols()), columns(count, depth), gathered(depth, vectors.cols());
+  Index filled = 0;
+  const auto flush = [&] {
+    multiply(columns.view().block(0, 0, count, filled), gathered.view().block(0, 0, filled, vectors.cols()),
+             result, Update::add);
+    filled = 0;
+    context_.budget.check_time();
+  };
+  for_each_pack(candidates, [&](LearnedJets& jets, Rows rows) {
+    if (filled + pack_size > depth) flush();
+    for (Index j = 0; j < count; ++j)
+      store(&columns(j, filled), candidates.owners[j] == rows.unknown ? jets.apply(j) : Pack{});
+    std::copy_n(vectors.row(rows.first), rows.count * vectors.cols(), gathered.row(filled));
+    filled += rows.count;
+  });
+  if (filled > 0) flush();
+  return result;
+}
+
+}  // namespace jetspan::detail::learned
