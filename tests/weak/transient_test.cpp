@@ -47,31 +47,26 @@ TEST_CASE("Radau's method is of order 2s - 1, and its combinations decouple the 
   }
 }
 
-TEST_CASE("substitution for several sides is that for each") {
+TEST_CASE("substitution for several sides undoes plain products") {
   Random random(3);
-  for (const Index size : {1, 3, 4, 9, 22})
-    for (const int width : {4, 8}) {
-      Matrix a(size, size), x(size, width);
+  for (const Index size : {1, 3, 4, 9, 23})
+    for (const int width : {1, 4, 8}) {
+      Matrix a(size, size), upper(size, size), x(size, width);
       for (Matrix* matrix : {&a, &x})
         for (double& entry : matrix->values()) entry = random.uniform(-1, 1);
-      for (Index i = 0; i < size; ++i) a(i, i) += 4;
-      const auto all_four = [&](Matrix sides) {
-        const int count = static_cast<int>(sides.cols());
-        Matrix other = sides;
-        substitute_forward(a, sides.row(0), count);
-        subtract_transposed_product(a, sides.row(0), other.row(0), count);
-        subtract_product(a, other.row(0), sides.row(0), count);
-        substitute_back(a, sides.row(0), count);
-        return sides;
-      };
-      const Matrix together = all_four(x);
-      for (int k = 0; k < width; ++k) {
-        Matrix column(size, 1);
-        for (Index i = 0; i < size; ++i) column(i, 0) = x(i, k);
-        column = all_four(column);
-        for (Index i = 0; i < size; ++i)
-          CHECK(together(i, k) == doctest::Approx(column(i, 0)).epsilon(1e-12));
+      for (Index i = 0; i < size; ++i) {
+        a(i, i) += 4;
+        std::copy_n(a.row(i) + i, size - i, upper.row(i) + i);
       }
+      Matrix solved = product(transposed(upper), product(upper, x)), rest = product(a, x);
+      substitute_forward(a, solved.row(0), width);
+      substitute_back(a, solved.row(0), width);
+      add_multiple(-1, x, solved);
+      multiply_tn(a, x, rest, Update::add);
+      subtract_product(a, x.row(0), rest.row(0), width);
+      subtract_transposed_product(a, x.row(0), rest.row(0), width);
+      for (const Matrix* miss : {&solved, &rest})
+        CHECK(std::ranges::all_of(miss->values(), [](double entry) { return std::abs(entry) < 1e-13; }));
     }
 }
 

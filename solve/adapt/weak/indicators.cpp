@@ -208,6 +208,19 @@ void Indicators::include(const Indicators& other) {
     by_unknown[i] = std::max(by_unknown[i], other.by_unknown[i]);
 }
 
+Indicators in_squares(std::span<const Indicators> all, double weight) {
+  Indicators sum = all[0];
+  for (std::size_t id = 0; id < sum.patches.size(); ++id) {
+    double norm = 0;
+    for (const Indicators& one : all) {
+      norm = std::hypot(norm, one.patches[id].local);
+      if (one.patches[id].local > sum.patches[id].local) sum.patches[id] = one.patches[id];
+    }
+    sum.patches[id].local = std::sqrt(weight) * norm;
+  }
+  return sum;
+}
+
 namespace {
 
 /// The errors on the patches themselves, and the scales that they are relative to.

@@ -40,6 +40,10 @@ struct Indicators {
   void include(const Indicators& other);
 };
 
+/// Each patch's local error is the root of `weight` times the sum of their squares. All else is as for the
+/// largest of them.
+Indicators in_squares(std::span<const Indicators> all, double weight);
+
 /// What an unknown's error is relative to: its own variation or, in a mode, the norm of all primal unknowns.
 enum class Measure { each, together };
 

@@ -216,6 +216,13 @@ int first_degree(int dimension, double tolerance) {
       static_cast<int>(std::lround(policy.weak.by_dimension[dimension - 1].degrees_a_digit * digits)));
 }
 
+int marching_degree(int dimension, double tolerance, bool is_higher) {
+  const int plain = first_degree(dimension, tolerance) + policy.steps.more_degrees[dimension - 1];
+  return is_higher ? std::max(plain, std::min(plain + policy.steps.travel_degrees[dimension - 1],
+                                              policy.steps.travel_limit))
+                   : plain;
+}
+
 bool holds_waves(const Mesh& mesh, const Indicators& indicators) {
   for (std::size_t id = 0; id < mesh.patches.size(); ++id)
     if (wave_degree(indicators.patches[id]) > mesh.patches[id].degree ||

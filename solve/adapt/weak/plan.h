@@ -14,6 +14,8 @@ int wave_degree(const PatchIndicator& indicator);
 
 /// The degree of the first patches.
 int first_degree(int dimension, double tolerance);
+/// The same in time. For `is_higher`, see `StepPolicy::travel_degrees`.
+int marching_degree(int dimension, double tolerance, bool is_higher);
 
 /// Patches on which the indicators' total should fall to about `target`, and which hold the operator's free
 /// waves. Degrees and splits are weighed by what they will cost at `last_target`. Nothing if no patch can

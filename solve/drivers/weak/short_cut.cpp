@@ -48,7 +48,9 @@ class ShortCut final : private AdaptiveProblem {
         hidden_starts_(engine_.arrangement->materials(), starts_of(evolution_)),
         brief_(model, parameters, policy.weak.negligible_feature * budget.options.tolerance),
         march_(engine_.discretiser, signals, parameters_, brief_, span_) {
-    for (MeshPatch& patch : engine_.mesh.patches) patch.degree += policy.steps.more_degrees[dimension_ - 1];
+    const int more =
+        marching_degree(dimension_, target(), evolution_.orders[0] == 2) - first_degree(dimension_, target());
+    for (MeshPatch& patch : engine_.mesh.patches) patch.degree += more;
   }
 
   Result run() {
@@ -159,10 +161,9 @@ class ShortCut final : private AdaptiveProblem {
     const System& system = *solution.system;
     const Vector scales = variations_over_step(system, solution.modes);
     const std::vector<bool> ignored(scales.size());
-    Indicators all = find_local_indicators(system, solution.start, std::nullopt, scales, ignored);
-    const std::vector<double> factors = persistence(system, all, span_, 0);
-    std::vector<double> norms;
-    for (std::size_t id = 0; id < factors.size(); ++id) norms.push_back(all.patches[id].local *= factors[id]);
+    std::vector all{find_local_indicators(system, solution.start, std::nullopt, scales, ignored)};
+    const std::vector<double> factors = persistence(system, all[0], span_, 0);
+    for (std::size_t id = 0; id < factors.size(); ++id) all[0].patches[id].local *= factors[id];
     for (Index first = 0; first < std::min<Index>(policy.krylov.sketches, solution.modes.rows()); ++first) {
       Vector x(solution.modes.cols()), signals(solution.signals.cols());
       for (Index k = first; k < solution.modes.rows(); k += policy.krylov.sketches) {
@@ -170,18 +171,13 @@ class ShortCut final : private AdaptiveProblem {
         add_multiple(1, solution.signals.row(k), std::ssize(signals), signals.data());
       }
       const Vector parameters = march_.parameters_with(signals);
-      Indicators found = find_local_indicators(system, x, parameters, scales, ignored);
-      add_load_errors(system, x, parameters, span_, found);
-      for (std::size_t id = 0; id < norms.size(); ++id) {
-        norms[id] = std::hypot(norms[id], found.patches[id].local);
-        if (found.patches[id].local > all.patches[id].local) all.patches[id] = found.patches[id];
-      }
+      all.push_back(find_local_indicators(system, x, parameters, scales, ignored));
+      add_load_errors(system, x, parameters, span_, all.back());
     }
-    for (std::size_t id = 0; id < norms.size(); ++id) {
-      all.patches[id].local = norms[id];
-      all.patches[id].wave_degrees = solution.stability.wave_degrees[id];
-    }
-    return all;
+    Indicators sum = in_squares(all, 1);
+    for (std::size_t id = 0; id < factors.size(); ++id)
+      sum.patches[id].wave_degrees = solution.stability.wave_degrees[id];
+    return sum;
   }
 
   /// `patches` are those of its modes.

@@ -8,7 +8,9 @@
 #include "solve/adapt/loop.h"
 #include "solve/adapt/weak/coarsening.h"
 #include "solve/adapt/weak/march_errors.h"
+#include "solve/adapt/weak/march_scales.h"
 #include "solve/adapt/weak/plan.h"
+#include "solve/adapt/weak/steering.h"
 #include "solve/adapt/weak/step_indicators.h"
 #include "solve/drivers/tolerance_controller.h"
 #include "solve/drivers/weak/engine.h"
@@ -16,6 +18,7 @@
 #include "solve/forms/brief_data.h"
 #include "solve/solution/describe.h"
 #include "solve/time/weak/record.h"
+#include "solve/time/weak/step_clock.h"
 #include "solve/time/weak/tangents.h"
 #include "solve/verify/blow_up.h"
 
@@ -39,22 +42,17 @@ class Stepping final : public Strategy, private AdaptiveProblem {
         span_(evolution),
         hidden_starts_(engine_.arrangement->materials(), starts_of(evolution)),
         brief_(model, parameters, policy.weak.negligible_feature * budget.options.tolerance),
-        floors_(model.unknown_count()) {
-    for (int i = 0; i < model.unknown_count(); ++i) {
-      has_rate_.push_back(evolution.orders[engine_.form.unknowns()[i]] > 0);
-      is_constraint_.push_back(!has_rate_[i] && i >= engine_.form.channels().primal);
-    }
-  }
+        scales_(engine_.form, evolution),
+        clock_(evolution) {}
 
   Result run(double target, double /*work_limit*/) override {
     restart(target);
     std::optional<Failure> failure;
-    while (time_ != evolution_.last && !failure) {
+    while (!clock_.has_ended() && !failure) {
       if (adapt(*this, budget_, {.most_rounds = policy.steps.most_rounds}) == LoopEnd::failed)
         failure = breakdown();
       else if (!reference_step())
-
-        failure = retreat() ? std::nullopt : std::optional(breakdown());
+        failure = clock_.retreat() ? std::nullopt : std::optional(breakdown());
       else if (keeps_quick_waves())
         advance();
       if (!failure) failure = blow_up_.verdict(false);
@@ -65,29 +63,31 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   }
 
   Result salvage() override {
-    if (record_->patches().empty()) return first_solution_;
-    Result result{.modes = {{Field(record_->patches()), {parameters_.begin(), parameters_.end() - 2}}},
-                  .errors = record_->estimate().errors(),
-                  .indicator = std::min(first_target_, errors_.largest_indicator),
+    if (record_->is_empty()) return first_solution_;
+    Result result{.errors = record_->estimate().errors(),
+                  .indicator = std::min(steering_.nominal(), errors_.largest_indicator),
                   .worst_point = errors_.worst_place,
                   .residual = errors_.largest_indicator};
+    result.modes.push_back(mode_of(*record_));
     if (!result.worst_point.empty())
       result.worst_point.insert(result.worst_point.begin() + model_.time_axis.value_or(0),
                                 errors_.worst_time);
     for (double& error : result.errors) error = std::hypot(safety() * error, lost_) + errors_.defect;
-    result.reference = result.modes[0];
+    // Only a fit reads the reference's field, and a copy would grow with the span.
+    result.reference = {model_.observations.empty() ? Field() : result.modes[0].field,
+                        result.modes[0].parameters};
     tangents_->add_to(result, record_->estimate());
-    if (time_ != evolution_.last)
+    if (!clock_.has_ended())
       result.failure = {Status::not_converged,
-                        fmt::format("the solution reaches only {}", describe_time(time_))};
+                        fmt::format("the solution reaches only {}", describe_time(clock_.time()))};
     return result;
   }
 
   bool resumes() const override { return false; }
   double first_aim() const override { return policy.steps.first_aim; }
-  double loosest_target() const override { return policy.steps.loosest_target; }
+  double loosest_target() const override { return policy.steps.loosest_target[dimension_ - 1]; }
 
-  bool has_ended() const { return runs_ > 1 || time_ == evolution_.last; }
+  bool has_ended() const { return runs_ > 1 || clock_.has_ended(); }
 
   /// Up to when some run's estimate was within the tolerance, if it then rose far above it.
   std::optional<std::string> sure_until() const {
@@ -97,43 +97,39 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   }
 
  private:
-  double target() const override { return target_; }
-  double duration() const { return span_.duration(); }
-  bool has_constraint() const { return std::ranges::count(is_constraint_, true) > 0; }
-  double step_length() const { return std::abs(end_ - time_); }
-  double progress() const { return (time_ - evolution_.first) / (evolution_.last - evolution_.first); }
+  double target() const override { return steering_.target(); }
   /// Just before it, since data may switch there.
-  Vector parameters_at_end() const { return answer_->parameters_at(std::lerp(time_, end_, 1 - 1e-9)); }
+  Vector parameters_at_end() const {
+    return answer_->parameters_at(std::lerp(clock_.time(), clock_.end(), 1 - 1e-9));
+  }
   std::string describe_time(double time) const {
     return fmt::format("{} = {:.6g}", evolution_.instant.parameters[evolution_.time].name, time);
   }
 
+  Mode mode_of(Record& record) const {
+    return {record.take_field(), {parameters_.begin(), parameters_.end() - 2}};
+  }
+
   void restart(double target) {
-    // The last run tells how large the solution will be. Early errors count by what they then grow to.
-    for (int i = 0; i < std::ssize(floors_) && record_; ++i)
-      floors_[i] = record_->estimate().largest() < policy.estimate.no_digit
-                       ? history_scale(i) * std::exp(-exponent_)
-                       : 0;
+    if (record_) scales_.restart(record_->estimate(), exponent_);
     ++runs_;
     last_exponent_ = exponent_;
-    target_ = first_target_ = target;
-    time_ = last_switch_ = sure_until_ = evolution_.first;
-    length_ = duration();
-    exponent_ = lost_ = checked_length_ = 0;
+    steering_.restart(target, have_grown());
+    clock_ = StepClock(evolution_);
+    sure_until_ = evolution_.first;
+    exponent_ = distance_ = contraction_ = lost_ = checked_length_ = 0;
     is_cautious_ = false;
     errors_ = {};
-    failures_ = 0;
     blow_up_ = {model_, evolution_.first, evolution_.last};
-    peaks_.assign(floors_.size(), 0);
+    peaks_.assign(model_.unknown_count(), 0);
     record_.emplace(model_, budget_.options.tolerance);
-    scales_ = floors_;
-    usual_degree_ = first_degree(dimension_, target) + policy.steps.more_degrees[dimension_ - 1];
+    const bool is_linear = engine_.form.is_linear();
+    usual_degree_ = marching_degree(dimension_, target, is_linear || engine_.form.has_drift());
     engine_.mesh.patches = first_mesh_;
     for (MeshPatch& patch : engine_.mesh.patches) patch.degree = usual_degree_;
-    const int stages =
-        std::min(Radau::most_stages - 1,
-                 static_cast<int>(std::lround(policy.steps.least_stages -
-                                              policy.steps.stages_a_digit * std::log10(target))));
+    const double for_digits = policy.steps.least_stages - policy.steps.stages_a_digit * std::log10(target);
+    int stages = std::min(Radau::most_stages - 1, static_cast<int>(std::lround(for_digits)));
+    if (is_linear) stages = std::max(stages, policy.steps.linear_stages[dimension_ - 1]);
     answer_.emplace(engine_.discretiser, evolution_, parameters_, stages);
     reference_.emplace(engine_.discretiser, evolution_, parameters_, stages + 1);
     tangents_.emplace(model_, *reference_, constants_);
@@ -142,29 +138,6 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     stability_ = {};
   }
 
-  double history_scale(int unknown) const {
-    return record_->estimate().moments()[engine_.form.unknowns()[unknown]].deviation();
-  }
-
-  /// Steps end on switches, and leave no sliver before one.
-  double step_end() const {
-    const auto next = std::ranges::find_if(evolution_.switches,
-                                           [&](double time) { return (time - time_) * span_.direction > 0; });
-    const double stop = next == evolution_.switches.end() ? evolution_.last : *next,
-                 room = std::abs(stop - time_);
-    return room <= 1.1 * length_ ? stop : time_ + span_.direction * (room < 2 * length_ ? room / 2 : length_);
-  }
-
-  bool shorten(double factor) {
-    const double shortest =
-        policy.steps.shortest * std::max(std::abs(time_), time_ == evolution_.first ? duration() : 0);
-    const double length = step_length();
-    length_ = std::max(shortest, length / factor);
-    return length_ < 0.99 * length;
-  }
-
-  bool retreat() { return ++failures_ < policy.steps.most_failures && shorten(policy.steps.retreat); }
-
   /// Brings a track onto a mesh, unless it is on it.
   void place(Track& track, PatchMesh& its_mesh, PatchMesh mesh) {
     const auto is_same = [](const MeshPatch& a, const MeshPatch& b) {
@@ -172,19 +145,14 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     };
     if (std::ranges::equal(its_mesh, mesh, is_same)) return;
     its_mesh = std::move(mesh);
-    if (time_ != evolution_.first) return track.move_to(its_mesh);
+    if (!clock_.is_at_start()) return track.move_to(its_mesh);
     track.start(its_mesh, starts_);
   }
 
   double accuracy() const {
-    return std::max(
-        policy.steps.accuracy * target_ * std::sqrt(std::max(step_length() / duration(), 0.01) * 10), 1e-15);
-  }
-
-  std::vector<double> step_times() const {
-    std::vector<double> times;
-    for (const double node : answer_->radau().nodes) times.push_back(std::lerp(time_, end_, node));
-    return times;
+    return std::max(policy.steps.accuracy * target() *
+                        std::sqrt(std::max(clock_.length() / clock_.duration(), 0.01) * 10),
+                    1e-15);
   }
 
   /// Shortens the step until it sees the data, Newton's method converges on it, and disturbances grow little
@@ -192,40 +160,42 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   std::optional<double> solve() override {
     for (;;) {
       budget_.check_time();
-      end_ = step_end();
-      const BriefData::Sight sight = brief_.look(time_, step_times());
-      if (sight.hides && shorten(2)) continue;
+      clock_.plan();
+      const BriefData::Sight sight = brief_.look(clock_.time(), clock_.times(answer_->radau().nodes));
+      if (sight.hides && clock_.shorten(2)) continue;
       for (const double time : sight.peaks)
         engine_.resolve_data(answer_->parameters_at(time), budget_.options.tolerance);
       const auto spaces = engine_.resolve_data(parameters_at_end(), budget_.options.tolerance,
-                                               time_ == evolution_.first ? &hidden_starts_ : nullptr);
+                                               clock_.is_at_start() ? &hidden_starts_ : nullptr);
       place(*answer_, answer_mesh_, engine_.mesh.patches);
       const int factorisations = answer_->factorisations();
-      if (!answer_->try_step(time_, end_, scales_, {accuracy(), accuracy()})) {
-        if (!answer_->is_elliptic() && time_ == evolution_.first && failures_ > 2 && halve_mesh()) continue;
-        if (retreat()) continue;
+      if (!answer_->try_step(clock_.time(), clock_.end(), scales_.values(), {accuracy(), accuracy()})) {
+        if (!answer_->is_elliptic() && clock_.is_at_start() && clock_.failures() > 2 && halve_mesh())
+          continue;
+        if (clock_.retreat()) continue;
         return std::nullopt;
       }
-      const double frequency = brief_.frequency(time_, end_), radians = frequency * step_length();
+      const double frequency = brief_.frequency(clock_.time(), clock_.end()),
+                   radians = frequency * clock_.length();
       if (answer_->factorisations() > factorisations)
         stability_ = Stability(answer_->system(), span_, frequency);
-      if (const double lasting = stability_.ringing(frequency) * duration() * frequency;
+      if (const double lasting = stability_.ringing(frequency) * clock_.duration() * frequency;
           lasting > policy.steps.resonant_gain && radians > reference_->radau().longest_phase(lasting) &&
-          shorten(1.3 * radians / reference_->radau().longest_phase(lasting)))
+          clock_.shorten(1.3 * radians / reference_->radau().longest_phase(lasting)))
         continue;
       // A long step would damp what the equations make grow without bound.
-      if (stability_.is_unbounded && retreat()) continue;
+      if (stability_.is_unbounded && clock_.retreat()) continue;
       if (stability_.is_unbounded) return std::nullopt;
-      if (stability_.growth * step_length() > 1.3 * policy.steps.most_exponent &&
-          shorten(std::min(policy.steps.most_shrinkage,
-                           stability_.growth * step_length() / policy.steps.most_exponent)))
+      if (stability_.growth * clock_.length() > 1.3 * policy.steps.most_exponent &&
+          clock_.shorten(std::min(policy.steps.most_shrinkage,
+                                  stability_.growth * clock_.length() / policy.steps.most_exponent)))
         continue;
-      if (answer_->skips_a_law() && shorten(2)) continue;
+      if (answer_->skips_a_law() && clock_.shorten(2)) continue;
       assess();
       if (first_solution_.modes.empty()) keep_first_solution();
-      if (const double excess = step_length() / (policy.steps.first_share * duration());
-          resolves_layers_ && time_ == last_switch_ && excess > 1.2 && in_time_.error > 0.01 * target_ &&
-          shorten(excess))
+      if (const double excess = clock_.length() / (policy.steps.first_share * clock_.duration());
+          resolves_layers_ && clock_.is_at_switch() && excess > 1.2 && in_time_.error > 0.01 * target() &&
+          clock_.shorten(excess))
         continue;
       return std::max(space_error(), in_time_.error);
     }
@@ -233,8 +203,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
 
   void keep_first_solution() {
     Record rough(model_, budget_.options.tolerance);
-    rough.add(*answer_, *answer_, time_, end_, scales_);
-    first_solution_.modes = {{Field(rough.patches()), {parameters_.begin(), parameters_.end() - 2}}};
+    rough.add(*answer_, *answer_, clock_.time(), clock_.end(), scales_.values());
+    first_solution_.modes = {mode_of(rough)};
     budget_.has_solution = true;
   }
 
@@ -249,9 +219,9 @@ class Stepping final : public Strategy, private AdaptiveProblem {
 
   Indicators indicators_of(const Vector& x, const std::optional<Vector>& parameters,
                            const std::vector<bool>& ignored) {
-    Indicators found = find_local_indicators(answer_->system(), x, parameters, scales_, ignored);
+    Indicators found = find_local_indicators(answer_->system(), x, parameters, scales_.values(), ignored);
     if (parameters) add_load_errors(answer_->system(), x, *parameters, span_, found);
-    factors_ = persistence(answer_->system(), found, span_, std::abs(end_ - last_switch_));
+    factors_ = persistence(answer_->system(), found, span_, clock_.age());
     weights_ = factors_;
     for (std::size_t id = 0; id < factors_.size(); ++id) {
       if (resolves_layers_)
@@ -265,28 +235,35 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   }
 
   void assess() {
-    // A long step that is then refused has still told how large the solution will be.
-    const Vector variations = variations_over_step(answer_->system(), answer_->polynomial());
-    for (std::size_t i = 0; i < scales_.size() && runs_ == 1 && time_ == last_switch_; ++i)
-      floors_[i] = std::max(floors_[i], policy.steps.look_ahead * variations[i] * (has_rate_[i] ? 1 : 0));
-    for (std::size_t i = 0; i < scales_.size(); ++i) scales_[i] = std::max(scales_[i], floors_[i]);
-    if (has_constraint()) {  // In a parallel flow some unknowns are zero.
-      const Vector typical = answer_->system().sizes(answer_->end()).typical;
-      for (std::size_t i = 0; i < scales_.size(); ++i)
-        if (variations[i] < policy.estimate.negligible * target_ * typical[i])
-          scales_[i] = std::max(scales_[i], typical[i]);
-    }
-    indicators_ = indicators_of(answer_->end(), parameters_at_end(), is_constraint_);
+    const System& system = answer_->system();
+    const Vector variations = variations_over_step(system, answer_->polynomial());
+    if (runs_ == 1 && clock_.is_at_switch())
+      scales_.look_ahead(variations, find_local_indicators(system, answer_->end(), parameters_at_end(),
+                                                           variations, scales_.is_constraint())
+                                         .total());
+    scales_.admit(system, answer_->end(), variations, target());
+    indicators_ = indicators_of(answer_->end(), parameters_at_end(), scales_.is_constraint());
     Vector scales = indicators_.scales;
     for (std::size_t i = 0; i < scales.size(); ++i)
-      scales[i] = has_rate_[i] ? std::max(scales[i], variations[i]) : 0;
+      scales[i] = scales_.has_rate()[i] ? std::max(scales[i], variations[i]) : 0;
     in_time_ = time_indicator(answer_->system(), answer_->polynomial(), scales, weights_);
-    if (time_ == evolution_.first) include_past();
+    if (clock_.is_at_start()) include_past();
+    include_stages();
+  }
+
+  /// What moves needs patches all along its way. Every other stage stands for that.
+  void include_stages() {
+    const std::vector<double> times = clock_.times(answer_->radau().nodes);
+    std::vector<Indicators> all;
+    for (int i = 1; i + 1 < std::ssize(times); i += 2)
+      all.push_back(
+          indicators_of(answer_->stage(i), answer_->parameters_at(times[i]), scales_.is_constraint()));
+    if (!all.empty()) indicators_.include(in_squares(all, 1.0 / static_cast<double>(all.size())));
   }
 
   /// The mesh must hold the start of the step too.
   void include_past() {
-    std::vector<bool> algebraic = has_rate_;
+    std::vector<bool> algebraic = scales_.has_rate();
     algebraic.flip();
     indicators_.include(indicators_of(answer_->state(), std::nullopt, algebraic));
   }
@@ -298,22 +275,22 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   }
 
   double shortening() const {
-    return std::pow(in_time_.error / (policy.steps.aim * target_), 1.0 / (answer_->radau().stages() + 1));
+    return std::pow(in_time_.error / (policy.steps.aim * target()), 1.0 / (answer_->radau().stages() + 1));
   }
 
   /// A step that is far too long says little about the mesh that a shorter one needs.
   bool refine() override {
     const double in_space = space_error();
     const bool is_long =
-        in_time_.error > target_ &&
-        shorten(std::clamp(shortening() * (in_time_.decay > 0.5 ? 2 : 1), 1.3, policy.steps.most_shrinkage));
-    if (in_space <= target_ || (is_long && in_time_.error > in_space / 2)) return is_long;
-    if (time_ != evolution_.first) include_past();
+        in_time_.error > target() && clock_.shorten(std::clamp(shortening() * (in_time_.decay > 0.5 ? 2 : 1),
+                                                               1.3, policy.steps.most_shrinkage));
+    if (in_space <= target() || (is_long && in_time_.error > in_space / 2)) return is_long;
+    if (!clock_.is_at_start()) include_past();
     WeakPolicy::Limits limits = policy.weak.by_dimension[dimension_ - 1];
     limits.lowest_degree = std::max(limits.lowest_degree, usual_degree_ - policy.steps.degrees_below);
     limits.highest_degree = usual_degree_ + policy.steps.degrees_above;
     limits.cost_power = policy.steps.cost_power * dimension_ + 1;
-    const double total = indicators_.total(), aim = policy.steps.refinement_aim * target_;
+    const double total = indicators_.total(), aim = policy.steps.refinement_aim * target();
     const auto plan = plan_refinement(engine_.mesh, indicators_,
                                       std::clamp(aim, total / limits.most_gain, total / 2), aim, limits);
     if (plan) engine_.mesh.patches = engine_.realised(*plan);
@@ -326,89 +303,91 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     PatchMesh richer = answer_mesh_;
     for (MeshPatch& patch : richer) patch.degree += more_degrees();
     place(*reference_, reference_mesh_, std::move(richer));
-    return reference_->try_step(time_, end_, indicators_.scales, {accuracy() / 2, reference_accuracy()}) &&
-           tangents_->follow(time_, end_, time_ == evolution_.first ? &starts_ : nullptr, indicators_.scales,
-                             accuracy());
+    return reference_->try_step(clock_.time(), clock_.end(), indicators_.scales,
+                                {accuracy() / 2, reference_accuracy(),
+                                 budget_.options.tolerance * clock_.length() / clock_.duration()},
+                                distance_ < policy.steps.guiding_distance ? &*answer_ : nullptr) &&
+           tangents_->follow(clock_.time(), clock_.end(), clock_.is_at_start() ? &starts_ : nullptr,
+                             indicators_.scales, accuracy());
   }
 
   /// Both solutions' iterations would neglect the same faint modes. The reference's go on for as far as such
   /// a mode may yet grow, or add up.
   double reference_accuracy() const {
-    const double rest = std::abs(evolution_.last - time_), length = step_length();
+    const double rest = std::abs(evolution_.last - clock_.time()), length = clock_.length();
     double exponent = std::max(stability_.growth * rest, last_exponent_ - exponent_);
-    const double lasting = stability_.ringing(1 / duration());
+    const double lasting = stability_.ringing(1 / clock_.duration());
     // Coefficients that change can pump a wave, which frozen ones do not show.
     if (engine_.form.is_linear() && !evolution_.has_steady_terms)
-      exponent += lasting * rest * brief_.frequency(time_, end_);
-    return std::exp(-exponent) *
-           std::min(accuracy() / 2, policy.steps.accuracy * target_ * length / (lasting * duration()));
+      exponent += lasting * rest * brief_.frequency(clock_.time(), clock_.end());
+    return std::exp(-exponent) * std::min(accuracy() / 2, policy.steps.accuracy * target() * length /
+                                                              (lasting * clock_.duration()));
   }
 
   /// Both solutions lose an oscillation that is far too quick for the step, so their distance does not show
   /// it. This shortens the step if the loss is too large, and otherwise notes it.
   bool keeps_quick_waves() {
-    const double length = step_length(), lasting = stability_.ringing(answer_->radau().stages() / length);
+    const double length = clock_.length(), lasting = stability_.ringing(answer_->radau().stages() / length);
     if (length > 1.001 * checked_length_ && lasting > 0) {
-      const double lost =
-          reference_->lost(time_, indicators_.scales) * std::sqrt(std::min(lasting, 1 - progress()));
-      if (lost > policy.steps.lost_share * target_ && shorten(2)) {
+      const double lost = reference_->lost(clock_.time(), indicators_.scales) *
+                          std::sqrt(std::min(lasting, 1 - clock_.progress()));
+      if (lost > policy.steps.lost_share * target() && clock_.shorten(2)) {
         is_cautious_ = true;
         return false;
       }
       lost_ = std::hypot(lost_, lost);
-      is_cautious_ = is_cautious_ && lost > 0.01 * target_;
+      is_cautious_ = is_cautious_ && lost > 0.01 * target();
     }
     checked_length_ = length;
     return true;
   }
 
-  double safety() const { return errors_.safety(exponent_ > policy.steps.most_exponent); }
+  bool have_grown() const { return exponent_ > policy.steps.most_exponent; }
+  double safety() const { return errors_.safety(have_grown()); }
 
   void advance() {
-    const double length = step_length();
-    const double distance = record_->add(*answer_, *reference_, time_, end_, indicators_.scales);
-    errors_.add(answer_->system(), indicators_, in_time_, length / duration(), end_, more_degrees());
-    tangents_->accept(time_, end_);
+    const double length = clock_.length();
+    distance_ = record_->add(*answer_, *reference_, clock_.time(), clock_.end(), indicators_.scales);
+    errors_.add(answer_->system(), indicators_, in_time_, length / clock_.duration(), clock_.end(),
+                more_degrees());
+    tangents_->accept(clock_.time(), clock_.end());
     answer_->accept();
     reference_->accept();
-    time_ = end_;
+    const double most_growth = is_cautious_ ? policy.steps.cautious_growth : policy.steps.most_growth;
+    clock_.advance(std::min({1 / shortening(), newton_growth(), most_growth}),
+                   policy.steps.most_exponent / stability_.growth);
     watch_growth();
     exponent_ += length * stability_.growth;
     const double estimate = safety() * record_->estimate().largest();
-    if (estimate <= budget_.options.tolerance) sure_until_ = time_;
+    if (estimate <= budget_.options.tolerance) sure_until_ = clock_.time();
     budget_.monitor.report({.stage = "stepping",
-                            .time_reached = time_,
+                            .time_reached = clock_.time(),
                             .patches = answer_->system().patch_count(),
                             .error_estimate = estimate});
     if (record_->bytes() + answer_->system().bytes() + reference_->system().bytes() >
         budget_.memory_budget / 2)
       throw Interrupted{.out_of_memory = true};
 
-    const Sizes sizes = answer_->system().sizes(answer_->state());
-    const auto is_zero = [&](int i) {
-      return has_constraint() &&
-             sizes.variations[i] < policy.estimate.negligible * target_ * sizes.typical[i];
-    };
-    for (int i = 0; i < std::ssize(scales_); ++i)
-      scales_[i] = std::max(
-          {floors_[i], history_scale(i) * std::sqrt(progress()),
-           policy.estimate.rounding * sizes.typical[i] / target_ * 10,
-           is_zero(i) ? indicators_.scales[i] : std::min(sizes.variations[i], indicators_.scales[i])});
-    // A step that a switch cut short says nothing against the length that was planned.
-    const double growth = std::exchange(failures_, 0) > 0
-                              ? 1
-                              : std::min(1 / shortening(), is_cautious_ ? policy.steps.cautious_growth
-                                                                        : policy.steps.most_growth);
-    length_ = std::min(std::max(length * growth, length < 0.5 * length_ ? length_ : 0),
-                       policy.steps.most_exponent / stability_.growth);
-    if (std::ranges::count(evolution_.switches, time_) > 0) {
-      last_switch_ = time_;
+    scales_.update(answer_->system().sizes(answer_->state()), indicators_.scales, record_->estimate(),
+                   clock_.progress(), target());
+    if (clock_.is_at_switch()) {
       checked_length_ = 0;
       answer_->forget();
       reference_->forget();
     }
-    steer(distance);
-    if (time_ != evolution_.last) coarsen();
+    const double used = budget_.monitor.seconds() / budget_.options.max_seconds;
+    steering_.note({clock_.progress(), distance_, safety(), std::ranges::min(factors_) == 1,
+                    runs_ <= 2 && used > 0.5 + 0.4 * clock_.progress()});
+    if (!clock_.has_ended()) coarsen();
+  }
+
+  /// Newton's method slows with the square of a step's length, unless something else is what holds it back.
+  double newton_growth() {
+    const double last =
+        std::exchange(contraction_, std::max(answer_->contraction(), reference_->contraction()));
+    const double fitting = std::sqrt(policy.steps.aimed_contraction / contraction_);
+    return std::max(fitting, contraction_ > policy.steps.slowing * last ? policy.steps.newton_shrinkage
+                                                                        : policy.steps.newton_growth);
   }
 
   void watch_growth() {
@@ -417,15 +396,15 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
         for (int i = 0; i < std::ssize(peaks_); ++i) {
           double& peak = peaks_[engine_.form.unknowns()[i]];
-          if (has_rate_[i])
+          if (scales_.has_rate()[i])
             peak = std::max(peak, std::abs(system.coefficients(answer_->state(), id, k, i)[0]));
         }
-    blow_up_.note(time_, peaks_, true, record_->estimate().outgrown());
+    blow_up_.note(clock_.time(), peaks_, true, record_->estimate().outgrown());
   }
 
   void coarsen() {
     const double allowed =
-        policy.steps.merge_share * target_ / std::sqrt(static_cast<double>(answer_mesh_.size()));
+        policy.steps.merge_share * target() / std::sqrt(static_cast<double>(answer_mesh_.size()));
     // What is allowed only for a short while would soon have to be refined again.
     for (std::size_t id = 0; id < factors_.size(); ++id)
       indicators_.patches[id].local *= std::min(1 / factors_[id], 2.0);
@@ -434,28 +413,16 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       engine_.mesh.patches = engine_.realised(*plan);
   }
 
-  /// Errors that add up call for a tighter target before they pass the tolerance. But a complete solution of
-  /// lower accuracy is worth more than an exact start.
-  void steer(double distance) {
-    const double used = budget_.monitor.seconds() / budget_.options.max_seconds;
-    if (runs_ <= 2 && used > 0.5 + 0.4 * progress())
-      target_ = std::min(1.5 * target_, policy.controller.lost_error);
-    else if (safety() * distance >
-                 std::lerp(policy.steps.early_share, 1.0, progress()) * budget_.options.tolerance &&
-             std::ranges::min(factors_) == 1)
-      target_ = std::max(target_ / policy.steps.tightening, first_target_ / policy.steps.most_tightening);
-  }
-
   bool is_degenerate() const { return !answer_->is_elliptic() || !reference_->is_elliptic(); }
 
   Failure breakdown() const {
-    const bool never_moved = time_ == evolution_.first && runs_ == 1;
+    const bool never_moved = clock_.is_at_start() && runs_ == 1;
     if (never_moved && stability_.is_unbounded) throw Backward{{"ever finer waves grow ever faster"}};
     if (never_moved && is_degenerate()) throw Degenerate{{"the diffusion vanishes or turns negative"}};
     if (never_moved) throw Stalled{{"Newton's method stalls on the first step"}};
     if (std::optional<Failure> failure = blow_up_.verdict(true)) return *failure;
     return {Status::not_converged,
-            fmt::format("no step past {} could be solved, however short{}", describe_time(time_),
+            fmt::format("no step past {} could be solved, however short{}", describe_time(clock_.time()),
                         !is_degenerate() && !stability_.is_unbounded
                             ? ""
                             : ": the diffusion turns negative or vanishes there"),
@@ -479,30 +446,29 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   Span span_;
   HiddenData hidden_starts_;
   BriefData brief_;
-  std::vector<bool> has_rate_, is_constraint_;  ///< By the form's unknown,
-  Vector floors_;                               ///< and the least scales, from a look at later times.
+  MarchScales scales_;
   int runs_ = 0;
   Result first_solution_;  ///< To show if no step is finished.
 
   // The state of one run.
-  double target_ = 0, first_target_ = 0;
-  int usual_degree_ = 0, failures_ = 0;
-  double time_ = 0, length_ = 0, last_switch_ = 0, sure_until_ = 0;
+  Steering steering_{budget_.options.tolerance, loosest_target()};
+  int usual_degree_ = 0;
+  StepClock clock_;
+  double sure_until_ = 0;
   std::optional<Track> answer_, reference_;
   PatchMesh answer_mesh_, reference_mesh_;
-  Vector scales_;
   std::optional<Record> record_;
   std::optional<Tangents> tangents_;
   BlowUpWatch blow_up_{model_, 0, 0};
   Vector peaks_;  ///< The largest mean that each of the model's unknowns has had on a part.
   double exponent_ = 0,
-         last_exponent_ = 0;  ///< By which disturbances may have grown, and did in the last run.
+         last_exponent_ = 0;               ///< By which disturbances may have grown, and did in the last run.
+  double distance_ = 0, contraction_ = 0;  ///< Between the two, and of Newton's method, in the last step.
   MarchErrors errors_;
   double lost_ = 0, checked_length_ = 0;  ///< In quick oscillations, and the length at which no more is.
   bool is_cautious_ = false;              ///< A longer step would have lost too much.
 
   // Of the step that was last tried.
-  double end_ = 0;
   Stability stability_;
   Indicators indicators_;
   std::vector<double> factors_, weights_;  ///< Of the patches' errors: by how long they last, and in all.

@@ -144,12 +144,13 @@ class ViscosityLimit {
     if (!best_.modes.empty())
       changes =
           changes_between(model_, evolution, best_.modes[0].field, result.modes[0].field, points, budget_);
-    // What is left is the sum of all further changes, at the slower of the last two gains.
+    // What is left is the sum of all further changes, at the slower of the last two gains. A change within
+    // the solves' own errors tells little of its gain.
     const double change = std::ranges::max(changes),
                  gain = std::isfinite(last_change_) ? last_change_ / change : 0;
     gain_ = std::min(gain, last_gain_ > 0 ? last_gain_ : INFINITY);
     const double sure = change < options.tolerance && last_change_ < tolerance_
-                            ? 2
+                            ? std::clamp(gain_, policy.viscosity.contact_gain, policy.viscosity.shock_gain)
                             : std::min(gain_, policy.viscosity.most_gain);
     result.errors.resize(changes.size(), INFINITY);
     for (std::size_t k = 0; k < changes.size(); ++k)

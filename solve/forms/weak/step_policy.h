@@ -9,6 +9,9 @@ struct StepPolicy {
   /// The answer has the first number of stages, and the second more for each digit. The reference has one
   /// more.
   double least_stages = 1.9, stages_a_digit = 0.45;
+  /// By the dimension, the least stages of a linear problem. No Newton iteration keeps its steps short, and
+  /// fewer steps need fewer meshes. On a line a mesh costs little.
+  int linear_stages[3] = {0, 7, 7};
   /// Factors serve while their shift is within this factor of a step's own.
   double shift_reach = 2.5;
   /// Of the conjugate residual method, which needs about three for a digit, and the directions that it keeps.
@@ -18,13 +21,20 @@ struct StepPolicy {
   /// They also go on to this share of the step's own change, however small that is, unless they reach the
   /// second share of the state.
   double change_accuracy = 0.01, rounding = 1e-13;
-  /// A linear solve within Newton's method gains this much.
-  double forcing = 0.03;
+  /// A linear solve within Newton's method leaves this share of what the last Newton step left, within these
+  /// bounds. More would be lost to the old Jacobian.
+  double forcing_share = 0.4, forcing = 0.03, loosest_forcing = 0.2;
   /// Newton's method gives up after so many iterations, or once they shrink by less than this.
   int most_newton_steps = 12;
   double divergence = 0.9;
-  /// The next step gets fresh factors if they shrank by less than this.
+  /// The second correction may be so many times the first.
+  double setback = 2;
+  /// A correction is mixed with the earlier ones unless its square is theirs but for this share.
+  double least_novelty = 1e-6;
+  /// A step gets fresh factors if they are predicted to shrink by less than this.
   double slow_contraction = 0.25;
+  /// The reference's iterations start from the answer's step while the two are this near.
+  double guiding_distance = 0.3;
 
   // The length of a step.
 
@@ -32,6 +42,11 @@ struct StepPolicy {
   double aim = 0.3, most_growth = 4, most_shrinkage = 8;
   /// A step whose Newton iteration fails is divided by this.
   double retreat = 3;
+  /// With fresh factors, the corrections should shrink by this. Longer steps soon diverge, and save no work.
+  double aimed_contraction = 0.3;
+  /// That holds steps back, by the second number at most, only if the contraction has just risen by the
+  /// first. Otherwise their length may not be its cause, and they may still grow by the third.
+  double slowing = 1.1, newton_shrinkage = 0.6, newton_growth = 1.15;
   /// The most that the logarithm of a disturbance may grow in a step. A far longer one would damp it instead.
   double most_exponent = 2;
   /// An error that dies away counts as if it lasted so many times the time since the last switch. On a
@@ -73,6 +88,10 @@ struct StepPolicy {
   /// In one, two and three dimensions: the degrees that patches have more than a steady problem's first ones,
   /// since errors add up over time, and that the reference solution has more again.
   int more_degrees[3] = {2, 2, 2}, reference_degrees[3] = {2, 2, 1};
+  /// And more again where waves or a flow carry errors along, which then add up in phase, and where a linear
+  /// problem's steps use their factors again. In a solid, degrees cost too much. Past the limit, they add
+  /// more rounding than they gain.
+  int travel_degrees[3] = {0, 2, 0}, travel_limit = 11;
   /// Degrees stay within these of the usual one. A face has the lower of two, and passes on no finer wave.
   int degrees_below = 1, degrees_above = 3;
 
@@ -81,13 +100,25 @@ struct StepPolicy {
   /// The share of its variation over a long trial step that an unknown's errors are at least measured
   /// against.
   double look_ahead = 0.7;
+  /// That share is halved if the trial's error in space is as large as this. A narrow source on a coarse mesh
+  /// can make it several times too large.
+  double doubtful_error = 0.2;
   /// The first target, as a share of the tolerance.
   double first_aim = 1.2;
-  /// Above this the coefficients of so low a degree say little.
-  double loosest_target = 1e-2;
+  /// Above this the coefficients of so low a degree say little. In a plane the degree is higher, and they
+  /// would fall so slowly that the reference gained nothing.
+  double loosest_target[3] = {1e-2, 5e-3, 1e-2};
   /// The error at the start should be below this share of the tolerance, and may rise evenly to all of it.
   /// While it is not, each step divides the target by the second number, up to the third in all.
   double early_share = 0.3, tightening = 1.5, most_tightening = 6;
+  /// Errors that fall below this share of that do not add up, and each step then takes back some tightening.
+  double light_load = 0.5, loosening = 1.1;
+  /// The steps' own errors leave the two solutions about this many targets apart. A distance beyond the
+  /// second number is that of old errors which have grown, and no target helps against it.
+  double own_distance = 2, old_distance = 10;
+  /// The next run's target rises with this power of that growth. All of it would let late errors do as much
+  /// harm as early ones. At the start it is lower, by up to the second number, since few steps are early.
+  double growth_power = 0.75, most_care = 2;
   /// Coefficients in time that fall faster than this do so by chance.
   double least_decay = 0.1;
   /// The reference solution keeps at most these shares of an error in time and in space, and its own error is
@@ -117,6 +148,9 @@ struct ViscosityPolicy {
   int points = 60000, octaves = 9;
   /// Their sum is taken with this safety, and as if they fell by no more than the second number.
   double safety = 1.2, most_gain = 6;
+  /// In the end they fall by these at a shock, and at a jump that is merely carried along, which is the
+  /// slowest.
+  double shock_gain = 2, contact_gain = 1.41;
   /// Changes that fall by this factor are those of a smooth solution.
   double smooth_gain = 3.3;
   /// Least squares then plans for this share of the time, since a shock may form late.

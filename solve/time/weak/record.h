@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "solve/adapt/estimate.h"
 #include "solve/basis/piecewise.h"
 #include "solve/time/weak/track.h"
@@ -17,7 +19,9 @@ class Record {
   /// Returns their distance over it, relative to those scales.
   double add(const Track& answer, const Track& reference, double from, double to, const Vector& scales);
 
-  const std::vector<Patch>& patches() const { return patches_; }
+  bool is_empty() const { return patches_.empty(); }
+  /// Leaves this empty, but for its estimate.
+  Field take_field() { return Field(std::exchange(patches_, {})); }
   const ErrorEstimate& estimate() const { return estimate_; }
   double bytes() const { return bytes_; }
 

@@ -22,10 +22,10 @@ void Tangents::accept(double from, double to) {
   }
 }
 
-void Tangents::add_to(Result& result, const ErrorEstimate& own) const {
+void Tangents::add_to(Result& result, const ErrorEstimate& own) {
   result.sensitivities = Matrix(std::ssize(records_), std::ssize(own.moments()));
   for (Index j = 0; j < std::ssize(records_); ++j) {
-    result.tangents.emplace_back(records_[j].patches());
+    result.tangents.push_back(records_[j].take_field());
     for (Index k = 0; const Moments& moments : records_[j].estimate().moments()) {
       if (own.norm(k) > 0)
         result.sensitivities(j, k) =

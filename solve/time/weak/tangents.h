@@ -15,7 +15,7 @@ class Tangents {
   bool follow(double from, double to, const Track::Starts* starts, const Vector& scales, double accuracy);
   void accept(double from, double to);
   /// Sets a result's tangents and sensitivities. `own` is the estimate of its solution.
-  void add_to(Result& result, const ErrorEstimate& own) const;
+  void add_to(Result& result, const ErrorEstimate& own);
 
  private:
   std::vector<Track> tracks_;

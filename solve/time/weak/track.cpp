@@ -6,6 +6,7 @@
 #include "core/geometry/gauss.h"
 #include "linalg/product.h"
 #include "solve/forms/policy.h"
+#include "solve/time/weak/mixing.h"
 #include "solve/time/weak/shifted_solve.h"
 
 namespace jetspan::detail::weak {
@@ -119,7 +120,7 @@ bool Track::follow(double from, double to, const Starts* starts, const Vector& s
   for (std::size_t i = 0; i < own.size(); ++i)
     own[i] = std::max(own[i], policy.steps.least_sensitivity * scales[i] / unit_of(parameters_[constant_]));
   accuracy = std::max(accuracy, policy.steps.tangent_accuracy);
-  if (!iterate(from, to, own, {std::sqrt(accuracy), accuracy}, true)) return false;
+  if (!iterate(from, to, own, {std::sqrt(accuracy), accuracy})) return false;
   find_polynomial();
   return true;
 }
@@ -176,6 +177,25 @@ void Track::predict(double length) {
   }
 }
 
+// An unknown without a rate takes the guide's values, and the others take its changes.
+void Track::predict(const Track& guide) {
+  const Index degree = guide.polynomial_.rows() - 1;
+  Matrix terms(degree + 1, std::ssize(state_)), shares(radau_.stages() + 1, degree + 1);
+  for (Index j = 0; j <= degree; ++j)
+    std::ranges::copy(system_->project(*guide.system_, row_of(guide.polynomial_, j)), terms.row(j));
+  for (int i = 0; i <= radau_.stages(); ++i)
+    legendre_values(i == 0 ? -1 : 2 * radau_.nodes[i - 1] - 1, std::span(shares.row(i), degree + 1));
+  const Matrix values = product(shares, terms);
+  Vector start = row_of(values, 0);
+  for (int i = 0; i < discretiser_.form.channels().unknowns; ++i)
+    for (int id = 0; id < system_->patch_count() && !has_rate(i); ++id)
+      for (int k = 0; k < std::ssize(system_->space(id).parts); ++k)
+        std::ranges::copy(system_->coefficients(state_, id, k, i),
+                          system_->coefficients(start, id, k, i).begin());
+  changes_ = copy_of(values.view().block(1, 0, radau_.stages(), values.cols()));
+  for (int i = 0; i < radau_.stages(); ++i) add_multiple(-1, start.data(), values.cols(), changes_.row(i));
+}
+
 void Track::find_rates(double length) {
   Matrix derivative = radau_.rates;
   for (double& entry : derivative.values()) entry /= length;
@@ -186,9 +206,14 @@ void Track::find_rates(double length) {
   rates_[1] = product(derivative, changes);
 }
 
-Vector Track::stage_with_rates(int stage) const {
+Vector Track::stage(int index) const {
   Vector x = state_;
-  add_multiple(1, changes_.row(stage), changes_.cols(), x.data());
+  add_multiple(1, changes_.row(index), changes_.cols(), x.data());
+  return x;
+}
+
+Vector Track::stage_with_rates(int stage) const {
+  Vector x = this->stage(stage);
   for (int j = 0; j < order_; ++j)
     x.insert(x.end(), rates_[j].row(stage), rates_[j].row(stage) + changes_.cols());
   return x;
@@ -199,18 +224,22 @@ bool Track::has_factors_for(double length) const {
   return ratio > 1 / policy.steps.shift_reach && ratio < policy.steps.shift_reach;
 }
 
-// Shifts are powers of two, so that leaves are found again. Of a linear problem with steady terms, so are the
+// A linear problem's shifts are powers of two, so that leaves are found again. With steady terms, so are the
 // times.
 bool Track::factorise(double from, double length) {
   const double wanted = radau_.mean_shift / length;
-  if (!has_factors_for(length))
+  if (!discretiser_.form.is_linear())
+    shift_ = wanted;
+  else if (!has_factors_for(length))
     shift_ = std::copysign(std::exp2(std::round(std::log2(std::abs(wanted)))), wanted);
-  const int middle = radau_.stages() / 2;
+  const int middle = radau_.stages() / 2, before = (radau_.stages() - 1) / 2;
+  Vector state = stage_with_rates(middle);
+  std::ranges::transform(state, stage_with_rates(before), state.begin(),
+                         [](double a, double b) { return (a + b) / 2; });
   const bool is_steady = discretiser_.form.is_linear() && evolution_.has_steady_terms;
   ++factorisations_;
-  is_elliptic_ =
-      system_->linearise(stage_with_rates(middle),
-                         parameters_at(is_steady ? evolution_.first : from + radau_.nodes[middle] * length));
+  linearised_ = from + (radau_.nodes[middle] + radau_.nodes[before]) / 2 * length;
+  is_elliptic_ = system_->linearise(state, parameters_at(is_steady ? evolution_.first : linearised_));
   if (!is_elliptic_) shift_ = 0;
   return is_elliptic_;
 }
@@ -233,12 +262,14 @@ Matrix Track::stages_of(const Vector& columns) const {
 }
 
 // The simplified Newton method: one Jacobian for all stages, with which their combinations decouple.
-bool Track::iterate(double from, double to, Vector scales, Accuracy accuracy, bool is_fresh) {
+bool Track::iterate(double from, double to, Vector scales, Accuracy accuracy) {
   const double length = to - from, inset = 4 * DBL_EPSILON * std::max(std::abs(from), std::abs(to));
   std::vector<std::complex<double>> shifts = radau_.shifts;
   for (std::complex<double>& shift : shifts) shift /= length;
   Vector weights, all_weights;
-  double last = 0;
+  Mixing mixing(all_weights);
+  double first = 0, last = 0, gain = 1;
+  double forcing = is_exact_ ? 1e-13 : policy.steps.forcing;
   bool will_do = false;
   for (int step = 0; step < policy.steps.most_newton_steps; ++step) {
     Matrix residuals(changes_.rows(), changes_.cols());
@@ -265,14 +296,14 @@ bool Track::iterate(double from, double to, Vector scales, Accuracy accuracy, bo
     const auto wanted = [&](double change) {
       return std::min(accuracy.wanted, policy.steps.change_accuracy * change);
     };
-    const double least = (is_exact_ ? 1e-13 : policy.steps.forcing) * size;
+    const double least = forcing * size;
     if (!std::isfinite(size) ||
         !(ShiftedSolver(*system_, shift_, order_, weights, shifts)
               .solve(columns, std::max(least, wanted(size + largest_row(changes_, weights)))) <=
           10 * std::max(least, accuracy.needed)))
       return false;
     const Matrix change = stages_of(columns);
-    add_multiple(-1, change, changes_);
+    add_multiple(-1, is_exact_ ? change : mixing.step(change), changes_);
     find_rates(length);
     const double now = largest_row(change, all_weights);
     if (is_exact_ && std::isfinite(now)) return true;
@@ -282,30 +313,50 @@ bool Track::iterate(double from, double to, Vector scales, Accuracy accuracy, bo
     const double left = std::min(now / 3, contracts ? now * rate / (1 - rate) : INFINITY);
     // Once the needed accuracy is there, rounding may be what stops the iteration.
     const bool at_rounding = now < policy.steps.rounding * norm_of(state_.data(), weights);
-    if (!at_rounding || !will_do) contraction_ = rate;
+    if (step < 2) first = now;
+    if (!at_rounding || !will_do) contraction_ = step > 1 ? std::pow(now / first, 1.0 / (step - 1)) : rate;
+    // A correction that happens to gain much on the modes that are there says nothing of fainter ones.
+    gain *= std::clamp(rate, forcing, 1.0);
+    if (step > 0)
+      forcing =
+          std::clamp(policy.steps.forcing_share * rate, policy.steps.forcing, policy.steps.loosest_forcing);
     will_do = left < accuracy.needed;
-    if (will_do && (at_rounding || left <= wanted(largest_row(changes_, all_weights)))) return true;
-    if (step > 0 && !contracts) break;
+    if (will_do &&
+        (at_rounding || gain < accuracy.gain || left <= wanted(largest_row(changes_, all_weights))))
+      return true;
+    // A first correction of a constraint's multiplier leaves an error of its own, however good the rest was.
+    if (step > 0 && !contracts &&
+        (step > 1 || !(now < policy.steps.setback * std::max(last, accuracy.needed))))
+      break;
     last = now;
   }
-  return will_do && is_fresh;
+  return will_do && is_fresh_;
 }
 
-bool Track::try_step(double from, double to, const Vector& scales, Accuracy accuracy) {
+// Corrections shrink by about the step's length times the change of the Jacobian since it was taken.
+bool Track::are_stale(double to) const {
+  return !is_exact_ && contraction_ * std::max(1.0, std::abs(length_ * (to - linearised_)) / staleness_) >
+                           policy.steps.slow_contraction;
+}
+
+bool Track::try_step(double from, double to, const Vector& scales, Accuracy accuracy, const Track* guide) {
   const double length = length_ = to - from;
-  bool is_fresh = !has_factors_for(length) || (!is_exact_ && contraction_ > policy.steps.slow_contraction);
-  for (;; is_fresh = true) {
-    predict(length);
+  for (is_fresh_ = !has_factors_for(length) || are_stale(to);; is_fresh_ = true) {
+    if (guide != nullptr && !is_exact_)
+      predict(*guide);
+    else
+      predict(length);
     find_rates(length);
-    if (is_fresh && !factorise(from, length)) {
+    if (is_fresh_ && !factorise(from, length)) {
       // A prediction may overshoot the states at which the equations are elliptic.
       changes_ = Matrix(changes_.rows(), changes_.cols());
       find_rates(length);
       if (is_exact_ || !factorise(from, length)) return false;
     }
-    if (iterate(from, to, scales, accuracy, is_fresh)) break;
+    staleness_ = std::abs(length) * std::max(std::abs(to - linearised_), std::abs(length) / 2);
+    if (iterate(from, to, scales, accuracy)) break;
     contraction_ = 1;
-    if (is_fresh || is_exact_) return false;
+    if (is_fresh_ || is_exact_) return false;
   }
   find_polynomial();
   return true;

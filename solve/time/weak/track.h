@@ -24,10 +24,12 @@ class Track {
   /// Relative to the scales of the form's unknowns.
   struct Accuracy {
     double needed = 0, wanted = 0;
+    double gain = 0;  ///< More than is needed is not wanted once every mode's error has fallen to this share.
   };
-  /// Solves for the stages. False if Newton's
-  /// method fails, or the equations are not elliptic.
-  bool try_step(double from, double to, const Vector& scales, Accuracy accuracy);
+  /// Solves for the stages. False if Newton's method fails, or the equations are not elliptic. A `guide` is a
+  /// solution nearby that has just tried the same step.
+  bool try_step(double from, double to, const Vector& scales, Accuracy accuracy,
+                const Track* guide = nullptr);
   /// The derivative of this track by a parameter. It uses this one's mesh and factors, and must not outlive
   /// it.
   Track tangent(int parameter) const;
@@ -46,6 +48,10 @@ class Track {
   bool is_elliptic() const { return is_elliptic_; }
 
   // Of the step that was last tried.
+  /// The mean factor by which Newton's corrections shrank, if the factors were made for this step; otherwise
+  /// 0.
+  double contraction() const { return is_fresh_ && !is_exact_ ? contraction_ : 0; }
+  Vector stage(int index) const;
   const Vector& end() const { return end_; }
   /// The coefficient of each Legendre polynomial of the time, a row each.
   const Matrix& polynomial() const { return polynomial_; }
@@ -57,6 +63,7 @@ class Track {
 
  private:
   void predict(double length);
+  void predict(const Track& guide);
   void find_rates(double length);
   Vector stage_with_rates(int stage) const;
   Vector residual(int stage, double time) const;
@@ -64,8 +71,9 @@ class Track {
   /// Of a tangent: the central difference of `at(step, parameters)`.
   Vector difference(const Vector& parameters, const std::function<Vector(double, const Vector&)>& at) const;
   bool has_factors_for(double length) const;
+  bool are_stale(double to) const;
   bool factorise(double from, double length);
-  bool iterate(double from, double to, Vector scales, Accuracy accuracy, bool is_fresh);
+  bool iterate(double from, double to, Vector scales, Accuracy accuracy);
   /// Between a row for each stage and the columns of a `ShiftedSolver`.
   Vector columns_of(const Matrix& stages) const;
   Matrix stages_of(const Vector& columns) const;
@@ -90,7 +98,10 @@ class Track {
   double shift_ = 0;  ///< Of the factors, or 0 if there are none that serve.
   int factorisations_ = 0;
   bool is_elliptic_ = true;
-  double contraction_ = 1;  ///< Of the last Newton iteration.
+  bool is_fresh_ = true;    ///< The factors were made for the step that was last tried,
+  double linearised_ = 0;   ///< or else at this time.
+  double contraction_ = 1;  ///< Of the last Newton iteration,
+  double staleness_ = 0;    ///< and its step's length times the distance from its end to that time.
 
   Vector state_, rate_;
   bool is_consistent_ = false;  ///< The state's unknowns without a rate follow from the others.

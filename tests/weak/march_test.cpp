@@ -1,0 +1,69 @@
+#include <cmath>
+#include <vector>
+
+#include "core/random.h"
+#include "solve/adapt/weak/steering.h"
+#include "solve/time/weak/mixing.h"
+#include "tests/auto/solved.h"
+
+using namespace jetspan;
+using namespace jetspan::detail;
+
+TEST_CASE("mixing solves a linear iteration that diverges, in as many steps as it has modes") {
+  const std::vector<double> weights{1, 0.1, 5}, slopes{0.2, 1, 2.7};
+  weak::Mixing mixing(weights);
+  Matrix x(1, 3);
+  for (int step = 0; step <= 3; ++step) {
+    Matrix correction(1, 3);
+    for (Index j = 0; j < 3; ++j) correction(0, j) = slopes[j] * x(0, j) - 1;
+    const Matrix change = mixing.step(correction);
+    for (Index j = 0; j < 3; ++j) x(0, j) -= change(0, j);
+  }
+  for (Index j = 0; j < 3; ++j) CHECK(x(0, j) == doctest::Approx(1 / slopes[j]).epsilon(1e-10));
+}
+
+TEST_CASE("a target is tightened only while that helps") {
+  weak::Steering steering(1e-3, 1e-2);
+  steering.restart(1e-3, false);
+  steering.note({.progress = 0.01, .distance = 2e-3, .safety = 1});
+  CHECK(steering.target() < 1e-3);
+  for (const double distance : {1e-5, 0.1}) {
+    for (int step = 0; step < 10; ++step)
+      steering.note({.progress = 0.02, .distance = distance, .safety = 1});
+    CHECK(steering.target() == 1e-3);
+  }
+}
+
+TEST_CASE("after errors have grown, the next run is strict early and lenient late") {
+  for (const bool could_grow : {false, true}) {
+    weak::Steering steering(1e-2, 1e-2);
+    steering.restart(1e-2, false);
+    steering.note({.progress = 0.5, .distance = 0.5, .safety = 1});
+    steering.restart(1e-4, could_grow);
+    steering.note({.progress = 0.4});
+    CHECK((steering.target() < 1e-4) == could_grow);
+    steering.note({.progress = 0.6});
+    CHECK((steering.target() > 3e-4) == could_grow);
+    CHECK(steering.target() < 25e-4);  // Errors have grown about so many times.
+  }
+}
+
+TEST_CASE("a coarse first look at a moving spot does not spoil the first run") {
+  const AutoRun run(gallery_model("laser"), {.tolerance = 1e-2});
+  check_value(run, {0.02, 0.01, 1.5}, 700.926, 1e-2);  // By Green's function.
+  CHECK(run.summary.error_estimate > 2.5e-3);          // A second run would aim lower than this.
+}
+
+TEST_CASE("the estimate covers the error of a step that is carried along") {
+  const AutoRun run = solved("u_t + 0.3*u_x = 0", "'u = 1 at x = 0', 'u = if(x < 0.43, 1, 0) at t = 0'",
+                             "x = [0, 1]\nt = [0, 1]", 0.07);
+  CHECK(run.summary.status == Status::converged);
+  Random random(1);
+  constexpr int count = 20000;
+  double squares = 0;
+  for (int i = 0; i < count; ++i) {
+    const double x = random.uniform(0, 1), t = random.uniform(0, 1);
+    squares += std::pow(run.at({x, t}) - (x < 0.43 + 0.3 * t ? 1 : 0), 2) / count;
+  }
+  CHECK(std::sqrt(squares / (0.58 * 0.42)) < run.summary.error_estimate);
+}
