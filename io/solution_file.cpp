@@ -8,6 +8,7 @@
 
 #include "io/binary.h"
 #include "io/problem_file.h"
+#include "nn/learned_layer.h"
 #include "nn/network.h"
 #include "nn/waves.h"
 #include "solve/basis/stepped.h"
@@ -137,7 +138,11 @@ std::optional<std::vector<double>> numbers_if(const Basis& basis) {
 }
 
 const std::vector<Layer>& layers() {
-  static const std::vector<Layer> all{};
+  static const std::vector<Layer> all{
+      {"learned", numbers_if<LearnedLayer>,
+       [](const Model& model, const std::vector<double>& numbers) -> std::shared_ptr<const Basis> {
+         return std::make_shared<LearnedLayer>(model.dimension(), numbers);
+       }}};
   return all;
 }
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import evolution
+import many
 import mechanics
 import modes
 import special
@@ -40,6 +41,7 @@ WEIGHTS: dict[Callable[[Dice], Problem], float] = {
     evolution.front: 2,
     evolution.plane_in_time: 1,
     special.special: 3,
+    many.many: 2,
 }
 KINDS = {make.__name__.replace("_", "-"): make for make in WEIGHTS}
 SHARE_WITH_LIMIT = 0.15

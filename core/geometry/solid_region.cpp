@@ -3,6 +3,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "core/geometry/ball_piece.h"
 #include "core/geometry/gauss.h"
 #include "core/geometry/region.h"
 #include "core/geometry/solid.h"
@@ -68,6 +69,7 @@ class SolidRegion final : public Region {
   }
 
   std::optional<Overlap> overlap(const Box& box) const override {
+    if (is_large_ball()) return overlap_with_ball(box);
     const std::vector<Cell> found = cells(closed_in(box), box);
     std::optional<Box> hull;
     for (const Cell& cell : found) enclose(hull, cell.box);
@@ -79,6 +81,10 @@ class SolidRegion final : public Region {
 
   Pieces interior(const Box& box) const override {
     Pieces pieces;
+    if (holds_large_ball(box)) {
+      pieces.push_back(std::make_unique<BallPiece>(*shape_.body, false));
+      return pieces;
+    }
     const Solid solid = closed_in(box);
     if (const auto shared = overlap(box); shared && !shared->cut)
       pieces.push_back(std::make_unique<BoxPiece>(shared->box));
@@ -90,6 +96,10 @@ class SolidRegion final : public Region {
   Pieces boundary(const Box& box, std::span<const std::string> parts) const override {
     Pieces pieces;
     if (std::ssize(free_axes(box)) < box.dimension()) return pieces;
+    if (holds_large_ball(box)) {
+      if (selects(parts, shape_, "")) pieces.push_back(std::make_unique<BallPiece>(*shape_.body, true));
+      return pieces;
+    }
     for (int axis = 0; axis < box.dimension(); ++axis)
       for (const double position : wall_positions(axis))
         for (const int outward : {-1, 1}) add_walls(box, {axis, position, outward}, parts, pieces);
@@ -154,6 +164,28 @@ class SolidRegion final : public Region {
   }
 
  private:
+  /// In five dimensions or more, the only body without walls is a ball. Alone, it needs no search through
+  /// cells.
+  bool is_large_ball() const {
+    return shape_.body && shape_.body->walls.empty() && shape_.bounds.dimension() > 4;
+  }
+  bool holds_large_ball(const Box& box) const {
+    for (int axis = 0; axis < box.dimension(); ++axis)
+      if (box.lo[axis] > shape_.bounds.lo[axis] + tolerance_ ||
+          box.hi[axis] < shape_.bounds.hi[axis] - tolerance_)
+        return false;
+    return is_large_ball();
+  }
+  std::optional<Overlap> overlap_with_ball(const Box& box) const {
+    const std::optional<Box> hull = shape_.body->clip(box);
+    if (!hull) return std::nullopt;
+    std::vector<double> furthest = hull->hi;
+    for (int axis = 0; axis < box.dimension(); ++axis) {
+      if (!box.flat(axis) && hull->width(axis) <= tolerance_) return std::nullopt;
+      if (hull->center(axis) < shape_.bounds.center(axis)) furthest[axis] = hull->lo[axis];
+    }
+    return Overlap{*hull, !holds(furthest)};
+  }
   bool holds(Point point) const {
     Interruption::count(10 * basics_.size());
     return shape_.holds([&](const Shape& basic) {

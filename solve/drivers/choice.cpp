@@ -4,6 +4,7 @@
 
 #include "core/problem/viscosity.h"
 #include "jetspan/errors.h"
+#include "solve/drivers/learned/solve.h"
 #include "solve/drivers/least_squares/curved_jump.h"
 #include "solve/drivers/least_squares/eigenproblem.h"
 #include "solve/drivers/least_squares/forward.h"
@@ -199,6 +200,23 @@ Attempt only_on_weak_patches(Budget& budget, const Model& model, Couplings allow
                                          "steady or from initial values, on the CPU"));
 }
 
+/// On a learned layer. Where that fails and the coordinates are still few, a sine layer gets the time that is
+/// left.
+std::optional<Attempt> with_many_coordinates(Budget& budget, const Model& model, Device& device) {
+  std::optional<Result> learned = learned::solve(budget, model);
+  if (!learned) return std::nullopt;
+  Attempt first{.result = std::move(*learned), .basis = "learned layer"};
+  if (!first.result.failure || is_ill_posed(first.result.failure) ||
+      !learned::may_give_way(model, first.result) || budget.monitor.should_stop(0.9))
+    return first;
+  try {
+    Attempt second = best_attempt(budget, model, device, Couplings::least_squares);
+    if (!second.result.failure) return second;
+  } catch (const Interrupted&) {
+  }
+  return first;
+}
+
 /// A conservation law is solved with a vanishing viscosity, unless its solution is smooth.
 Attempt with_shocks(Budget& budget, const Model& model, Device& device) {
   const auto viscous = [&](weak::IfSmooth if_smooth) -> std::optional<Result> {
@@ -239,6 +257,9 @@ std::vector<double> starts_of(const Model& model) {
 }
 
 Attempt best_attempt(Budget& budget, const Model& model, Device& device, Couplings allowed) {
+  if (allowed == Couplings::both)
+    if (std::optional<Attempt> attempt = with_many_coordinates(budget, model, device))
+      return std::move(*attempt);
   if (!model.weak_feature.empty()) return only_on_weak_patches(budget, model, allowed);
   if (has_inviscid_unknown(model) && allowed == Couplings::both) return with_shocks(budget, model, device);
   std::optional<Attempt> first;

@@ -167,7 +167,7 @@ class GivenFormulas::Search {
   };
 
   /// A turn halves one axis, so more axes need more turns.
-  int scaled(int turns) const { return turns * std::max(1, box_.dimension() / 3); }
+  int scaled(int turns) const { return turns * std::max(1, (box_.dimension() + 4) / 8); }
 
   /// Among equal promises the largest box comes first, so that a feature is met at its own size. Many of them
   /// lie along a ridge, and then it is the smallest.
