@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import evolution
 import many
+import fronts
 import mechanics
 import modes
 import special
@@ -40,6 +41,8 @@ WEIGHTS: dict[Callable[[Dice], Problem], float] = {
     evolution.advection: 2,
     evolution.front: 2,
     evolution.plane_in_time: 1,
+    fronts.shock: 1,
+    fronts.dry_front: 1,
     special.special: 3,
     many.many: 2,
 }
@@ -96,6 +99,6 @@ def draw(seed: int, kind: str | None = None, limits: bool = True) -> Case:
         digits = most_digits(problem, noise)
         if digits >= 3:
             break
-    tolerance = float(f"1e-{dice.randint(1, digits)}")
+    tolerance = dice.choice(problem.tolerances or [float(f"1e-{k + 1}") for k in range(digits)])
     limit = dice.power(-2.5, -0.3) if limits and dice.chance(SHARE_WITH_LIMIT) else None
     return Case(seed, kind, problem, noise, tolerance, limit)

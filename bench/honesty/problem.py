@@ -36,6 +36,7 @@ class Problem:
         self.mode_count = 0
         self.is_complex = False
         self.smooth = True  # No jump, singularity or narrow feature.
+        self.tolerances: Sequence[float] = ()  # If the usual ones are out of the reach of its kind.
         self.loss = 1.0  # The factor by which the problem magnifies the rounding of its data.
 
     def name(self, formula: str) -> str:

@@ -82,5 +82,5 @@ def reference(problem: str) -> Reference:
 
             points = uniform(0, 1, 3) * [2.2, 0.41, 4]
             points = points[np.hypot(points[:, 0] - 0.2, points[:, 1] - 0.2) > 0.051]
-            return Reference(["x", "y", "t"], points, wake(5, 0.07, 5000)(points))
+            return Reference(["x", "y", "t"], points, wake(7, 0.09, 20_000)(points))
     raise ValueError(f"no reference for {problem}")

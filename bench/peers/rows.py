@@ -116,7 +116,7 @@ def all_rows(deepxde_seconds: float, prototype: Path | None) -> list[Row]:
             (5, 0.08, 3, 3),
             (4, 0.06, 2, 3),
         ),
-        steps("wake", 1e-2, "order size steps", (4, 0.09, 2500), (3, 0.09, 1600)),
+        steps("wake", 1e-2, "order size steps", (5, 0.09, 8000)),
         SolveRow("Fourier", "cahn-hilliard", spectra, None, 1e-3),
         chebyshev("reaction-diffusion", [4, 6, 8, 10, 12], 1e-13),
         chebyshev("helmholtz-2d", [12, 16, 20, 24, 28], 1e-10),
