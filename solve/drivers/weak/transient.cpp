@@ -303,10 +303,12 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     PatchMesh richer = answer_mesh_;
     for (MeshPatch& patch : richer) patch.degree += more_degrees();
     place(*reference_, reference_mesh_, std::move(richer));
+    // On a line, the transfer of the answer's step costs as much as the iterations that it saves.
+    const bool is_guided = dimension_ > 1 && distance_ < policy.steps.guiding_distance;
     return reference_->try_step(clock_.time(), clock_.end(), indicators_.scales,
                                 {accuracy() / 2, reference_accuracy(),
                                  budget_.options.tolerance * clock_.length() / clock_.duration()},
-                                distance_ < policy.steps.guiding_distance ? &*answer_ : nullptr) &&
+                                is_guided ? &*answer_ : nullptr) &&
            tangents_->follow(clock_.time(), clock_.end(), clock_.is_at_start() ? &starts_ : nullptr,
                              indicators_.scales, accuracy());
   }
