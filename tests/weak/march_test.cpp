@@ -38,6 +38,7 @@ TEST_CASE("after errors have grown, the next run is strict early and lenient lat
   for (const bool could_grow : {false, true}) {
     weak::Steering steering(1e-2, 1e-2);
     steering.restart(1e-2, false);
+    steering.note({.progress = 0.1, .distance = 0.01, .safety = 1});
     steering.note({.progress = 0.5, .distance = 0.5, .safety = 1});
     steering.restart(1e-4, could_grow);
     steering.note({.progress = 0.4});
@@ -46,6 +47,22 @@ TEST_CASE("after errors have grown, the next run is strict early and lenient lat
     CHECK((steering.target() > 3e-4) == could_grow);
     CHECK(steering.target() < 25e-4);  // Errors have grown about so many times.
   }
+}
+
+TEST_CASE("a distance that is there from the first step on is no growth") {
+  weak::Steering steering(1e-2, 1e-2);
+  steering.restart(1e-2, false);
+  for (const double progress : {0.1, 0.5})
+    steering.note({.progress = progress, .distance = 0.5, .safety = 1});
+  steering.restart(1e-4, true);
+  steering.note({.progress = 0.6});
+  CHECK(steering.target() == 1e-4);
+}
+
+TEST_CASE("the first step also follows an unknown without a rate") {
+  const AutoRun run(gallery_model("stripes"), {.tolerance = 3e-2});
+  CHECK(run.summary.status == Status::converged);
+  CHECK(run.modes[0].field.patches()[0].region.hi[2] < 1.5);  // By u alone it would be over 2.
 }
 
 TEST_CASE("a coarse first look at a moving spot does not spoil the first run") {

@@ -24,6 +24,12 @@ bool MarchScales::is_zero(double variation, double typical, double target) const
          variation < policy.estimate.negligible * target * typical;
 }
 
+Vector MarchScales::in_time(Vector in_space, const Vector& variations, bool with_rate) const {
+  for (std::size_t i = 0; i < in_space.size(); ++i)
+    in_space[i] = has_rate_[i] == with_rate && !is_constraint_[i] ? std::max(in_space[i], variations[i]) : 0;
+  return in_space;
+}
+
 void MarchScales::restart(const ErrorEstimate& last, double exponent) {
   for (std::size_t i = 0; i < floors_.size(); ++i)
     floors_[i] = last.largest() < policy.estimate.no_digit ? deviation(last, i) * std::exp(-exponent) : 0;

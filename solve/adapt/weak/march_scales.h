@@ -18,6 +18,10 @@ class MarchScales {
   /// Whether it is a multiplier without a rate, as a pressure is.
   const std::vector<bool>& is_constraint() const { return is_constraint_; }
 
+  /// For a step's error in time, from those for its error in space. They are zero but for the unknowns with a
+  /// rate, or else for those without that are no constraint's.
+  Vector in_time(Vector in_space, const Vector& variations, bool with_rate) const;
+
   /// A run tells the next how large the solution will be. Early errors count by what they then grow to.
   void restart(const ErrorEstimate& last, double exponent);
   /// So does a long step, even if it is then refused, as far as its mesh holds it. `error` is its relative

@@ -14,6 +14,7 @@ void Steering::restart(double target, bool could_grow) {
   if (!could_grow || last_growth_.empty()) last_growth_ = growth_;
   nominal_ = target;
   factor_ = 1;
+  first_distance_ = 0;
   target_ = planned(0);
 }
 
@@ -29,7 +30,8 @@ double Steering::planned(double progress) const {
 
 // A complete solution of lower accuracy is worth more than an exact start.
 void Steering::note(const Step& step) {
-  if (const double grown = step.distance / (policy.steps.own_distance * planned(0));
+  if (first_distance_ == 0) first_distance_ = std::max(step.distance, policy.steps.own_distance * planned(0));
+  if (const double grown = step.distance / first_distance_;
       grown > policy.steps.loosening * growth_.rbegin()->second)
     growth_[step.progress] = grown;
   const double plan = planned(step.progress),

@@ -32,8 +32,9 @@ class Steering {
 
   double tolerance_, loosest_;
   double nominal_ = 0, target_ = 0;
-  double factor_ = 1;  ///< The target over the planned one.
-  /// By the progress, the most that the distance had outgrown the first target: in this run and the last.
+  double factor_ = 1;          ///< The target over the planned one.
+  double first_distance_ = 0;  ///< Of the first step, or at least what its target explains.
+  /// By the progress, the most that the distance had outgrown that: in this run and the last.
   std::map<double, double> growth_, last_growth_;
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/problem/viscosity.h"
+#include "linalg/product.h"
 #include "solve/adapt/loop.h"
 #include "solve/adapt/weak/coarsening.h"
 #include "solve/adapt/weak/march_errors.h"
@@ -243,10 +244,17 @@ class Stepping final : public Strategy, private AdaptiveProblem {
                                          .total());
     scales_.admit(system, answer_->end(), variations, target());
     indicators_ = indicators_of(answer_->end(), parameters_at_end(), scales_.is_constraint());
-    Vector scales = indicators_.scales;
-    for (std::size_t i = 0; i < scales.size(); ++i)
-      scales[i] = scales_.has_rate()[i] ? std::max(scales[i], variations[i]) : 0;
-    in_time_ = time_indicator(answer_->system(), answer_->polynomial(), scales, weights_);
+    in_time_ = time_indicator(system, answer_->polynomial(),
+                              scales_.in_time(indicators_.scales, variations, true), weights_);
+    // What has no rate, such as a Laplacian, may settle far more steeply after a switch, and lacks the last
+    // degree then.
+    if (clock_.is_at_switch()) {
+      const ConstMatrixView all = answer_->polynomial();
+      const TimeIndicator others =
+          time_indicator(system, copy_of(all.block(0, 0, all.rows - 1, all.cols)),
+                         scales_.in_time(indicators_.scales, variations, false), weights_);
+      if (others.error > in_time_.error) in_time_ = others;
+    }
     if (clock_.is_at_start()) include_past();
     include_stages();
   }
