@@ -92,6 +92,7 @@ def many(dice: Dice) -> Problem:
     duration = dice.between(0.3, 1) if dice.chance(0.3) else 0
     shape = ball(dice.randint(5, 6)) if dice.chance(0.2) else box(dice, dice.choice((5, 5, 6, 7, 8, 12)))
     p = ManyAxes(dice, shape, duration)
+    p.scales["X"] = p.scales["X1"]  # The unit of a radius.
     parts = [part(p) for _ in range(dice.pick({1: 3, 2: 2}))]
     p.unknown("U", total([*parts, hidden(p)] if dice.chance(0.08) else parts))
     k = f"(1 + {dice.between(0, 1)}*{p.space[0]}^2)" if dice.chance(0.3) else "1"

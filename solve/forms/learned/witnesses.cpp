@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/geometry/primitive.h"
 #include "core/geometry/region.h"
 #include "core/sampling.h"
 #include "solve/forms/formula_sets.h"
@@ -42,6 +43,13 @@ Points boundary_points(const Model& model, const Box& box) {
     point[axis] = box.center(axis);
   }
   return points;
+}
+
+/// That of a lone shape may go by its name.
+bool is_whole_boundary(const Domain& domain, const Locus& locus) {
+  return locus.kind == Locus::Kind::boundary &&
+         (locus.parts.empty() || (std::ranges::count(locus.parts, domain.shape()->name) > 0 &&
+                                  std::ranges::none_of(domain.ranges(), &Range::has_boundary)));
 }
 
 /// The whole boundary. Its sides are too many to be searched one by one.
@@ -84,7 +92,7 @@ Points find_witnesses(Budget& budget, const Model& model, std::span<const NodeId
   for (const auto [axis, value] : locus ? locus->fixed : std::vector<Locus::Fixed>())
     box.lo[axis] = box.hi[axis] = value;
   const bool is_volume = !locus || (rule.normals.empty() && locus->where == no_node);
-  const bool is_boundary = locus && locus->kind == Locus::Kind::boundary && locus->parts.empty();
+  const bool is_boundary = locus && is_whole_boundary(model.domain, *locus);
   GivenFormulas::Set set = is_volume     ? volume_of(model.domain, model.domain.shape() != nullptr)
                            : is_boundary ? boundary_of(model, locus->where, random)
                                          : locus_of(model, *locus, model.domain.bounds());
