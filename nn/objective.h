@@ -64,13 +64,18 @@ class LeastSquares {
   virtual Index residual_count() const = 0;
   virtual void residuals(std::span<const double> x, std::span<double> result) = 0;
 
-  /// Forms J'J at x, or J J' if that is smaller. Returns the trace.
+  /// Forms J'J at x, or J J' if that is smaller. Returns the trace, which is the unit of
+  /// the damping. A problem that damps each column by its own square returns 1.
   virtual double linearize(std::span<const double> x) = 0;
   /// Factorises that matrix plus `damping` times the identity. False if rounding left it indefinite.
   /// May be called again with another damping.
   virtual bool factor(double damping) = 0;
   /// step = -(J'J + damping I)^-1 J' r, for any r, with J at the point of `linearize`.
   virtual void solve(std::span<const double> r, std::span<double> step) = 0;
+
+  /// From the next `linearize` on, factorises J itself by QR. That takes twice the work, and admits a damping
+  /// that would be lost in the rounding of J'J. False if it cannot.
+  virtual bool sharpen() { return false; }
 
   /// Variable projection (Golub and Pereyra): sets the variables in which r is linear, or nearly so, to their
   /// best values for the others. False if there are none, and x is as it was.

@@ -9,6 +9,7 @@
 #include "device/cpu/cpu_patch_solver.h"
 #include "device/cpu/normal_matrix.h"
 #include "device/cpu/worker.h"
+#include "linalg/columns.h"
 #include "linalg/product.h"
 #include "linalg/ridge_qr.h"
 #include "nn/host_objective.h"
@@ -96,6 +97,7 @@ class CpuWorkspace final : public Workspace, HostObjective, LeastSquares {
     load(x);
     keep_radial_jets();
     const Index columns = layout_.balance_offset(), first = layout_.first_trained();
+    if (is_sharp_) return factorise_jacobian();
     wide_ = residual_count() < columns - first;
     normal_.reset(wide_ ? residual_count() : columns - first);
     if (wide_) {
@@ -107,19 +109,23 @@ class CpuWorkspace final : public Workspace, HostObjective, LeastSquares {
       });
       normal_.add_row_products(jacobian.block(0, first, jacobian.rows, columns - first));
     } else {
-      stream_rows(
-          columns,
-          [&](Worker& worker, const Task&, int output, MatrixView rows) {
-            worker.write_jacobian(output, Worker::Columns::all, rows);
-          },
-          [&](ConstMatrixView rows) {
-            normal_.add_column_products(rows.block(0, first, rows.rows, columns - first));
-          });
+      stream_jacobian([&](ConstMatrixView rows) { normal_.add_column_products(rows); });
     }
     return normal_.trace();
   }
 
-  bool factor(double damping) override { return normal_.factor(damping); }
+  bool factor(double damping) override {
+    if (!is_sharp_) return normal_.factor(damping);
+    damped_ = undamped_;
+    add_diagonal(std::sqrt(damping), damped_.triangle().cols(), damped_);
+    return true;
+  }
+
+  // The triangle of a matrix far wider than tall would be far larger than J J'.
+  bool sharpen() override {
+    is_sharp_ = layout_.balance_offset() - layout_.first_trained() <= 2 * residual_count();
+    return is_sharp_;
+  }
 
   // (J'J + d I)^-1 J' = J' (J J' + d I)^-1, and a product with J' is one reverse sweep.
   void solve(std::span<const double> r, std::span<double> step) override {
@@ -128,7 +134,13 @@ class CpuWorkspace final : public Workspace, HostObjective, LeastSquares {
     load(linearized_at_);
     sum_gradients(step,
                   [&](Lane& lane, const Task&) { lane.worker.add_gradient(residuals_, -1, lane.gradient); });
-    if (!wide_) normal_.solve(step.first(layout_.balance_offset()).subspan(layout_.first_trained()));
+    const std::span trained = step.first(layout_.balance_offset()).subspan(layout_.first_trained());
+    if (is_sharp_) {
+      substitute_forward(damped_.triangle(), trained.data(), 1);
+      substitute_back(damped_.triangle(), trained.data(), 1);
+    } else if (!wide_) {
+      normal_.solve(trained);
+    }
   }
 
   Matrix factor_output_layer(std::span<const double> x, double ridge, std::span<double> row_scales) override {
@@ -149,17 +161,44 @@ class CpuWorkspace final : public Workspace, HostObjective, LeastSquares {
     };
     stream_rows(unknowns + 1, assemble, [&](ConstMatrixView rows) { qr.add_rows(rows); });
 
-    const double diagonal = ridge * qr.norm();
-    for (Index first = 0; first < unknowns; first += batch_rows) {
-      const MatrixView rows = scratch_rows(std::min(batch_rows, unknowns - first), unknowns + 1);
-      std::fill_n(rows.data, rows.rows * rows.stride, 0.0);
-      for (Index i = 0; i < rows.rows; ++i) rows(i, first + i) = diagonal;
-      qr.add_rows(rows);
-    }
+    add_diagonal(ridge * qr.norm(), unknowns, qr);
     return qr.triangle();
   }
 
  private:
+  /// Appends a row for each of the first `count` columns.
+  void add_diagonal(double diagonal, Index count, RidgeQr& qr) {
+    constexpr Index step = 192;  // The QR skips the columns in which a whole batch is zero.
+    for (Index first = 0; first < count; first += step) {
+      const MatrixView rows = scratch_rows(std::min(step, count - first), qr.triangle().cols());
+      std::fill_n(rows.data, rows.rows * rows.stride, 0.0);
+      for (Index i = 0; i < rows.rows; ++i) rows(i, first + i) = diagonal;
+      qr.add_rows(rows);
+    }
+  }
+
+  /// Has `use(rows)` take the Jacobian's trained columns, in batches.
+  template <class Use>
+  void stream_jacobian(const Use& use) {
+    const Index columns = layout_.balance_offset(), first = layout_.first_trained();
+    stream_rows(
+        columns,
+        [&](Worker& worker, const Task&, int output, MatrixView rows) {
+          worker.write_jacobian(output, Worker::Columns::all, rows);
+        },
+        [&](ConstMatrixView rows) { use(rows.block(0, first, rows.rows, columns - first)); });
+  }
+
+  /// Returns the trace of J'J.
+  double factorise_jacobian() {
+    wide_ = false;
+    normal_ = NormalMatrix(threads_);
+    undamped_ =
+        RidgeQr(layout_.balance_offset() - layout_.first_trained() - 1, threads_);  // It has no right side.
+    stream_jacobian([&](ConstMatrixView rows) { undamped_.add_rows(rows); });
+    const std::span<const double> entries = undamped_.triangle().values();
+    return dot(entries.data(), entries.data(), std::ssize(entries));
+  }
   void load(std::span<const double> x) {
     const Index width = layout_.architecture.basis_size();
     network_.load(x, {x.data() + layout_.output_offset(), layout_.unknowns, width, width});
@@ -253,6 +292,8 @@ class CpuWorkspace final : public Workspace, HostObjective, LeastSquares {
   AlignedBuffer radial_jets_, rows_;
   bool radial_jets_wanted_ = false;
   NormalMatrix normal_;
+  bool is_sharp_ = false;  ///< The triangles of QR take the place of `normal_`.
+  RidgeQr undamped_{0}, damped_{0};
   std::vector<double> linearized_at_;
   bool wide_ = false;  ///< J has fewer rows than columns, so `normal_` is J J'.
 };

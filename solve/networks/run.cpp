@@ -44,8 +44,9 @@ void check_memory(const Run& run) {
       (settings.training_points.boundary + settings.training_points.initial) * run.layout.unknowns);
   if (settings.least_squares)
     check(4 * basis * basis, "the least-squares solve", "use a smaller solver.basis_size");
-  if (settings.lm_steps > 0)  // The Gram matrix and its factor, and the Jacobian too if it is wide.
-    check(rows < parameters ? rows * (rows + parameters) : parameters * parameters, "solver.lm_steps",
+  if (settings.lm_steps >
+      0)  // Two triangles, or a Jacobian that is far wider than tall with its Gram matrix.
+    check(2 * rows < parameters ? rows * (rows + parameters) : 2 * parameters * parameters, "solver.lm_steps",
           "use a smaller network or fewer points");
   if (settings.lbfgs_steps > 0)
     check(2 * Lbfgs::default_memory * parameters, "solver.lbfgs_steps", "use a smaller network");

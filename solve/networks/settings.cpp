@@ -170,8 +170,12 @@ void choose_training(const NetworkOptions& given, Settings& settings) {
   settings.adam_steps = given.adam_steps.value_or(1000);
   settings.learning_rate = given.learning_rate.value_or(1e-3);
   settings.stop_ratio = given.stop_ratio.value_or(settings.least_squares ? 1e-3 : 0);
-  settings.lbfgs_steps = given.lbfgs_steps.value_or(settings.least_squares ? 0 : 20'000);
   settings.lm_steps = given.lm_steps.value_or(0);
+  // Levenberg-Marquardt needs only a rough start, and then gains far more in the same time.
+  settings.lbfgs_steps = given.lbfgs_steps.value_or(settings.least_squares  ? 0
+                                                    : settings.lm_steps > 0 ? 300
+                                                                            : 20'000);
+  settings.raise_conditions = !given.loss_weights && !settings.learn_weights;
   settings.resample_every = given.resample_every.value_or(settings.least_squares ? 0 : 500);
 }
 

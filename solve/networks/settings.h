@@ -35,6 +35,7 @@ struct Settings {
   PointCounts training_points, solving_points;
   Sampling sampling = Sampling::halton;
   TermWeights loss_weights{1, 1, 1, 1};
+  bool raise_conditions = false;  ///< Levenberg-Marquardt may raise their weights, since none were given.
   int resample_every = 0;
 
   int adam_steps = 0, lbfgs_steps = 0, lm_steps = 0;

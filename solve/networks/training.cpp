@@ -4,18 +4,34 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <numeric>
 
 #include "nn/lbfgs.h"
 #include "nn/levenberg_marquardt.h"
+#include "solve/networks/projection.h"
 #include "solve/networks/whitening.h"
 
 namespace jetspan::detail::networks {
 namespace {
 
-/// A Levenberg-Marquardt step does the work of about this many others, so points are redrawn sooner.
-constexpr int steps_per_lm_step = 25;
+/// The constants of the Levenberg-Marquardt stage.
+struct SecondOrderPolicy {
+  /// One of its steps does the work of about this many others, so points change sooner.
+  int steps_per_step = 125;
+  /// It fits its points so closely that a whole new set would undo many steps. So these shares are exchanged:
+  /// the worst of the candidates, and some more by chance.
+  double worst_share = 0.03, chance_share = 0.05;
+  Index candidates_per_point = 4;
+  /// A condition gets new points if its loss there is so many times that on its own.
+  double overfit_ratio = 6;
+  /// Once the damping is this low, the loss is so near zero that its terms no longer compete. What is left in
+  /// the conditions is error, while the equations' residual is divided by a high wavenumber. So the
+  /// conditions' weight then doubles with each exchange, up to this factor; more slows the training.
+  double settled_damping = 1e-13, condition_weight = 128;
+};
+constexpr SecondOrderPolicy second_order;
 
 constexpr double overfit_ratio = 1.5;
 constexpr int steps_per_floor = 100;
@@ -65,7 +81,7 @@ Points select_points(const Points& candidates, std::span<const double> sizes, In
   return chosen;
 }
 
-double sum_of_squares(const std::vector<double>& values) {
+double sum_of_squares(std::span<const double> values) {
   return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
 }
 
@@ -107,6 +123,7 @@ class Trainer {
 
   void set_blocks(std::vector<PointBlock> blocks) {
     blocks_ = std::move(blocks);
+    for (PointBlock& block : blocks_) block.row_norm = 0;  // For the projection.
     step_flops_ = 3 * run_.forward_flops(blocks_);
     workspace_->set_blocks(blocks_);
   }
@@ -122,26 +139,67 @@ class Trainer {
     return result;
   }
 
+  /// New points for every term, and for the equations more than training takes.
+  struct Candidates {
+    std::vector<PointBlock> blocks;
+    std::vector<double> residuals;  ///< Of `x_`.
+    std::vector<double> sizes;      ///< Of the equations' residuals at each of their points.
+  };
+
+  Candidates draw_candidates(Index per_point) {
+    Draw many = draw_;
+    many.counts.interior *= per_point;
+    Candidates fresh{run_.terms.draw(many, random_)};
+    const std::unique_ptr<Workspace> probe = run_.device.open(run_.layout);
+    probe->set_blocks(fresh.blocks);
+    fresh.residuals = residuals(*probe);
+    fresh.sizes.resize(fresh.blocks[0].points.size());
+    for (Index i = 0; i < fresh.blocks[0].residual_count(); ++i)
+      fresh.sizes[i % std::ssize(fresh.sizes)] += fresh.residuals[i] * fresh.residuals[i];
+    for (double& size : fresh.sizes) size = std::sqrt(size);
+    return fresh;
+  }
+
   /// New points for every term, if `x_` does clearly worse on them than on the present ones. Until it does, a
   /// redraw would only undo the optimiser's work. The equations' points crowd where their residual is large.
   void redraw() {
-    Draw many = draw_;
-    many.counts.interior *= candidates_per_point;
-    std::vector<PointBlock> blocks = run_.terms.draw(many, random_);
-    const std::unique_ptr<Workspace> probe = run_.device.open(run_.layout);
-    probe->set_blocks(blocks);
-    const std::vector<double> fresh = residuals(*probe);
-    const double fresh_loss = sum_of_squares(fresh);
+    Candidates fresh = draw_candidates(candidates_per_point);
+    const double fresh_loss = sum_of_squares(fresh.residuals);
     if (!std::isfinite(fresh_loss) || fresh_loss <= overfit_ratio * sum_of_squares(residuals(*workspace_)))
       return;
+    fresh.blocks[0] = run_.terms.equations(
+        select_points(fresh.blocks[0].points, fresh.sizes, draw_.counts.interior, random_), draw_.weights);
+    set_blocks(std::move(fresh.blocks));
+  }
 
-    std::vector<double> sizes(blocks[0].points.size());
-    for (Index i = 0; i < blocks[0].residual_count(); ++i)
-      sizes[i % std::ssize(sizes)] += fresh[i] * fresh[i];
-    for (double& size : sizes) size = std::sqrt(size);
-    blocks[0] = run_.terms.equations(select_points(blocks[0].points, sizes, draw_.counts.interior, random_),
-                                     draw_.weights);
-    set_blocks(std::move(blocks));
+  /// The equations' oldest points give way to some at which the residual is large.
+  void exchange_points() {
+    Candidates fresh = draw_candidates(second_order.candidates_per_point);
+    if (!std::isfinite(sum_of_squares(fresh.residuals))) return;
+    const Points& candidates = fresh.blocks[0].points;
+    const auto share = [&](double part) {
+      return static_cast<Index>(std::ceil(part * static_cast<double>(draw_.counts.interior)));
+    };
+    Points points = select_points(candidates, fresh.sizes, share(second_order.chance_share), random_);
+    std::vector<Index> order(fresh.sizes.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](Index i) { return fresh.sizes[i]; });
+    for (Index i = 0; i < std::min(share(second_order.worst_share), std::ssize(order)); ++i)
+      points.push_back(candidates[order[i]]);
+    for (Index i = 0; points.size() < blocks_[0].points.size(); ++i) points.push_back(blocks_[0].points[i]);
+
+    const std::vector<double> own = residuals(*workspace_);
+    std::span<const double> seen = own, unseen = fresh.residuals;
+    for (std::size_t k = 0; k < blocks_.size(); ++k) {
+      const Index count = blocks_[k].residual_count(), fresh_count = fresh.blocks[k].residual_count();
+      if (sum_of_squares(unseen.first(fresh_count)) <=
+          second_order.overfit_ratio * sum_of_squares(seen.first(count)))
+        fresh.blocks[k] = blocks_[k];
+      seen = seen.subspan(count);
+      unseen = unseen.subspan(fresh_count);
+    }
+    fresh.blocks[0] = run_.terms.equations(std::move(points), draw_.weights);
+    set_blocks(std::move(fresh.blocks));
   }
 
   void adam() {
@@ -218,26 +276,43 @@ class Trainer {
     return {std::min(rows, columns), std::max(rows, columns)};
   }
 
+  /// Of a place in `LossTerms::terms`.
+  void multiply_weight(int term, double weight) {
+    draw_.weights[static_cast<int>(run_.terms.terms()[term])] *= weight;
+    for (PointBlock& block : blocks_)
+      if (block.term == term)
+        for (double& factor : block.factors) factor *= std::sqrt(weight);
+    workspace_->set_blocks(blocks_);
+  }
+
   /// Levenberg-Marquardt needs a plain sum of squares, so learned weights stay as they have come to be.
   void freeze_learned_weights() {
-    for (int k = 0; k < run_.layout.balanced_terms; ++k) {
-      const double weight = 0.5 * std::exp(-2 * x_[run_.layout.balance_offset() + k]);
-      draw_.weights[static_cast<int>(run_.terms.terms()[k])] *= weight;
-      for (PointBlock& block : blocks_)
-        if (block.term == k)
-          for (double& factor : block.factors) factor *= std::sqrt(weight);
-    }
-    workspace_->set_blocks(blocks_);
+    for (int k = 0; k < run_.layout.balanced_terms; ++k)
+      multiply_weight(k, 0.5 * std::exp(-2 * x_[run_.layout.balance_offset() + k]));
+  }
+
+  void raise_conditions() {
+    for (int k = 0; k < std::ssize(run_.terms.terms()); ++k)
+      if (const Term term = run_.terms.terms()[k];
+          (term == Term::boundary || term == Term::initial) &&
+          draw_.weights[static_cast<int>(term)] < second_order.condition_weight)
+        multiply_weight(k, 2);
   }
 
   void levenberg_marquardt() {
     PhaseTimer timer(run_.monitor, "Levenberg-Marquardt");
     if (settings_.learn_weights) freeze_learned_weights();
-    LevenbergMarquardt optimizer(workspace_->least_squares());
-    const int interval = (settings_.resample_every + steps_per_lm_step - 1) / steps_per_lm_step;
+    Projected problem(run_.layout, *workspace_);
+    LevenbergMarquardt optimizer(problem);
+    const int interval =
+        (settings_.resample_every + second_order.steps_per_step - 1) / second_order.steps_per_step;
     const auto [shorter, longer] = jacobian_sides();
     for (int step = 0; step < settings_.lm_steps && !out_of_time(); ++step) {
-      if (is_redraw(step, interval, settings_.lm_steps)) redraw();
+      if (is_redraw(step, interval, settings_.lm_steps)) {
+        if (settings_.raise_conditions && optimizer.damping() < second_order.settled_damping)
+          raise_conditions();
+        exchange_points();
+      }
       timer.flops += step_flops_ + longer * shorter * shorter;
       if (!optimizer.step(x_)) break;
       count_step("Levenberg-Marquardt", optimizer.loss());

@@ -192,15 +192,20 @@ TEST_CASE("a damped step solves its normal equations, for tall and wide Jacobian
       const Fixture fixture({.inputs = 3, .centers = 2, .widths = {3, 2}}, {"L", "y"}, points, learn);
       const std::unique_ptr<Workspace> workspace = fixture.open(*device);
       LeastSquares& problem = workspace->least_squares();
-      const double damping = 1e-4 * problem.linearize(fixture.x);
-      REQUIRE(problem.factor(damping));
-      std::vector<double> step(fixture.x.size()), predicted = fixture.residuals;
-      problem.solve(fixture.residuals, step);
-      // J' (r + J step) = -damping step
-      for (std::size_t i = 0; i < predicted.size(); ++i)
-        for (std::size_t j = 0; j < step.size(); ++j) predicted[i] += fixture.jacobian[i][j] * step[j];
-      for (double& value : step) value *= -damping;
-      CHECK(relative_gap(fixture.transposed_product(predicted), step) < 1e4 * rounding);
+      for (const bool is_sharp : {false, true}) {
+        if (is_sharp)
+          CHECK(problem.sharpen() == (2 * problem.residual_count() >=
+                                      fixture.layout.balance_offset() - fixture.layout.first_trained()));
+        const double damping = 1e-4 * problem.linearize(fixture.x);
+        REQUIRE(problem.factor(damping));
+        std::vector<double> step(fixture.x.size()), predicted = fixture.residuals;
+        problem.solve(fixture.residuals, step);
+        // J' (r + J step) = -damping step
+        for (std::size_t i = 0; i < predicted.size(); ++i)
+          for (std::size_t j = 0; j < step.size(); ++j) predicted[i] += fixture.jacobian[i][j] * step[j];
+        for (double& value : step) value *= -damping;
+        CHECK(relative_gap(fixture.transposed_product(predicted), step) < 1e4 * rounding);
+      }
     }
   }
 }

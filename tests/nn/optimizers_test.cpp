@@ -152,5 +152,18 @@ TEST_CASE("Levenberg-Marquardt follows a curved valley to its end, and never goe
   CHECK(x[1] == doctest::Approx(1).epsilon(1e-12));
 }
 
+TEST_CASE("chord steps take Levenberg-Marquardt down a curved valley in fewer factorisations") {
+  const auto factorizations = [](int corrections) {
+    CurvedValley problem;
+    LevenbergMarquardt optimizer(problem, {.corrections = corrections});
+    std::array x{30.0, 900.0};
+    while (optimizer.step(x) && optimizer.loss() > 1e-20) {
+    }
+    CHECK(x[0] == doctest::Approx(1));
+    return optimizer.factorizations();
+  };
+  CHECK(2 * factorizations(20) < factorizations(0));
+}
+
 }  // namespace
 }  // namespace jetspan::detail

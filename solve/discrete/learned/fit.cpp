@@ -180,7 +180,8 @@ Fit fit(Collocation& collocation, Approximation& approximation, int steps) {
     if (!problem.project(x) || is_slow(norm(collocation.residuals(approximation)))) break;
 
   LevenbergMarquardt optimizer(
-      problem, std::clamp(policy.fit.damping * result.residual * result.residual, 1e-16, 1.0));
+      problem, {.damping = std::clamp(policy.fit.damping * result.residual * result.residual, 1e-16, 1.0),
+                .corrections = policy.fit.corrections});
   for (int step = 0; step < steps && !approximation.units.features.empty(); ++step) {
     if (result.residual < policy.verdict.rounding / 10 || !optimizer.step(x)) break;
     if (is_slow(std::sqrt(optimizer.loss()))) break;

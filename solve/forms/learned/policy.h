@@ -60,6 +60,8 @@ struct Policy {
     double slow = 0.85;
     /// Its first damping, relative to each column's square, is this share of the loss.
     double damping = 1e-2;
+    /// Chord steps cost a small layer nearly what a factorisation does.
+    int corrections = 2;
     /// Likewise for Gauss-Newton steps of the weights of a nonlinear problem, each halved up to so many
     /// times.
     int newton_steps = 12, halvings = 6;
