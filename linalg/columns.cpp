@@ -14,7 +14,7 @@ namespace {
 template <Index Width>
 struct Entries {
   using Lane = std::conditional_t<Width == 1, double, std::conditional_t<Width == pack_size, Pack, Quad>>;
-  static constexpr Index lane_size = sizeof(Lane) / sizeof(double), count = Width / lane_size;
+  static constexpr Index lane_size = std::min<Index>(Width, pack_size), count = Width / lane_size;
   /// So many rows of a factor are taken together, which hides the time that each addition takes.
   static constexpr Index band = has_masks ? 8 : 4;
 
