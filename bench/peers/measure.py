@@ -111,7 +111,9 @@ def measure_solves(plan: Plan, row: SolveRow, result: Result) -> None:
             for trial in run_peer(plan, row, truth):
                 record(result.peer, trial)
         error = row.error or least_error(result.peer)
-        if repeat == 0:
+        if row.is_race:
+            record(result.jetspan, run_auto(plan, row.problem, truth, f"{error:.0e}")[0])
+        elif repeat == 0:
             result.jetspan = climb_tolerances(plan, row.problem, truth, error)
         elif repeat < plan.repeats:
             time_again(plan, row.problem, truth, error, result.jetspan)

@@ -19,6 +19,18 @@ def sines(wavenumber: float) -> Function:
     return ngs.sin(wavenumber * ngs.x) * ngs.sin(wavenumber * ngs.y)
 
 
+def condensed_solve(energy: Function, work: Function, solution: Function) -> None:
+    """`solution` comes with its boundary values. A `work` of None is zero."""
+    space = solution.space
+    form = ngs.BilinearForm(energy, symmetric=True, condense=True).Assemble()
+    load = (ngs.LinearForm(space) if work is None else ngs.LinearForm(work)).Assemble().vec
+    load.data += form.harmonic_extension_trans * load
+    inverse = form.mat.Inverse(space.FreeDofs(coupling=True), inverse="sparsecholesky")
+    solution.vec.data += inverse * (load - form.mat * solution.vec)
+    solution.vec.data += form.harmonic_extension * solution.vec
+    solution.vec.data += form.inner_solve * load
+
+
 def galerkin(mesh: Mesh, order: int, shift: float, source: Function, boundary: Function) -> Field:
     """Solves -laplace(u) - shift u = source. A source or boundary value of None is zero."""
     space = ngs.H1(mesh, order=order, dirichlet=".*")
@@ -26,19 +38,10 @@ def galerkin(mesh: Mesh, order: int, shift: float, source: Function, boundary: F
     integrand = ngs.grad(u) * ngs.grad(v)
     if shift:
         integrand -= shift * u * v
-    form = ngs.BilinearForm(integrand * ngs.dx, symmetric=True, condense=True).Assemble()
-    load = ngs.LinearForm(space)
-    if source is not None:
-        load += source * v * ngs.dx
-    load = load.Assemble().vec
     solution = ngs.GridFunction(space)
     if boundary is not None:
         solution.Set(boundary, ngs.BND)
-    load.data += form.harmonic_extension_trans * load
-    inverse = form.mat.Inverse(space.FreeDofs(coupling=True), inverse="sparsecholesky")
-    solution.vec.data += inverse * (load - form.mat * solution.vec)
-    solution.vec.data += form.harmonic_extension * solution.vec
-    solution.vec.data += form.inner_solve * load
+    condensed_solve(integrand * ngs.dx, None if source is None else source * v * ngs.dx, solution)
     return lambda points: solution(mesh(points[:, 0], points[:, 1]))[:, 0]
 
 

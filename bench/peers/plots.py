@@ -40,7 +40,7 @@ def curves_by_problem(measured: list[tuple[Row, Result]]) -> dict[str, dict[str,
     """Where rows share a problem, jetspan's curve is that of the row with the most tolerances."""
     problems: dict[str, dict[str, list[Trial]]] = {}
     for row, result in measured:
-        if isinstance(row, SolveRow):
+        if isinstance(row, SolveRow) and not row.is_race:
             curves = problems.setdefault(row.problem, {"jetspan": []})
             curves["jetspan"] = max(curves["jetspan"], result.jetspan, key=len)
             curves[row.peer] = result.peer

@@ -1,18 +1,21 @@
 """The points on which every solver is scored, and the true values there. No solver uses them to solve."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import transients
 from formulas import HELMHOLTZ_BOXES, HOLE_CENTERS, HOLE_RADIUS, front, pigeon_outline, sines
 from peer_run import Array
+from race import RACES
 from two_holes import two_holes
 
 BURGERS_TABLE = Path(__file__).resolve().parents[2] / "problems" / "reference" / "burgers.csv"
 POINTS = 4000
 # A mesh follows the pigeon's outline only approximately, and has no value at a point that it leaves out.
 PIGEON_REACH = 0.99
+MESH_MARGIN = 1e-3
 
 
 @dataclass
@@ -28,6 +31,25 @@ class Reference:
         return float(np.linalg.norm(values - self.level - self.values) / np.linalg.norm(self.values))
 
 
+def race_reference(problem: str) -> Reference:
+    """By NGSolve, on points that lie well inside its mesh. The error is relative to the variation."""
+    import ngsolve as ngs  # type: ignore[import-not-found, import-untyped, unused-ignore]
+    from ngsolve_steady import PROBLEMS  # Needs the scratch environment.
+
+    race = RACES[problem]
+    low, high = np.array(race.bounds).T
+    points = np.random.default_rng(2718).uniform(low, high, (POINTS, len(low)))
+    ngs.SetHeapSize(100_000_000)
+    with ngs.TaskManager():
+        field = PROBLEMS[problem](*race.reference or ())
+    # A coarser mesh follows a curved boundary less closely.
+    for shift in np.vstack([np.eye(len(low)), -np.eye(len(low))]) * MESH_MARGIN:
+        points = points[np.isfinite(field(points + shift))]
+    values = field(points)
+    return Reference(list("xyz"[: len(low)]), points, values - values.mean(), float(values.mean()))
+
+
+@cache
 def reference(problem: str) -> Reference:
     def uniform(low: float, high: float, dimensions: int = 2, count: int = POINTS) -> Array:
         return np.random.default_rng(2718).uniform(low, high, (count, dimensions))
@@ -83,4 +105,4 @@ def reference(problem: str) -> Reference:
             points = uniform(0, 1, 3) * [2.2, 0.41, 4]
             points = points[np.hypot(points[:, 0] - 0.2, points[:, 1] - 0.2) > 0.051]
             return Reference(["x", "y", "t"], points, wake(7, 0.09, 20_000)(points))
-    raise ValueError(f"no reference for {problem}")
+    return race_reference(problem)

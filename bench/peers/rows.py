@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from race import RACES
+
 Setting = dict[str, Any]
 
 
@@ -33,9 +35,13 @@ class SolveRow:
     slow: bool = False
     script: str | None = None
     """In place of the peer's usual one."""
+    is_race: bool = False
+    """Whether jetspan gets the error as its tolerance."""
 
     @property
     def name(self) -> str:
+        if self.is_race:
+            return f"race-{self.problem}-{self.error:.0e}"
         return f"{self.peer.lower()}-{self.problem}"
 
 
@@ -54,7 +60,7 @@ SCRIPTS = {
 def all_rows(deepxde_seconds: float, prototype: Path | None) -> list[Row]:
     def fastlsq(problem: str, *settings: tuple[int, float, int, int]) -> SolveRow:
         names = ["features", "scale", "inside", "boundary"]
-        return SolveRow("FastLSQ", problem, [dict(zip(names, one, strict=True)) for one in settings], 5)
+        return SolveRow("FastLSQ", problem, [dict(zip(names, one, strict=True)) for one in settings], 2)
 
     def deepxde(problem: str, speedup: float, **setting: object) -> SolveRow:
         return SolveRow("DeepXDE", problem, [{"seconds": deepxde_seconds, **setting}], speedup, slow=True)
@@ -68,6 +74,10 @@ def all_rows(deepxde_seconds: float, prototype: Path | None) -> list[Row]:
     def steps(problem: str, error: float, names: str, *values: tuple[float, ...]) -> SolveRow:
         settings = [dict(zip(names.split(), one, strict=True)) for one in values]
         return SolveRow("NGSolve", problem, settings, 2, error, script="ngsolve_steps.py")
+
+    def race(problem: str, error: float, meshes: list[tuple[int, float, int]]) -> SolveRow:
+        settings = [dict(zip(["order", "size", "layers"], mesh, strict=True)) for mesh in meshes]
+        return SolveRow("NGSolve", problem, settings, 2, error, script="ngsolve_steady.py", is_race=True)
 
     spectra = [{"modes": modes, "steps": count} for modes, count in [(96, 100), (64, 100), (48, 50)]]
     marches = [{"path": str(prototype), "tolerance": tolerance} for tolerance in [1e-3, 1e-8]]
@@ -101,8 +111,12 @@ def all_rows(deepxde_seconds: float, prototype: Path | None) -> list[Row]:
         deepxde("burgers", 200, layers=[20, 20, 20], inside=2540, adam_steps=15_000),
         deepxde("helmholtz-2d", 1000, layers=[30, 30, 30], inside=400, adam_steps=1_000),
         ngsolve("pigeon", [3, 5, 7, 8, 10], size=1, sides=90),
-        ngsolve("two-holes", [3, 5, 8, 11, 14], size=0.3),
         ngsolve("helmholtz-2d-large", [6, 8, 11, 13, 15], cells=9),
+        *(
+            race(problem, error, meshes)
+            for problem, entry in RACES.items()
+            for error, meshes in entry.settings.items()
+        ),
         steps(
             "heat-disk", 1e-9, "order size stages steps", (12, 0.7, 9, 3), (13, 0.7, 8, 6), (14, 0.5, 9, 5)
         ),
