@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._core import InputError
+from ._functions import Functions
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -42,8 +43,11 @@ class Output(NamedTuple):
 class Solution:
     """The answer to a problem, as a function of its coordinates. Threads may share it."""
 
-    def __init__(self, result: _core.Solution, *, mode: int = 1, threads: int = 0) -> None:
+    def __init__(
+        self, result: _core.Solution, *, mode: int = 1, threads: int = 0, functions: Functions | None = None
+    ) -> None:
         self._result = result
+        self._functions = functions or Functions(None)
         self._mode = mode
         self._threads = threads
         summary = result.summary
@@ -106,7 +110,7 @@ class Solution:
             raise InputError(
                 f"there is no mode {number}; this solution has {self._result.mode_count}, counted from 1"
             )
-        return Solution(self._result, mode=number, threads=self._threads)
+        return Solution(self._result, mode=number, threads=self._threads, functions=self._functions)
 
     def save(self, path: PathLike) -> None:
         """Writes the file that `jetspan.load` and `jetspan eval` read."""
@@ -114,7 +118,8 @@ class Solution:
 
     def svg(self, *expressions: str, at: Mapping[str, float] | None = None, deform: str | None = None) -> str:
         """The picture that a notebook shows, or one of these expressions, with coordinates held `at`."""
-        return self._result.svg(self._plot(expressions, at, deform))
+        with self._functions.raising():
+            return self._result.svg(self._plot(expressions, at, deform))
 
     def save_svg(
         self,
@@ -123,11 +128,13 @@ class Solution:
         at: Mapping[str, float] | None = None,
         deform: str | None = None,
     ) -> None:
-        self._result.save_svg(path, self._plot(expressions, at, deform))
+        with self._functions.raising():
+            self._result.save_svg(path, self._plot(expressions, at, deform))
 
     def save_vtk(self, path: PathLike, *expressions: str, at: Mapping[str, float] | None = None) -> None:
         """Writes a .vtu file for ParaView and, with both time and space, a .pvd series beside it."""
-        self._result.save_vtk(path, self._plot(expressions, at, None))
+        with self._functions.raising():
+            self._result.save_vtk(path, self._plot(expressions, at, None))
 
     def _plot(
         self, expressions: Sequence[str], at: Mapping[str, float] | None, deform: str | None
@@ -175,7 +182,8 @@ class Solution:
         for start in range(0, max(count, 1), CHUNK):
             part = slice(start, start + CHUNK)
             points = np.stack([array.flat[part] for array in arrays], axis=1).astype(float, copy=False)
-            columns, missed = self._result.evaluate(expressions, points, self._mode, self._threads)
+            with self._functions.raising():
+                columns, missed = self._result.evaluate(expressions, points, self._mode, self._threads)
             outside += missed
             results = results or {
                 name: np.empty(count, float if im is None else complex) for name, _, im in columns

@@ -61,7 +61,7 @@ def solve(
     read, functions = _read(problem, set, {"tolerance": tolerance, "method": method, **settings})
     with functions.raising():
         result = read.solve(progress)
-    solution = Solution(result, threads=read.threads)
+    solution = Solution(result, threads=read.threads, functions=functions)
     for note in solution.notes:
         warnings.warn(note, JetspanWarning, stacklevel=2)
     if not result.succeeded:

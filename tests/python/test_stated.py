@@ -37,6 +37,11 @@ def test_what_a_function_raises_comes_through():
         jetspan.solve(ROD | {"define": {"k": 1, "q": lambda x: x + 1 / 0}})
     with pytest.raises(jetspan.InputError, match="coordinates are x"):
         jetspan.solve(ROD | {"define": {"k": 1, "q": lambda r: r}})
+    armed = []
+    solution = jetspan.solve(ROD | {"define": {"k": 1, "q": lambda x: x + 1 / (1 - len(armed))}})
+    armed.append(True)
+    with pytest.raises(ZeroDivisionError):
+        solution.eval("q", x=0.5)
 
 
 def test_the_indices_of_a_matrix_come_first(plate):
