@@ -7,11 +7,13 @@
 
 #include "autodiff/tape.h"
 #include "core/collocation.h"
+#include "core/geometry/region.h"
 #include "core/parallel.h"
 #include "core/problem/settings.h"
 #include "core/sampling.h"
 #include "io/solution_file.h"
 #include "jetspan/errors.h"
+#include "solve/measure/two_sides.h"
 #include "solve/solution/mean.h"
 #include "solve/solution/moments.h"
 
@@ -24,6 +26,9 @@ constexpr double axis_reach = 5e-4;
 constexpr double source_reach = 1e-6;
 /// Likewise for the boundary, and for a corner, which turns by so many radians at least.
 constexpr double normal_reach = 1e-7, corner_reach = 1e-4, least_turn = 0.01;
+/// Of a cell: how far from a corner in the plane, and from an edge in space, its peak may be found. No smooth
+/// surface turns by the last so near.
+constexpr double corner_blur = 0.25, edge_blur = 0.03, edge_turn = 0.5;
 constexpr Index chunk_points = 16384;
 constexpr Index error_points = 10000, size_points = 16;
 constexpr std::uint64_t error_stream = 0xE2202;  // No solver draws from it.
@@ -39,7 +44,8 @@ class Snapper {
   void snap(std::span<double> point, std::span<double> above) const {
     const Box& bounds = model_.domain.bounds();
     for (int axis = 0; axis < model_.dimension(); ++axis) {
-      above[axis] = point[axis] = std::clamp(point[axis], bounds.lo[axis], bounds.hi[axis]);
+      if (!model_.domain.is_open()) point[axis] = std::clamp(point[axis], bounds.lo[axis], bounds.hi[axis]);
+      above[axis] = point[axis];
       const double rounding = model_.rounding(axis);
       const auto near = std::ranges::lower_bound(planes_[axis], point[axis] - rounding);
       if (near == planes_[axis].end() || *near > point[axis] + rounding) continue;
@@ -70,10 +76,29 @@ void add_normal(const Model& model, std::span<const double> point, std::vector<d
     normals.push_back(near.empty() ? NAN : near.normals[axis]);
 }
 
-/// Two normals nearby point towards each other.
-bool is_in_corner(const Model& model, std::span<const double> point) {
-  if (!model.domain.shape() || model.dimension() > 4) return false;
-  const Points near = boundary_near(model, point, corner_reach, 3);
+/// Of an expression with a jump, at a point of the one plane among `fixed` on which something may jump.
+Reducer::Reading across_plane(const Model& model, const Field& field, const Tape& tape,
+                              std::span<const Locus::Fixed> fixed, Points point) {
+  point.normals.resize(model.dimension());
+  for (const Locus::Fixed& plane : fixed)
+    for (const Break& own : model.breaks)
+      if (own.axis == plane.axis && own.axis != model.time_axis &&
+          std::abs(own.position - plane.value) <= model.rounding(own.axis))
+        point.normals[own.axis] = 1;
+  if (std::ranges::count(point.normals, 1.0) != 1)
+    throw InputError(
+        "the value of a jump needs a point of one plane between materials; on a shape take mean(jump(...) on "
+        "NAME), or its maximum");
+  const Matrix sides = on_two_sides(model, field, point, tape.slots());
+  const double value = tape.run(point, sides, {}).values(0, 0);
+  return {.value = value,
+          .error = inset_error * mean_size(sides.values()),
+          .size = std::max(std::abs(value), mean_size(sides.values()))};
+}
+
+/// Two normals within a share of the domain point towards each other, by more than an angle.
+bool has_dent(const Model& model, std::span<const double> point, double reach, double angle) {
+  const Points near = boundary_near(model, point, reach, 3);
   const int dimension = model.dimension();
   for (Index i = 0; i < near.size(); ++i)
     for (Index j = 0; j < i; ++j) {
@@ -83,9 +108,24 @@ bool is_in_corner(const Model& model, std::span<const double> point) {
         turn = std::hypot(turn, change);
         parting += change * (near[i][axis] - near[j][axis]);
       }
-      if (turn > least_turn && parting < 0) return true;
+      if (turn > angle && parting < 0) return true;
     }
   return false;
+}
+
+/// A field rounds a corner off within a share of its cell, so an extreme that belongs there may be found that
+/// far away. `width` is 0 for any other reading.
+bool is_in_corner(const Model& model, std::span<const double> point, double width) {
+  const Domain& domain = model.domain;
+  if (!domain.shape() || model.dimension() > 4) return false;
+  if (has_dent(model, point, corner_reach, least_turn)) return true;
+  if (domain.shape_dimension() != 2)
+    return width * edge_blur > corner_reach && has_dent(model, point, width * edge_blur, edge_turn);
+  const double reach = corner_blur * width * std::max(domain.bounds().width(0), domain.bounds().width(1));
+  return std::ranges::any_of(outline_corners(domain.region()->outline()), [&](const Corner& corner) {
+    return corner.turn < -least_turn &&
+           std::hypot(corner.point[0] - point[0], corner.point[1] - point[1]) < reach;
+  });
 }
 
 }  // namespace
@@ -127,6 +167,11 @@ NodeId Evaluator::resolve(NodeId root) {
           marker.kind == Marker::Kind::volume ? volume() : mode_.parameters[graph()[marker.leaf].index]);
       continue;
     }
+    if (marker.kind == Marker::Kind::beyond) {
+      numbers[marker.leaf] =
+          graph().field({graph()[marker.argument].index + Joint::beyond * model_.unknown_count()});
+      continue;
+    }
     const Function& function = function_of(marker);
     numbers[marker.leaf] =
         scope_.traits(marker.leaf).rest == 0
@@ -146,6 +191,8 @@ Evaluator::Function Evaluator::value_at(const Extent& extent, NodeId argument) {
     Points points{model_.dimension(), {at.begin(), at.end()}};
     for (const auto [axis, value] : fixed) points[0][axis] = value;
     if (!tape.slots().empty() && !model_.domain.contains(points[0])) return Reducer::Reading();
+    if (reads_beyond(model_, tape.slots()))
+      return across_plane(model_, mode_.field, tape, fixed, std::move(points));
     // A few points of the domain tell how large a value is that happens to be zero.
     Random random(1);
     if (!tape.slots().empty() && !has_normals)
@@ -161,7 +208,10 @@ Evaluator::Function Evaluator::value_at(const Extent& extent, NodeId argument) {
     Reducer::Reading reading{values(0, 0)};
     if (const Index patch = tape.slots().empty() ? -1 : mode_.field.locate(points[0]); patch >= 0) {
       reading.place.assign(points[0].begin(), points[0].end());
-      reading.width = relative_width(model_, mode_.field.patches()[patch]);
+      const Patch& own = mode_.field.patches()[patch];
+      reading.width = relative_width(model_, own.region);
+      for (const Box& cell : own.basis->smooth_cells(own.region))
+        if (cell.contains(points[0])) reading.width = relative_width(model_, cell);
     }
     for (const double value : values.values()) reading.size = std::fmax(reading.size, std::abs(value));
     return reading;
@@ -235,7 +285,8 @@ Reducer::Reading Evaluator::read(NodeId node, std::span<const double> at) {
       result.place = ++extremes == 1 || is_infinite ? own.place : std::vector<double>();
     result.is_on_source = result.is_on_source || is_infinite;
     result.is_in_corner =
-        result.is_in_corner || (scope_.traits(marker.argument).order > 0 && is_in_corner(model_, own.place));
+        result.is_in_corner || (scope_.traits(marker.argument).order > 0 &&
+                                is_in_corner(model_, own.place, is_extreme ? own.width : 0));
     result.width = result.width > 0 ? std::min(result.width, own.width) : own.width;
   }
   return result;

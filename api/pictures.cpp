@@ -171,7 +171,7 @@ void save_sweep_svg(const std::filesystem::path& path, const Problem& problem,
   std::vector<detail::Family> families;
   std::size_t failed = 0;
   for (const SweepRow& row : rows) {
-    const bool holds = row.summary.status == Status::converged || row.summary.status == Status::finished;
+    const bool holds = row.summary.succeeded();
     failed += holds ? 0 : 1;
     const std::string label =
         fmt::format("{:.4g}", fmt::join(row.values.begin(), row.values.end() - 1, ", "));

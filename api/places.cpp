@@ -26,6 +26,7 @@ Expr Expr::operator[](int index) const {
 Expr Expr::placed(const Place& place) const {
   Expr result = *this;
   if (place.is_elsewhere) result.text_ += " elsewhere";
+  if (place.is_infinity) result.text_ += " at infinity";
   for (const std::string& part : place.parts)
     result.text_.append(&part == place.parts.data() ? " on " : ", ").append(part);
   for (const Relation& fixed : place.fixed) {

@@ -223,6 +223,7 @@ void Problem::condition(const std::string& text) {
 }
 
 void Problem::periodic(const Expr& coordinate) { condition(fmt::format("periodic {}", coordinate.text())); }
+void Problem::outgoing(const Expr& unknown) { condition(fmt::format("outgoing {}", unknown.text())); }
 
 void Problem::guess(const Expr& unknown, const Expr& value) {
   assign(state_->edit().guesses, unknown.text(),

@@ -44,6 +44,12 @@ Shape Shape::cylinder(const std::string& name, const std::array<Expr, 3>& from, 
   return Shape({name, Type::cylinder, {from.begin(), from.end()}, {to.begin(), to.end()}, radius});
 }
 
+Shape Shape::everywhere() {
+  Shape all;
+  all.text_ = "everywhere";
+  return all;
+}
+
 Shape Shape::combine(char sign, const Shape& other) const {
   const auto grouped = [](const std::string& text) {
     return detail::is_valid_name(text) ? text : fmt::format("({})", text);

@@ -18,9 +18,7 @@
 namespace jetspan {
 
 const Summary& Solution::summary() const { return solved_->outcome.summary; }
-bool Solution::succeeded() const {
-  return summary().status == Status::converged || summary().status == Status::finished;
-}
+bool Solution::succeeded() const { return summary().succeeded(); }
 Method Solution::method() const { return solved_->method; }
 const std::string& Solution::title() const { return solved_->problem->description.title; }
 const std::vector<std::string>& Solution::coordinates() const { return solved_->problem->model.coordinates; }

@@ -43,9 +43,10 @@ detail::Outcome run_method(const detail::Compiled& problem, const Options& optio
         [&](double tolerance, const detail::Mode* from) {
           Options own = options;
           own.tolerance = tolerance;
-          return solve_auto(model, own, *device, monitor, detail::Couplings::both, from);
+          return solve_auto(model, own, *device, monitor, detail::Couplings::all, from);
         },
         start);
+  if (model.domain.is_open()) throw InputError("an open domain needs the method auto");
   if (!model.weak_feature.empty()) throw InputError(model.weak_feature + " needs the method auto");
   detail::Outcome outcome = solve_with_network(model, options, *device, monitor);
   if (!outcome.modes.empty())

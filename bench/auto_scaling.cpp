@@ -33,7 +33,7 @@ Cost march(int span, int repeats) {
   Cost cost;
   for (int repeat = 0; repeat < repeats; ++repeat) {
     Monitor monitor(options);
-    const Outcome outcome = solve_auto(model, options, *make_cpu_device(1), monitor);
+    const Outcome outcome = solve_auto(model, options, *make_cpu_device(1), monitor, Couplings::patches);
     cost.seconds = std::min(cost.seconds, monitor.seconds());
     const std::vector<Patch>& patches = outcome.modes[0].field.patches();
     cost.count = static_cast<double>(std::count_if(

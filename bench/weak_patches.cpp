@@ -43,7 +43,8 @@ Model perforated(int columns, int rows, bool is_solid) {
 bool solves_in(std::string_view what, const Model& model, double tolerance, double limit) {
   const Options options{.tolerance = tolerance, .threads = 2};
   Monitor monitor(options);
-  const Summary summary = solve_auto(model, options, *make_cpu_device(2), monitor).summary;
+  const Summary summary =
+      solve_auto(model, options, *make_cpu_device(2), monitor, Couplings::patches).summary;
   return report_at_most(
       fmt::format("Seconds for {} to {:g}, on {} patches", what, tolerance, summary.patches),
       summary.status == Status::converged ? monitor.seconds() : INFINITY, limit);

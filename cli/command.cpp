@@ -107,7 +107,7 @@ ExitCode run_sweep(const Arguments& arguments) {
         fmt::format("{:.15g},{}", fmt::join(values, ","), is_refused ? "refused" : to_string(summary.status));
     for (const auto& [name, value] : results) table += fmt::format(",{}", std::isnan(value) ? NAN : value);
     table += '\n';
-    if (summary.status == Status::converged || summary.status == Status::finished) continue;
+    if (summary.succeeded()) continue;
     tell(fmt::format("{} = {:.15g}: ", fmt::join(names, ", "), fmt::join(values, ", ")), summary.message);
     code = not_solved;
   }

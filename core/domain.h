@@ -38,7 +38,10 @@ class Domain {
   int shape_dimension() const { return dimension() - static_cast<int>(ranges_.size()); }
   const ShapePtr& shape() const { return shape_; }
   const std::vector<Range>& ranges() const { return ranges_; }
+  /// Of an open domain: a window round its bodies and materials, to which all but `contains` keep.
   const Box& bounds() const { return bounds_; }
+  /// Whether it reaches to infinity.
+  bool is_open() const { return is_open_; }
 
   /// Whether the point is in the closed domain, up to rounding.
   bool contains(std::span<const double> point) const;
@@ -67,6 +70,7 @@ class Domain {
   std::shared_ptr<const Region> region_;
   std::vector<Range> ranges_;
   Box bounds_;
+  bool is_open_ = false;
   std::vector<double> slack_;  ///< How far outside, along each axis, a point may be and still count.
 };
 

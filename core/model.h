@@ -180,6 +180,9 @@ struct Model {
   std::vector<Equation> equations;
   std::vector<Condition> conditions;
   std::vector<int> periodic_axes;
+  /// In an open domain, for each unknown: the formula that it tends to.
+  std::vector<NodeId> at_infinity;
+  bool radiates = false;  ///< Its waves are outgoing.
   std::vector<Parameter> parameters;
   std::vector<Break> breaks;  ///< Ascending by axis, then position.
   /// A coefficient under `diff` jumps on a curved or slanted surface, or one that depends on an unknown.

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/points.h"
@@ -28,6 +29,9 @@ ShapePtr polygon_shape(std::string name, std::vector<std::array<double, 2>> corn
 ShapePtr curve_shape(std::string name, CurveFunction curve, double from, double to);
 ShapePtr cylinder_shape(std::string name, std::array<double, 3> from, std::array<double, 3> to,
                         double radius);
+
+/// All of space is a box of this name, which holds all other shapes well inside it.
+constexpr std::string_view window_name = "(everywhere)";
 
 ShapePtr shape_union(ShapePtr a, ShapePtr b);
 ShapePtr shape_difference(ShapePtr a, ShapePtr b);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "io/binary.h"
+#include "io/multipole_numbers.h"
 #include "io/problem_file.h"
 #include "nn/learned_layer.h"
 #include "nn/network.h"
@@ -142,7 +143,14 @@ const std::vector<Layer>& layers() {
       {"learned", numbers_if<LearnedLayer>,
        [](const Model& model, const std::vector<double>& numbers) -> std::shared_ptr<const Basis> {
          return std::make_shared<LearnedLayer>(model.dimension(), numbers);
-       }}};
+       }},
+      {"multipoles",
+       [](const Basis& basis) {
+         const auto* own = dynamic_cast<const trefftz::MultipoleSum*>(&basis);
+         return own != nullptr ? std::optional(numbers_of(*own)) : std::nullopt;
+       },
+       multipoles_from},
+  };
   return all;
 }
 

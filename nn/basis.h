@@ -37,11 +37,15 @@ class Basis {
 
   /// False at a point of the patch's box that the functions are not meant for.
   virtual bool covers(std::span<const double> /*point*/) const { return true; }
+  /// Whether the functions also hold everywhere beyond the box of a field's only patch.
+  virtual bool reaches_infinity() const { return false; }
   /// A rule for integrals of products of the functions, if they know a better one than the domain does.
   virtual std::optional<Points> rule() const { return std::nullopt; }
 
   /// Boxes that tile a patch's, on each of which a polynomial of moderate degree comes near the functions.
   virtual std::vector<Box> smooth_cells(const Box& region) const { return {region}; }
+  /// That degree, if the number of functions does not tell it.
+  virtual std::optional<int> cell_degree() const { return std::nullopt; }
 
   /// The functions may be smooth only on each of several pieces of the box.
   virtual int piece_count() const { return 1; }
@@ -51,6 +55,11 @@ class Basis {
                                 const Points& points, std::span<const Slot> slots) const {
     return evaluate(map, weights, points, slots);
   }
+
+ protected:
+  /// `evaluate`, through `piece_at` and `evaluate_piece`.
+  Matrix evaluate_by_pieces(const InputMap& map, ConstMatrixView weights, const Points& points,
+                            std::span<const Slot> slots) const;
 };
 
 }  // namespace jetspan::detail

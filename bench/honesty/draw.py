@@ -11,6 +11,7 @@ import many
 import fronts
 import mechanics
 import modes
+import sourceless
 import special
 import steady
 from dice import Dice
@@ -33,6 +34,13 @@ WEIGHTS: dict[Callable[[Dice], Problem], float] = {
     mechanics.stokes: 3,
     mechanics.beam: 3,
     mechanics.plate: 1.5,
+    sourceless.potential: 5,
+    sourceless.screened: 2,
+    sourceless.kelvin: 3,
+    sourceless.creeping: 2,
+    sourceless.bending: 1.5,
+    sourceless.fibre: 2,
+    sourceless.exterior: 2,
     modes.eigen: 4,
     evolution.ode: 6,
     evolution.ode_system: 3,

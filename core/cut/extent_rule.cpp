@@ -16,6 +16,12 @@ namespace {
 /// those of the surface.
 constexpr double inset_share = 1e-12;
 
+bool is_space(const Model& model, int axis) {
+  const int range = axis - model.domain.shape_dimension();
+  return range < 0 || (axis != model.time_axis && (model.domain.ranges()[range].has_boundary ||
+                                                   std::ranges::count(model.periodic_axes, axis) > 0));
+}
+
 NodeId copy_onto(Graph& to, const Graph& from, NodeId root, const std::vector<int>& axes) {
   return to.copy(from, root, [&](const Node& leaf) {
     return to.coordinate(static_cast<int>(std::ranges::find(axes, leaf.index) - axes.begin()));
@@ -24,25 +30,36 @@ NodeId copy_onto(Graph& to, const Graph& from, NodeId root, const std::vector<in
 
 }  // namespace
 
+double surface_inset(const Model& model) {
+  double inset = 0;
+  for (int axis = 0; axis < model.dimension(); ++axis)
+    if (is_space(model, axis))
+      inset = std::max(inset, inset_share * model.domain.bounds().width(axis) + 8 * model.rounding(axis));
+  return inset;
+}
+
 ExtentRule::ExtentRule(const Model& model, bool with_materials, const Graph& graph, Extent extent,
                        NodeId expression)
-    : bounds_(model.domain.bounds()), extent_(std::move(extent)), planes_(model.dimension()) {
+    : bounds_(model.domain.bounds()),
+      extent_(std::move(extent)),
+      planes_(model.dimension()),
+      inset_(surface_inset(model)) {
   const Domain& domain = model.domain;
   std::vector<Range> ranges;
   for (int axis = 0; axis < model.dimension(); ++axis) {
     const int range = axis - domain.shape_dimension();
-    if (range >= 0 && (axis == model.time_axis || (!domain.ranges()[range].has_boundary &&
-                                                   std::ranges::count(model.periodic_axes, axis) == 0)))
-      continue;
+    if (!is_space(model, axis)) continue;
     if (axes_.size() == 3)
       throw InputError("an integral or an extreme over a place needs at most three axes of space");
     if (range >= 0) ranges.push_back(domain.ranges()[range]);
     axes_.push_back(axis);
-    inset_ = std::max(inset_, inset_share * bounds_.width(axis) + 8 * model.rounding(axis));
   }
   for (const Break& plane : model.breaks) planes_[plane.axis].push_back(plane.position);
 
-  Model section{.conditions = {{.locus = {.parts = extent_.parts}}}, .flux_form = FluxForm()};
+  Model section{
+      .conditions = {{.locus = {.parts = extent_.parts.empty() && domain.is_open() ? domain.part_names()
+                                                                                   : extent_.parts}}},
+      .flux_form = FluxForm()};
   add_switches(graph, {expression, extent_.test, extent_.surface}, section);
   if (const auto& form = model.flux_form; form && with_materials)
     add_switches(model.graph, Materials(model).roots(), section);

@@ -48,6 +48,9 @@ class ExtentRule {
       known_;  ///< The steps of a march share their bricks.
 };
 
+/// How far inside a surface the points of a rule lie.
+double surface_inset(const Model& model);
+
 /// Of a formula of the coordinates, to about ten digits.
 double integral_of_formula(const Model& model, Graph graph, const Extent& extent, NodeId formula);
 

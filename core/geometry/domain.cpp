@@ -34,6 +34,8 @@ Domain::Domain(ShapePtr shape, std::vector<Range> ranges)
     slack_.push_back(membership_slack * bounds_.width(axis) +
                      2 * (axis < shape_dimension() ? region_->tolerance(axis)
                                                    : geometric_rounding * magnitude(bounds_, axis)));
+  for (const Shape* basic : shape_ ? basic_shapes(*shape_) : std::vector<const Shape*>())
+    if (basic->name == window_name) is_open_ = region_->contains(basic->bounds.lo, slack_);
 }
 
 bool Domain::within_bounds(std::span<const double> point, int skipped_axis) const {
@@ -45,7 +47,8 @@ bool Domain::within_bounds(std::span<const double> point, int skipped_axis) cons
 }
 
 bool Domain::contains(std::span<const double> point) const {
-  return within_bounds(point, -1) && (!region_ || region_->contains(point.first(shape_dimension()), slack_));
+  if (!within_bounds(point, -1)) return is_open_;
+  return !region_ || region_->contains(point.first(shape_dimension()), slack_);
 }
 
 std::vector<Interval> Domain::chords(std::span<const double> point, int axis) const {
@@ -111,7 +114,8 @@ std::vector<std::string> Domain::part_names() const {
   std::vector<std::string> names;
   if (!shape_) return names;
   const auto add = [&](const std::string& name) {
-    if (!name.empty() && std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+    if (!name.empty() && name != window_name && std::find(names.begin(), names.end(), name) == names.end())
+      names.push_back(name);
   };
   for (const Shape* basic : basic_shapes(*shape_)) {
     add(basic->name);

@@ -49,6 +49,12 @@ class Parser {
       accept("in");
       do result.names.push_back(name("a coordinate"));
       while (accept(Sign::comma) || accept("and"));
+    } else if (sees("outgoing") && tokens_[next_ + 1].kind == Sign::name) {
+      ++next_;
+      result.kind = Statement::Kind::outgoing;
+      do result.names.push_back(name("an unknown"));
+      while (accept(Sign::comma) || accept("and"));
+      if (accept("at") && !accept("infinity")) refuse("waves are outgoing at infinity only");
     } else {
       sides(result);
       place(result);
@@ -106,6 +112,11 @@ class Parser {
       result.kind = Statement::Kind::on;
       do result.names.push_back(part());
       while (accept(Sign::comma) || accept("and"));
+    } else if (sees("at") && tokens_[next_ + 1].spelling == "infinity" &&
+               tokens_[next_ + 2].kind != Sign::equal) {
+      next_ += 2;
+      result.kind = Statement::Kind::infinity;
+      return;
     } else if (accept("at")) {
       result.kind = Statement::Kind::at;
       do result.names.push_back(fixing());
@@ -171,6 +182,7 @@ class Parser {
         while (goes_on(true));
       } else if (accept("in")) {
         tests.push_back(region());
+        place.has_region = true;
       } else if (accept("where")) {
         tests.push_back(nested(&Parser::test));
       } else if (is_first) {

@@ -110,6 +110,8 @@ class Scope {
   bool is_odd_in_radius(NodeId node) const { return std::ranges::count(over_radius_, node) > 0; }
   /// Those that `region` was asked for.
   const std::vector<std::string>& tested_shapes() const { return tested_shapes_; }
+  /// Makes the domain an open one, with this window.
+  void set_window(Box window) { window_ = std::move(window); }
   bool is_of_domain(const std::string& part) const;
   /// A real, finite constant.
   double number(const Text& text);
@@ -233,6 +235,7 @@ class Scope {
   RegionFinder find_region_ = [](Scope&, const std::string&) -> NodeId {
     throw InputError("there are no shapes here");
   };
+  std::optional<Box> window_;
   std::vector<std::string> domain_shapes_;
   std::vector<Reduction> reductions_;
   std::vector<TableUse> table_uses_;

@@ -5,9 +5,26 @@
 #include <algorithm>
 #include <numbers>
 
+#include "core/enclosure.h"
 #include "core/language/scope.h"
 
 namespace jetspan::detail {
+namespace {
+
+bool may_hold_outside(const Graph& graph, NodeId test, const Box& window) {
+  if (test == no_node) return true;
+  const Formula formula(graph, test);
+  std::vector<Interval> ranges;
+  for (int side = 0; side < 2 * window.dimension(); ++side) {
+    Box beyond{std::vector(window.dimension(), -1e100), std::vector(window.dimension(), 1e100)};
+    (side % 2 == 0 ? beyond.hi : beyond.lo)[side / 2] = (side % 2 == 0 ? window.lo : window.hi)[side / 2];
+    enclose(formula, beyond.lo, beyond.hi, ranges);
+    if (formula.output(ranges, 0).hi != 0) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 NodeId Scope::region(const std::string& name) {
   const NodeId test = find_region_(*this, name);
@@ -73,15 +90,23 @@ Extent Scope::extent_of(const SyntaxNode& node, const std::vector<Value>& operan
   }
   if (node.name == "value" && (named != 0 || extent.is_surface() || extent.fixed.empty()))
     throw InputError(fmt::format("value takes a point, as in value(u at {} = 0)", coordinates_[0]));
+  if (window_ && node.name != "value" && !extent.is_surface() && !place.has_region &&
+      may_hold_outside(graph(), extent.test, *window_))
+    throw InputError(
+        fmt::format("in an open domain {0} needs a bounded place: a surface, as in {0}(... on NAME), or a "
+                    "shape, as in {0}(... in NAME)",
+                    node.name));
   if (named != 0 || node.name == "value") extent.rest = ~(named | fixed) & axes_below(coordinates_.size());
   return extent;
 }
 
 NodeId Scope::reduce(Reduction reduction, NodeId argument) {
   const Traits inner = traits(argument);
-  if (inner.delta || inner.jump)
-    throw InputError("delta and jump cannot be integrated; state the value with 'at x = ...'");
+  if (inner.delta) throw InputError("delta cannot be integrated; state the value with 'at x = ...'");
   const Extent& extent = reduction.extent;
+  if (inner.jump && extent.surface == no_node && (extent.on_boundary || extent.fixed.empty()))
+    throw InputError(
+        "jump needs a surface inside the domain: add 'on NAME' for a shape, or a plane such as 'at x = 0.5'");
   if (graph().uses(inner.expansion).normals && !extent.is_surface() && extent.fixed.empty())
     throw InputError(
         "inside the domain there is no normal; say where this is, as in integral(u_n on boundary)");
@@ -99,6 +124,7 @@ NodeId Scope::reduce(Reduction reduction, NodeId argument) {
 // Over the whole domain it is a mean, which every method can hold a condition on.
 NodeId Scope::integral(const Extent& extent, NodeId argument) {
   if (!extent.fixed.empty() || extent.is_surface() || extent.rest != 0 || traits(argument).mean ||
+      traits(argument).jump ||
       (!graph().uses(expand(argument)).fields && (axisymmetric_ || extent.test != no_node)))
     return reduce({Reduction::Kind::integral, extent}, argument);
   if (extent.test != no_node) argument = graph().make(Op::select, extent.test, argument, graph().constant(0));
@@ -133,7 +159,7 @@ Value Scope::call_reduction(const SyntaxNode& node, std::vector<Value> operands,
                               : graph().constant(1);
   const NodeId measure = name == "mean" ? integral(extent, weight) : graph().constant(1);
   const auto of = [&](NodeId part) {
-    if (name == "mean" && is_plain && !traits(part).mean) return mean(part);
+    if (name == "mean" && is_plain && !traits(part).mean && !traits(part).jump) return mean(part);
     return graph().make(Op::divide, integral(extent, graph().make(Op::multiply, weight, part)), measure);
   };
   return map(operands[0], [&](const Value& part) { return Value{of(part.re), of(part.im)}; });

@@ -18,6 +18,7 @@ struct PlaceName {
 /// values, of the region and of the test are operands of the call, after its arguments.
 struct PlaceSyntax {
   std::vector<PlaceName> on, at;  ///< The first may end with coordinates.
+  bool has_region = false;        ///< One of the tests follows `in`.
   int tests = 0;
 };
 
@@ -48,13 +49,13 @@ using SyntaxPtr = std::shared_ptr<const Syntax>;
 
 /// An equation or a condition. Its integers are roots in `syntax`.
 struct Statement {
-  enum class Kind { everywhere, on, at, elsewhere, periodic };
+  enum class Kind { everywhere, on, at, elsewhere, periodic, infinity, outgoing };
   using Name = PlaceName;
   SyntaxPtr syntax;
   std::vector<int> sides;  ///< Each equals the last.
   Kind kind = Kind::everywhere;
   std::size_t place_offset = 0;  ///< Of `on` or `at`.
-  std::vector<Name> names;       ///< Parts of the boundary, or coordinates.
+  std::vector<Name> names;       ///< Parts of the boundary, coordinates or unknowns.
   int where = -1;
   int region = -1;          ///< The test after `in`,
   std::string region_text;  ///< and its names and signs.

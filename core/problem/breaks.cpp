@@ -159,6 +159,11 @@ class BreakFinder {
     std::vector<double> point = bounds_.lo;
     for (const double root : roots(delta.argument)) {
       const std::optional<double> position = add_plane(axis, root);
+      if (!position && reaches_axis(draft_) && axis == draft_.scope.space()[0] &&
+          root <= draft_.model.rounding(axis))
+        throw InputError(
+            "a source cannot lie on the axis itself. Spread it over a small region, as in if(r^2 + z^2 < "
+            "a^2, 3*Q/(4*pi*a^3), 0), or solve in three dimensions");
       if (!position)
         throw InputError(
             fmt::format("this load sits on the end {0} = {1:.6g} of the domain; state it as a condition "

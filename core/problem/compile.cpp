@@ -152,6 +152,7 @@ void build_domain(Draft& draft, std::span<const SyntaxPtr> definitions) {
   const ShapePtr shape = build_region(description, definitions, draft.scope);
   model.domain =
       with_place(description.shape.value_or(description.start), 0, [&] { return Domain(shape, ranges); });
+  if (model.domain.is_open()) draft.scope.set_window(model.domain.bounds());
   if (description.axisymmetric) {
     const int radius = draft.scope.space()[0];
     if (model.domain.bounds().lo[radius] < -model.rounding(radius))
@@ -265,6 +266,7 @@ void run_steps(Compiled& compiled, Purpose purpose) {
   build_domain(draft, definitions);
   add_axis_conditions(draft, statements);
   add_conditions(draft, statements);
+  add_infinity(draft, statements);
   check_laplace(draft);
   check_constants(draft);
   add_observations(draft);

@@ -91,6 +91,8 @@ Locus locus_of(Draft& draft, const Statement& statement, const std::vector<Value
     locus = {Locus::Kind::boundary, boundary_parts(draft, statement)};
   if (statement.kind == Statement::Kind::at)
     locus = {.kind = Locus::Kind::slice, .fixed = fixed_coordinates(draft, statement, values)};
+  if (locus.kind == Locus::Kind::boundary && locus.parts.empty() && draft.model.domain.is_open())
+    locus.parts = draft.model.domain.part_names();
   if (statement.where >= 0) locus.where = where_test(draft, statement, values[statement.where]);
   return locus;
 }
@@ -242,7 +244,7 @@ bool reaches_axis(const Draft& draft) {
 
 void add_conditions(Draft& draft, std::span<const Statement> statements) {
   for (const Statement& statement : statements) {
-    if (statement.kind == Statement::Kind::periodic) continue;
+    if (statement.kind >= Statement::Kind::periodic) continue;
     const std::vector<Value> values = draft.scope.lower(statement.syntax);
     Locus locus = locus_of(draft, statement, values);
     if (locus.kind == Locus::Kind::boundary && reaches_axis(draft)) {  // The axis is inside the solid.
@@ -287,7 +289,7 @@ void skip_periodic_faces(Draft& draft) {
 }
 
 void add_gauges(Draft& draft) {
-  if (draft.model.eigen) return;
+  if (draft.model.eigen || draft.model.domain.is_open()) return;
   const std::vector<std::vector<MultiIndex>> read = derivatives_read(draft);
   for (int unknown = 0; unknown < draft.model.unknown_count(); ++unknown)
     if (std::ranges::count(read[unknown], MultiIndex()) == 0) add_gauge(draft, unknown, read[unknown]);

@@ -74,6 +74,10 @@ void skip_periodic_faces(Draft& draft);
 /// Fixes the level of each unknown whose value appears nowhere.
 void add_gauges(Draft& draft);
 
+// infinity.cpp
+/// Takes the conditions at infinity, which an open domain needs and no other may have.
+void add_infinity(Draft& draft, std::span<const Statement> statements);
+
 // joints.cpp
 /// Takes a condition that holds on a surface inside the domain. Returns whether it holds on the boundary as
 /// well.

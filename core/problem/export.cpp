@@ -123,6 +123,7 @@ void export_model(Draft& draft) {
     for (Matching& matching : plane.matchings)
       matching = {exporter.copy(matching.quantity), exporter.copy(matching.jump)};
   for (NodeId& guess : model.guesses) guess = exporter.copy(guess);
+  for (NodeId& limit : model.at_infinity) limit = exporter.copy(limit);
   for (NodeId& region : model.regions) region = exporter.copy(region);
   if (model.flux_form) {
     FluxForm& form = *model.flux_form;

@@ -20,7 +20,8 @@ void check_extent(const Draft& draft, const Marker& marker, const Origin& origin
   std::vector<double> point = model.domain.bounds().lo;
   for (const auto [axis, value] : extent.fixed) {
     const Box& bounds = model.domain.bounds();
-    if (value < bounds.lo[axis] - model.rounding(axis) || value > bounds.hi[axis] + model.rounding(axis))
+    if (!model.domain.is_open() &&
+        (value < bounds.lo[axis] - model.rounding(axis) || value > bounds.hi[axis] + model.rounding(axis)))
       fail(origin, fmt::format("{0} = {1} is outside the domain, where {0} runs from {2} to {3}",
                                model.coordinates[axis], value, bounds.lo[axis], bounds.hi[axis]));
     point[axis] = value;
@@ -36,7 +37,7 @@ std::optional<Meter> meter_of(Draft& draft, const Marker& marker) {
   const Traits traits = draft.scope.traits(marker.argument);
   const Uses test = extent.test == no_node ? Uses() : draft.graph().uses(extent.test);
   if (kind != Reduction::Kind::integral || extent.rest != 0 || draft.model.time_axis || traits.mean ||
-      traits.order > 1 || test.fields || test.parameters)
+      traits.jump || traits.order > 1 || test.fields || test.parameters)
     return std::nullopt;
   if (extent.on_boundary && extent.fixed.empty())
     return Meter{marker.argument, {.parts = extent.parts, .where = extent.test}};

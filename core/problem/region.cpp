@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/formula.h"
+#include "core/geometry/primitive.h"
 #include "core/language/limits.h"
 
 namespace jetspan::detail {
@@ -13,7 +14,12 @@ namespace {
 using Kind = SyntaxNode::Kind;
 using Type = ShapeEntry::Type;
 
-// The entry that each node names, or null for an operation.
+/// The name of all of space, unless a shape has it.
+constexpr std::string_view everywhere = "everywhere";
+/// The window reaches beyond the shapes by this share of their largest width.
+constexpr double window_margin = 0.75;
+
+// The entry that each node names, or null for an operation and for all of space.
 std::vector<const ShapeEntry*> resolve(const Description& description, const Syntax& syntax) {
   if (std::ssize(syntax.nodes) >= std::ptrdiff_t{2} * max_shapes)
     fail(syntax.text, fmt::format("this names shapes more than {} times, which is the limit", max_shapes));
@@ -27,6 +33,12 @@ std::vector<const ShapeEntry*> resolve(const Description& description, const Syn
       fail(syntax.text, node.offset,
            "a shape is made of names from [shapes] with + (union), - (difference) and * (intersection)");
     const auto found = std::ranges::find(names, node.name);
+    if (found == names.end() && node.name == everywhere) {
+      if (names.empty())
+        fail(syntax.text, node.offset,
+             "an open domain needs a body or a material under [shapes], which also tells its dimension");
+      continue;
+    }
     if (found == names.end())
       fail(syntax.text, node.offset,
            fmt::format("'{}' is not under [shapes]{}", node.name,
@@ -55,6 +67,40 @@ class ShapeBuilder {
     std::vector<std::array<double, 2>> corners;
     for (std::size_t k = 0; k < a.size(); ++k) corners.push_back({a[k], b[k]});
     return polygon_shape(name, std::move(corners));
+  }
+
+  /// A box round all shapes, of the domain or not, and round the point sources.
+  ShapePtr window(int dimension) {
+    Box box{std::vector<double>(dimension, INFINITY), std::vector<double>(dimension, -INFINITY)};
+    for (const ShapeEntry& entry : description_.shapes) {
+      if (dimension_of(entry) != dimension)
+        fail(entry.name, fmt::format("in an open domain every shape has its {} dimensions", dimension));
+      const Box own = with_place(entry.name, 0, [&] { return build(entry); })->bounds;
+      for (int axis = 0; axis < dimension; ++axis) {
+        box.lo[axis] = std::min(box.lo[axis], own.lo[axis]);
+        box.hi[axis] = std::max(box.hi[axis], own.hi[axis]);
+      }
+    }
+    Graph& graph = scope_.graph();
+    const std::vector<double> origin(scope_.coordinates().size());
+    for (int k = 0; k < scope_.marker_count(); ++k) {
+      const Marker delta = scope_.marker(k);
+      if (delta.kind != Marker::Kind::delta || delta.axis >= dimension ||
+          !graph.uses(delta.argument).is_formula())
+        continue;
+      const NodeId slope = graph.derivative(delta.argument, delta.axis);
+      if (!graph.is_constant(slope) || graph.is_zero(slope)) continue;
+      const double place = -graph.evaluate(delta.argument, {.coordinates = origin}) / graph[slope].value;
+      box.lo[delta.axis] = std::min(box.lo[delta.axis], place);
+      box.hi[delta.axis] = std::max(box.hi[delta.axis], place);
+    }
+    double width = 0;
+    for (int axis = 0; axis < dimension; ++axis) width = std::max(width, box.width(axis));
+    for (int axis = 0; axis < dimension; ++axis) {
+      box.lo[axis] -= window_margin * width;
+      box.hi[axis] += window_margin * width;
+    }
+    return box_shape(std::string(window_name), box);
   }
 
   CurveFunction curve(const ShapeEntry& shape) {
@@ -138,12 +184,14 @@ int region_dimension(const Description& description) {
   }
   const SyntaxPtr syntax = parse_expression(*description.shape);
   const std::vector<const ShapeEntry*> entries = resolve(description, *syntax);
-  const int dimension = dimension_of(*entries[0]);
+  const auto first = std::ranges::find_if(entries, [](const ShapeEntry* entry) { return entry != nullptr; });
+  const ShapeEntry& leader = first != entries.end() ? **first : description.shapes[0];
+  const int dimension = dimension_of(leader);
   for (std::size_t k = 0; k < entries.size(); ++k)
     if (entries[k] != nullptr && dimension_of(*entries[k]) != dimension)
       fail(syntax->text, syntax->nodes[k].offset,
            fmt::format("'{}' has {} dimensions, but '{}' has {}", entries[k]->name.value,
-                       dimension_of(*entries[k]), entries[0]->name.value, dimension));
+                       dimension_of(*entries[k]), leader.name.value, dimension));
   return dimension;
 }
 
@@ -159,6 +207,10 @@ ShapePtr build_region(const Description& description, std::span<const SyntaxPtr>
       if (!built.contains(entry))
         built[entry] = with_place(entry->name, 0, [&] { return builder.build(*entry); });
       shapes.push_back(built[entry]);
+      continue;
+    }
+    if (node.kind == Kind::name) {
+      shapes.push_back(builder.window(region_dimension(description)));
       continue;
     }
     const auto combine = node.kind == Kind::add        ? shape_union

@@ -27,7 +27,8 @@ std::string_view role_of(const Model& model, int axis) {
 Lines coordinates(const Model& model) {
   Lines lines;
   for (int axis = 0; axis < model.dimension(); ++axis)
-    lines.push_back(fmt::format("{} from {:.10g} to {:.10g} ({})", model.coordinates[axis],
+    lines.push_back(fmt::format("{} {}from {:.10g} to {:.10g} ({})", model.coordinates[axis],
+                                model.domain.is_open() ? "without end; drawn " : "",
                                 model.domain.bounds().lo[axis], model.domain.bounds().hi[axis],
                                 role_of(model, axis)));
   return lines;
@@ -147,7 +148,9 @@ std::string report(const Compiled& compiled) {
     if (!text.value.starts_with("periodic") &&
         std::ranges::none_of(model.conditions,
                              [&](const Condition& own) { return own.source.text == text.value; }))
-      stated.push_back(text.value + "\n      holds on a surface inside the domain");
+      stated.push_back(text.value + (parse_statement(text).kind > Statement::Kind::periodic
+                                         ? "\n      holds at infinity"
+                                         : "\n      holds on a surface inside the domain"));
   section("Conditions", stated);
   section("Not smooth at", breaks(model));
   section("To find", sought(model));

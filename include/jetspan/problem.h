@@ -98,6 +98,8 @@ class JETSPAN_API Problem {
   void condition(const Relation& relation);
   void condition(const std::string& text);
   void periodic(const Expr& coordinate);
+  /// In an open domain, a complex unknown radiates as exp(i k r).
+  void outgoing(const Expr& unknown);
 
   void guess(const Expr& unknown, const Expr& value);
   /// Only for reporting the true error.

@@ -21,6 +21,9 @@ class JETSPAN_API Shape {
   static Shape cylinder(const std::string& name, const std::array<Expr, 3>& from,
                         const std::array<Expr, 3>& to, const Expr& radius);
 
+  /// All of space, for an open domain such as `Shape::everywhere() - body`.
+  static Shape everywhere();
+
   Shape operator+(const Shape& other) const;  ///< Union.
   Shape operator-(const Shape& other) const;  ///< Difference.
   Shape operator*(const Shape& other) const;  ///< Intersection.
@@ -32,6 +35,7 @@ class JETSPAN_API Shape {
   friend class Problem;
   friend Test inside(const Shape& shape) { return Test("inside(" + shape.text_ + ")"); }
   struct Primitive;
+  Shape() = default;
   explicit Shape(Primitive primitive);
   Shape combine(char sign, const Shape& other) const;
 
@@ -44,16 +48,18 @@ struct Place {
   std::vector<std::string> parts;  ///< Of the boundary.
   std::vector<Relation> fixed;     ///< Coordinates.
   std::optional<Test> test;
-  bool is_elsewhere = false;
+  bool is_elsewhere = false, is_infinity = false;
 
   /// Only where the test is true.
   Place where(const Test& narrower) const {
-    return {parts, fixed, test ? *test && narrower : narrower, is_elsewhere};
+    return {parts, fixed, test ? *test && narrower : narrower, is_elsewhere, is_infinity};
   }
 };
 
 /// On the part of the boundary where no other condition holds.
 inline Place elsewhere() { return {{}, {}, {}, true}; }
+/// In an open domain.
+inline Place at_infinity() { return {{}, {}, {}, false, true}; }
 /// For an integral, a mean or an extreme. The problem must know the shape.
 inline Place in(const Shape& shape) { return Place().where(inside(shape)); }
 inline Place on_boundary() { return {{"boundary"}, {}, {}}; }

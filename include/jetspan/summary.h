@@ -59,10 +59,12 @@ struct Summary {
   bool cut_short = false;  ///< `max_seconds` or a cancellation ended the solve.
   std::vector<double> loss_history;
   std::vector<Phase> profile;
-  /// What `auto` chose: "polynomials" or "sine layer", and "weak" or "least squares". Empty for other
-  /// methods.
+  /// What `auto` chose: "multipoles", "polynomials", "sine layer" or "learned layer", and "weak" or "least
+  /// squares". Empty for other methods.
   std::string basis, coupling;
   std::vector<OutputValue> outputs;
+
+  bool succeeded() const { return status == Status::converged || status == Status::finished; }
 };
 
 }  // namespace jetspan

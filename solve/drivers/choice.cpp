@@ -8,6 +8,7 @@
 #include "solve/drivers/least_squares/curved_jump.h"
 #include "solve/drivers/least_squares/eigenproblem.h"
 #include "solve/drivers/least_squares/forward.h"
+#include "solve/drivers/trefftz/steady.h"
 #include "solve/drivers/weak/eigenproblem.h"
 #include "solve/drivers/weak/steady.h"
 #include "solve/drivers/weak/transient.h"
@@ -143,6 +144,17 @@ Attempt by_least_squares(Budget& budget, const Model& model, Device& device) {
   return attempt;
 }
 
+/// Nothing if the problem does not suit it.
+std::optional<Attempt> on_own_layer(Budget& budget, const Model& model) try {
+  return Attempt{trefftz::solve_steady(budget, model), {}, "multipoles"};
+} catch (const trefftz::Declined& why) {
+  if (!model.domain.is_open()) return std::nullopt;
+  throw InputError(fmt::format(
+      "an open domain needs a steady, linear problem with constant coefficients in each material, and {}. "
+      "Otherwise put a large disk or ball in the place of 'everywhere'",
+      why.reason));
+}
+
 /// The last digits of a smooth solution are the sine layer's strength. Nothing unless it gets them quickly.
 std::optional<Attempt> on_plain_shape(Budget& budget, const Model& model, Device& device) try {
   if (model.dimension() != 2 || budget.options.tolerance > policy.plain_trial.tolerance ||
@@ -189,7 +201,7 @@ Attempt only_on_weak_patches(Budget& budget, const Model& model, Couplings allow
   const std::optional<Evolution> evolution = evolution_of(model);
   const bool fits = model.observations.empty() &&
                     std::ranges::count(model.parameters, Parameter::Kind::fitted, &Parameter::kind) > 0;
-  if (allowed == Couplings::both && model.flux_form && (!model.time_axis || (evolution && !fits)))
+  if (allowed != Couplings::least_squares && model.flux_form && (!model.time_axis || (evolution && !fits)))
     if (std::optional<Attempt> attempt = on_weak_patches(budget, model, evolution, refusal))
       return std::move(*attempt);
   if (is_ill_posed(refusal))
@@ -248,23 +260,13 @@ Attempt with_shocks(Budget& budget, const Model& model, Device& device) {
              : smooth;
 }
 
-}  // namespace
-
-std::vector<double> starts_of(const Model& model) {
-  std::vector<double> parameters;
-  for (const Parameter& parameter : model.parameters) parameters.push_back(parameter.start);
-  return parameters;
-}
-
-Attempt best_attempt(Budget& budget, const Model& model, Device& device, Couplings allowed) {
-  if (allowed == Couplings::both)
-    if (std::optional<Attempt> attempt = with_many_coordinates(budget, model, device))
-      return std::move(*attempt);
+Attempt on_patches(Budget& budget, const Model& model, Device& device, Couplings allowed) {
   if (!model.weak_feature.empty()) return only_on_weak_patches(budget, model, allowed);
-  if (has_inviscid_unknown(model) && allowed == Couplings::both) return with_shocks(budget, model, device);
+  if (has_inviscid_unknown(model) && allowed != Couplings::least_squares)
+    return with_shocks(budget, model, device);
   std::optional<Attempt> first;
   std::optional<Failure> refusal;
-  if (model.flux_form && allowed == Couplings::both) {
+  if (model.flux_form && allowed != Couplings::least_squares) {
     const std::optional<Evolution> evolution = stepped_evolution(model, budget.options.tolerance);
     if (!model.time_axis) first = on_plain_shape(budget, model, device);
     if (!first && (evolution || !model.time_axis)) first = on_weak_patches(budget, model, evolution, refusal);
@@ -301,6 +303,35 @@ Attempt best_attempt(Budget& budget, const Model& model, Device& device, Couplin
     if (!first) throw;
   }
   return std::move(*first);
+}
+
+}  // namespace
+
+std::vector<double> starts_of(const Model& model) {
+  std::vector<double> parameters;
+  for (const Parameter& parameter : model.parameters) parameters.push_back(parameter.start);
+  return parameters;
+}
+
+Attempt best_attempt(Budget& budget, const Model& model, Device& device, Couplings allowed) {
+  if (allowed != Couplings::least_squares)
+    if (std::optional<Attempt> attempt = with_many_coordinates(budget, model, device))
+      return std::move(*attempt);
+  std::optional<Attempt> own =
+      allowed == Couplings::all || model.domain.is_open() ? on_own_layer(budget, model) : std::nullopt;
+  if (!own) return on_patches(budget, model, device, allowed);
+  if (!own->result.failure || model.domain.is_open() || budget.monitor.should_stop()) return std::move(*own);
+  try {
+    Attempt other = on_patches(budget, model, device, allowed);
+    const bool is_cut_short =
+        other.result.failure && !is_ill_posed(other.result.failure) && budget.monitor.should_stop(0.5);
+    if (!is_cut_short || other.result.estimate() <= own->result.estimate()) return other;
+  } catch (const Interrupted& interrupted) {
+    if (interrupted.out_of_memory) return std::move(*own);
+  }
+  own->result.failure.reset();
+  own->result.failure = explain(budget, model, own->result, budget.options.tolerance, Stop::time);
+  return std::move(*own);
 }
 
 }  // namespace jetspan::detail

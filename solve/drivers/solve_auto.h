@@ -7,12 +7,13 @@
 
 namespace jetspan::detail {
 
-/// Weak patches run on the host only, so a GPU, and a comparison with one, takes least squares.
-enum class Couplings { both, least_squares };
+/// What may be used: all; all but the equation's own layer; or the sine layer alone, which is all that a GPU
+/// runs.
+enum class Couplings { all, patches, least_squares };
 
 /// Solves to `options.tolerance` on adaptive patches, and gives an error estimate and a verdict. `start`
 /// solves a problem nearby.
 Outcome solve_auto(const Model& model, const Options& options, Device& device, Monitor& monitor,
-                   Couplings allowed = Couplings::both, const Mode* start = nullptr);
+                   Couplings allowed = Couplings::all, const Mode* start = nullptr);
 
 }  // namespace jetspan::detail

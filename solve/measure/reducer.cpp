@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "core/parallel.h"
+#include "linalg/product.h"
 #include "solve/basis/stepped.h"
+#include "solve/measure/two_sides.h"
 
 namespace jetspan::detail {
 namespace {
@@ -23,20 +25,23 @@ constexpr double kept_share = 0.22;
 /// share, and the search then leaves out the third.
 constexpr double tip_share = 1e-4, tip_error = 1e-3, tip_length = 0.02;
 
+/// A step into the domain, as a share of the cell, and the least cosine between the normals of one smooth
+/// piece of surface.
+constexpr double inward_step = 1e-3, same_surface = 0.9;
+
 int degree_of(const Patch& patch) {
   const auto* stepped = dynamic_cast<const SteppedPolynomials*>(patch.basis.get());
   const auto* basis = stepped != nullptr ? stepped->space().get()
                                          : dynamic_cast<const PiecewisePolynomials*>(patch.basis.get());
-  return basis != nullptr ? basis->pieces()[0].polynomials.degree() : 16;
+  return basis != nullptr ? basis->pieces()[0].polynomials.degree() : patch.basis->cell_degree().value_or(16);
 }
 
 }  // namespace
 
-double relative_width(const Model& model, const Patch& patch) {
+double relative_width(const Model& model, const Box& box) {
   double width = 1;
   for (int axis = 0; axis < model.dimension(); ++axis)
-    if (axis != model.time_axis)
-      width = std::min(width, patch.region.width(axis) / model.domain.bounds().width(axis));
+    if (axis != model.time_axis) width = std::min(width, box.width(axis) / model.domain.bounds().width(axis));
   return width;
 }
 
@@ -49,6 +54,9 @@ Reducer::Reducer(const Model& model, const Field& field, Graph graph, const Exte
       rules_(model, true, graph, extent, expression) {
   const std::array outputs{expression, extent.test == no_node ? graph.constant(1) : extent.test};
   tape_ = Tape(std::move(graph), outputs, Tape::Derivatives::none);
+  for (const Patch& patch : field.patches())
+    for (Box& region : patch.basis->smooth_cells(patch.region))
+      smooth_.push_back({.patch = &patch, .region = std::move(region)});
 }
 
 // A time on a step's end belongs to the later step. A plane in space is left to the rules.
@@ -58,15 +66,16 @@ std::vector<Reducer::Cell> Reducer::cells(std::span<const double> at) const {
   for (int axis = 0; axis < model_.dimension(); ++axis)
     if ((extent_.rest >> axis & 1U) != 0) fixed.push_back({axis, at[axis]});
   std::vector<Cell> found;
-  for (const Patch& patch : field_.patches()) {
-    Box box = patch.region;
+  for (const auto& own : smooth_) {
+    const Patch& patch = *own.patch;
+    const Box& region = own.region;
+    Box box = region;
     const bool meets = std::ranges::all_of(fixed, [&](Locus::Fixed plane) {
       const int axis = plane.axis;
       const double value = box.lo[axis] = box.hi[axis] =
           std::clamp(plane.value, bounds.lo[axis], bounds.hi[axis]);
       const bool has_end = value == bounds.hi[axis] || rules_.sweeps(axis);
-      return patch.region.lo[axis] <= value &&
-             (value < patch.region.hi[axis] || (has_end && value == patch.region.hi[axis]));
+      return region.lo[axis] <= value && (value < region.hi[axis] || (has_end && value == region.hi[axis]));
     });
     if (!meets) continue;
     const auto* stepped = dynamic_cast<const SteppedPolynomials*>(patch.basis.get());
@@ -76,7 +85,7 @@ std::vector<Reducer::Cell> Reducer::cells(std::span<const double> at) const {
       ends = stepped->history()->knots;
     for (std::size_t k = 0; k + 1 < ends.size(); ++k) {
       std::tie(box.lo[time], box.hi[time]) = std::pair(ends[k], ends[k + 1]);
-      for (Box& piece : rules_.divide(box)) found.push_back({&patch, std::move(piece)});
+      for (Box& piece : rules_.divide(box)) found.push_back({&patch, std::move(piece), region});
     }
   }
   return found;
@@ -85,12 +94,38 @@ std::vector<Reducer::Cell> Reducer::cells(std::span<const double> at) const {
 Matrix Reducer::values(const Cell& cell, const Points& points) const {
   const Patch& patch = *cell.patch;
   if (points.empty()) return {2, 0};
-  return tape_
-      .run(points,
-           tape_.slots().empty() ? Matrix(0, points.size())
-                                 : patch.basis->evaluate(patch.map, patch.weights, points, tape_.slots()),
-           {})
-      .values;
+  if (reads_beyond(model_, tape_.slots()))
+    return tape_.run(points, on_two_sides(model_, field_, points, tape_.slots()), {}).values;
+  const auto at = [&](const Points& own) {
+    return tape_
+        .run(own,
+             tape_.slots().empty() ? Matrix(0, own.size())
+                                   : patch.basis->evaluate(patch.map, patch.weights, own, tape_.slots()),
+             {})
+        .values;
+  };
+  Matrix found = at(points);
+  if (is_inset()) return found;
+  // The values twice as far inside a surface tell those on it.
+  Points deeper = points;
+  const double inset = surface_inset(model_);
+  for (std::size_t k = 0; k < points.coordinates.size(); ++k)
+    if (!std::isnan(points.normals[k]) && cell.box.width(static_cast<int>(k) % points.dimension) > 0)
+      deeper.coordinates[k] -= inset * points.normals[k];
+  const Matrix further = at(deeper);
+  for (Index i = 0; i < points.size(); ++i)
+    if (const double change = found(0, i) - further(0, i);
+        std::abs(change) < 1e3 * inset_error * std::abs(found(0, i)))
+      found(0, i) += change;
+  return found;
+}
+
+bool Reducer::is_inset() const { return accuracy_ >= inset_error || reads_beyond(model_, tape_.slots()); }
+
+bool Reducer::falls_inwards(const Cell& cell, Points point, double sign, double value) const {
+  for (int axis = 0; axis < point.dimension; ++axis)
+    point[0][axis] -= inward_step * cell.box.width(axis) * point.normals[axis];
+  return extent_.is_surface() || sign * values(cell, point)(0, 0) < value;
 }
 
 void Reducer::integrate(Cell& cell) const {
@@ -98,7 +133,7 @@ void Reducer::integrate(Cell& cell) const {
   double coarse = 0;
   for (const int more : {0, 2}) {
     const Points points =
-        rules_.rule(cell.box, cell.patch->region, {count + more, std::clamp(accuracy_, 1e-14, 1e-5)});
+        rules_.rule(cell.box, cell.region, {count + more, std::clamp(accuracy_, 1e-14, 1e-5)});
     const Matrix found = values(cell, points);
     coarse = std::exchange(cell.reading, {0}).value;
     cell.points = 0;
@@ -127,7 +162,11 @@ Reducer::Reading Reducer::integral(std::span<const double> at, int threads) cons
       worst = std::max(worst, cell.reading.error);
     }
     if (std::ranges::all_of(done, [](const Cell& cell) { return cell.points == 0; })) return {};
-    if (!(total.error > accuracy_ * total.size) || work > most_points) return total;
+    if (!(total.error > accuracy_ * total.size) || work > most_points) {
+      if (is_inset() && (extent_.is_surface() || !extent_.fixed.empty()))
+        total.error += inset_error * total.size;
+      return total;
+    }
     std::erase_if(done, [&](const Cell& cell) {
       if (cell.reading.error < worst / 4) return false;
       std::vector<Box> boxes{cell.box};
@@ -136,25 +175,47 @@ Reducer::Reading Reducer::integral(std::span<const double> at, int threads) cons
           boxes.push_back(boxes[k]);
           boxes.back().lo[axis] = boxes[k].hi[axis] = cell.box.center(axis);
         }
-      for (Box& box : boxes) fresh.push_back({cell.patch, std::move(box)});
+      for (Box& box : boxes) fresh.push_back({cell.patch, std::move(box), cell.region});
       return true;
     });
   }
 }
 
 void Reducer::scan(Cell& cell, double sign, int count) const {
-  const Points points = rules_.rule(cell.box, cell.patch->region, {count, 1e-2});
+  const Points points = rules_.rule(cell.box, cell.region, {count, 1e-2});
   const Matrix found = values(cell, points);
   cell.least = INFINITY;
+  Index best = -1;
   for (Index i = 0; i < points.size(); ++i) {
     const double value = sign * found(0, i);
     if (found(1, i) == 0 || std::isnan(value)) continue;
     cell.least = std::min(cell.least, value);
     cell.reading.size = std::max(cell.reading.size, std::abs(value));
-    if (value <= cell.reading.value) continue;
-    cell.reading.value = value;
-    cell.reading.place.assign(points[i].begin(), points[i].end());
+    if (best < 0 || value > sign * found(0, best)) best = i;
   }
+  if (best < 0) return;
+  const double most = sign * found(0, best);
+  if (!(most <= cell.reading.value)) {
+    cell.reading.value = most;
+    cell.reading.place.assign(points[best].begin(), points[best].end());
+  }
+
+  // What is largest on a surface can gain only as much as it varies along that.
+  const int dimension = points.dimension;
+  double least = most;
+  int neighbours = 0;
+  for (Index i = 0; i < points.size(); ++i) {
+    if (!(dot(&points.normals[i * dimension], &points.normals[best * dimension], dimension) > same_surface) ||
+        found(1, i) == 0)
+      continue;
+    least = std::min(least, sign * found(0, i));
+    ++neighbours;
+  }
+  Points point{dimension};
+  append_point(point, points, best);
+  if (neighbours >= search_points && extent_.fixed.empty() && extent_.test == no_node &&
+      falls_inwards(cell, std::move(point), sign, most))
+    cell.least = least;
 }
 
 void Reducer::zoom(Cell& cell, double sign, double size) const {
@@ -177,7 +238,7 @@ void Reducer::zoom(Cell& cell, double sign, double size) const {
 // hardly bound. The patch across the side knows better, if its value is near enough to be of the same
 // material.
 void Reducer::search(Cell& cell, double sign, double size) const {
-  Cell rest{cell.patch, cell.box};
+  Cell rest{cell.patch, cell.box, cell.region};
   zoom(cell, sign, size);
   const Box& region = cell.patch->region;
   for (int axis = 0; axis < model_.dimension(); ++axis) {
@@ -220,14 +281,17 @@ Reducer::Reading Reducer::extreme(double sign, std::span<const double> at, int t
   search(all[0], sign, size);
   Index count = 1;
   while (count < std::ssize(all) && count < static_cast<Index>(most_candidates) &&
-         hope(all[count]) > value(all[0]))
+         hope(all[count]) > value(all[0]) + accuracy_ * size)
     ++count;
   parallel_for(count - 1, threads, [&](Index k) { search(all[k + 1], sign, size); });
   const Cell& best = *std::ranges::max_element(all, {}, value);
   Reading result = best.reading;
+  if (count < std::ssize(all))
+    result.error += std::clamp(hope(all[count]) - result.value, 0.0, accuracy_ * size);
   result.value *= sign;
   result.size = size;
-  result.width = relative_width(model_, *best.patch);
+  if (is_inset()) result.error += inset_error * size;
+  result.width = relative_width(model_, best.region);
   return result;
 }
 

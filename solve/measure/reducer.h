@@ -6,6 +6,10 @@
 
 namespace jetspan::detail {
 
+/// What reading a field just inside a surface, and not on it, does to a value that varies over a tenth of the
+/// domain.
+constexpr double inset_error = 2e-11;
+
 /// Integrals and extremes of an expression of a field, over an extent. Every method may be called from
 /// several threads at once.
 class Reducer {
@@ -15,7 +19,7 @@ class Reducer {
     double error = 0;           ///< Of the rules or the search.
     double size = 0;            ///< The integral, or the largest, of the absolute value.
     std::vector<double> place;  ///< Of an extreme,
-    double width = 0;           ///< and the least width of its patch there, over the domain's.
+    double width = 0;           ///< and the least width of its patch's smooth cell there, over the domain's.
     bool is_on_source = false;  ///< It reads a field at its own point source, where that is infinite.
     bool is_in_corner =
         false;  ///< It reads a derivative in a re-entrant corner, where that is nearly always infinite.
@@ -35,6 +39,7 @@ class Reducer {
   struct Cell {
     const Patch* patch = nullptr;
     Box box;
+    Box region;  ///< The patch's smooth cell that it was cut from.
     Reading reading;
     double least = INFINITY;
     Index points = 0;
@@ -43,6 +48,10 @@ class Reducer {
   std::vector<Cell> cells(std::span<const double> at) const;
   /// The expression and the extent's test, a row each.
   Matrix values(const Cell& cell, const Points& points) const;
+  /// Whether those are the values just inside a surface, and not on it.
+  bool is_inset() const;
+  /// Whether `sign` times the expression falls from a point of a surface into the domain.
+  bool falls_inwards(const Cell& cell, Points point, double sign, double value) const;
   void integrate(Cell& cell) const;
   void scan(Cell& cell, double sign, int count) const;
   void zoom(Cell& cell, double sign, double size) const;
@@ -54,9 +63,10 @@ class Reducer {
   double accuracy_;
   ExtentRule rules_;
   Tape tape_;
+  std::vector<Cell> smooth_;
 };
 
 /// The least of its widths in space, over the domain's.
-double relative_width(const Model& model, const Patch& patch);
+double relative_width(const Model& model, const Box& box);
 
 }  // namespace jetspan::detail

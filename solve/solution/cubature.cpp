@@ -68,7 +68,8 @@ Cubature::Cubature(const Model& model, const Field& field, const Integrand& inte
   else if (swept_ > 0)
     arrangement_.emplace(bare_model(domain_, swept_));
   for (const Patch& patch : field.patches())
-    if (const std::optional<Box> box = domain_.clip(patch.region)) add_cells(patch, *box);
+    for (const Box& cell : patch.basis->smooth_cells(patch.region))
+      if (const std::optional<Box> box = domain_.clip(cell)) add_cells(patch, *box);
   find_slot_errors();
 }
 
@@ -119,8 +120,9 @@ Brick Cubature::brick_of(const Box& box) const {
 int Cubature::count_for(const Patch& patch) const {
   const double terms = static_cast<double>(patch.basis->size()) / patch.basis->piece_count();
   const double degree = std::pow(terms * std::tgamma(dimension_ + 1), 1.0 / dimension_) - dimension_ / 2.0;
-  const int count = std::min(std::clamp(static_cast<int>(degree) + 1, least_count, most_count),
-                             static_cast<int>(std::pow(most_points, 1.0 / dimension_)));
+  const int count = std::min(
+      std::clamp(patch.basis->cell_degree().value_or(static_cast<int>(degree)) + 1, least_count, most_count),
+      static_cast<int>(std::pow(most_points, 1.0 / dimension_)));
   if (count < fewest_count)
     throw InputError(fmt::format("an integral over {} coordinates is out of reach", dimension_));
   return count;

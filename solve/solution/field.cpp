@@ -119,6 +119,7 @@ int Field::settle(int leaf, std::span<const double> point) const {
   // Most points are clear of every face, and in the patch that the descent found.
   const Branch& guess = branches_[leaf];
   if (is_interior(guess.bounds, point)) return order_[guess.begin];
+  if (patches_[0].basis->reaches_infinity()) return 0;
 
   // Of the patches that cover the point, the nearest wins; among equals, the one with the point on the fewest
   // upper faces.

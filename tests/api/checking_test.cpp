@@ -14,7 +14,7 @@ Problem strips(int count) {
   Problem problem = Problem::from_text(
       "unknowns = 'u'\nequations = 'laplace(u) = 0'\ndomain = { x = [0, 1], y = [0, 1] }\nsolver.seed = 7");
   for (int k = 0; k < count; ++k)
-    problem.condition(fmt::format("u = x on boundary where {0}/{1} <= x <= ({0} + 1)/{1}", k, count));
+    problem.condition(fmt::format("u = x^2 on boundary where {0}/{1} <= x <= ({0} + 1)/{1}", k, count));
   return problem;
 }
 

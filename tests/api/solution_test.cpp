@@ -108,6 +108,13 @@ TEST_CASE("a file of format version 3 opens, with its steps") {
   CHECK(solution.value("u_x", {0.3, 0.9}) == doctest::Approx(0.25).epsilon(1e-5));
 }
 
+// A disk of conductivity 5 and radius 1 in the field of u = -x.
+TEST_CASE("a file of format version 5 opens, with its multipoles in an open domain") {
+  const Solution solution = load(fixture("multipoles-version-5"));
+  CHECK(solution.value("u", {0.6, 0.1}) == doctest::Approx(-0.2).epsilon(1e-12));
+  CHECK(solution.value("u", {10, 0}) == doctest::Approx(-10 + 2.0 / 30).epsilon(1e-12));
+}
+
 // u is exp(-t) sin(x), and its integral over x is an output.
 TEST_CASE("a file of format version 4 opens, with its functions of time and its outputs") {
   const Solution solution = load(fixture("history-version-4"));
@@ -124,7 +131,7 @@ TEST_CASE("a truncated or damaged file is refused with its cause") {
     check_contains(message(whole.substr(0, size)), "truncated");
   for (std::size_t at = 0; at < whole.size(); ++at) {
     std::string changed = whole;
-    changed[at] ^= 4;
+    changed[at] ^= 64;
     check_contains(message(changed), at < 8    ? "no solution file"
                                      : at < 16 ? "format version"
                                      : at < 24 ? "file: "

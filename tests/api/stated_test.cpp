@@ -83,7 +83,41 @@ TEST_CASE("a contact resistance on a round surface makes a step") {
   problem.condition(normal_derivative(u) == 5 * jump(u), on(sleeve));
   problem.condition(u == 0, elsewhere());
   problem.output("hot", mean(u, on(core)));
-  CHECK(solved(problem).summary().outputs[0].value == near(2 * ln2 + 0.1));
+  problem.output("step", mean(jump(u), on(sleeve)));
+  const Summary summary = solved(problem).summary();
+  CHECK(summary.outputs[0].value == near(2 * ln2 + 0.1));
+  CHECK(summary.outputs[1].value == near(-0.1));
+}
+
+TEST_CASE("the jump at a plane is an output, as an integral and as a value") {
+  const std::string wall = R"toml(
+    unknowns = "u"
+    equations = "div(grad(u)) = 0"
+    conditions = ["u = 0 at x = 0", "u = 1 at x = 1", "u_n = 2*jump(u) at x = 0.3", "u_n = 0 elsewhere"]
+    domain = { x = [0, 1], y = [0, 2] }
+    outputs.all = "integral(jump(u) at x = 0.3)"
+    outputs.one = )toml";
+  const Summary summary = solved(wall + "'value(jump(u) at x = 0.3, y = 1)'").summary();
+  CHECK(summary.outputs[0].value == near(2.0 / 3));
+  CHECK(summary.outputs[1].value == near(1.0 / 3));
+  check_contains(fault(wall + "'mean(jump(u))'"), "jump needs a surface inside the domain");
+}
+
+TEST_CASE("an output on a surface is within its stated error, down to rounding") {
+  for (const double tolerance : {1e-6, 1e-12}) {
+    const OutputValue flux = solved(R"toml(
+      unknowns = "u"
+      equations = "laplace(u) = 0"
+      conditions = ["u = 1 on core", "u = 0 elsewhere"]
+      domain.shape = "screen - core"
+      shapes.screen = { type = "disk", center = [0, 0], radius = 2 }
+      shapes.core = { type = "disk", center = [0, 0], radius = 1 }
+      outputs.flux = "integral(u_n on core)")toml",
+                                    tolerance)
+                                 .summary()
+                                 .outputs[0];
+    CHECK(std::abs(flux.value - 2 * half_turn / ln2) <= flux.error);
+  }
 }
 
 TEST_CASE("an unknown of a region is zero outside it in equations, and has no value there") {

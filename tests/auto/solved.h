@@ -11,15 +11,16 @@
 
 namespace jetspan::detail {
 
-/// A problem solved by `auto`, on one thread unless the options say otherwise.
+/// A problem solved by `auto`, on one thread unless the options say otherwise, and by default without the
+/// equation's own layer.
 struct AutoRun : Outcome {
-  explicit AutoRun(const Model& model, Options options = {}, Couplings allowed = Couplings::both) {
+  explicit AutoRun(const Model& model, Options options = {}, Couplings allowed = Couplings::patches) {
     options.threads = std::max(1, options.threads);
     Monitor monitor(options);
     Outcome::operator=(solve_auto(model, options, *make_cpu_device(options.threads), monitor, allowed));
   }
-  explicit AutoRun(const std::string& text, double tolerance = 1e-6)
-      : AutoRun(model_from_text(text), {.tolerance = tolerance}) {}
+  explicit AutoRun(const std::string& text, double tolerance = 1e-6, Couplings allowed = Couplings::patches)
+      : AutoRun(model_from_text(text), {.tolerance = tolerance}, allowed) {}
 
   double at(std::vector<double> point, int unknown = 0, int mode = 0) const {
     const Slot slot{unknown};
@@ -41,7 +42,7 @@ inline AutoRun solved(const std::string& equation, const std::string& conditions
                       double tolerance = 1e-6) {
   return AutoRun("unknowns = ['u']\nequations = ['" + equation + "']\nconditions = [" + conditions +
                      "]\n[domain]\n" + rest,
-                 tolerance);
+                 tolerance, Couplings::all);
 }
 
 /// The same for two, u and v.
@@ -49,7 +50,7 @@ inline AutoRun solved_pair(const std::string& equations, const std::string& cond
                            const std::string& rest, double tolerance = 1e-6) {
   return AutoRun("unknowns = ['u', 'v']\nequations = [" + equations + "]\nconditions = [" + conditions +
                      "]\n[domain]\n" + rest,
-                 tolerance);
+                 tolerance, Couplings::all);
 }
 
 /// Requires convergence, and a value at a point to that relative error.

@@ -1,0 +1,98 @@
+#include "solve/adapt/trefftz/assessment.h"
+
+#include <numeric>
+
+#include "solve/adapt/estimate.h"
+#include "solve/forms/trefftz/policy.h"
+
+namespace jetspan::detail::trefftz {
+namespace {
+
+/// Returns the squared local error of a multiplier, which is a derivative of the other unknowns.
+double add_indicators(Equations& equations, const MultipoleSum& solution, std::span<const Batch> fresh,
+                      double volume, Assessment& found) {
+  const Frame& frame = solution.frame();
+  double rough = 0;
+  for (const Batch& batch : fresh) {
+    const std::vector<SquaredResidual> squares = squared_residuals(frame, equations, solution, batch);
+    for (Index i = 0; i < batch.points.size(); ++i) {
+      const double weight = batch.points.weights[i] * frame.unit / volume, depth = batch.depths[i],
+                   share = batch.parts[1] < 0 ? 1 : 0.5;
+      const Squares own{squares[i].plain * weight * depth / 2, squares[i].weighted};
+      found.squares.add(own);
+      rough += own.local / (depth * depth);
+      const Vector3 normal =
+          Brick::vector_of(std::span(batch.points.normals).subspan(i * frame.dimension, frame.dimension));
+      for (int side = 0; side < 2 && batch.parts[side] >= 0 && batch.contact != Equations::far; ++side)
+        found.indicators.push_back({batch.parts[side],
+                                    Brick::vector_of(batch.points[i]),
+                                    (side == 0 ? 1 : -1) * normal,
+                                    {share * own.local, share * own.in_fit},
+                                    weight});
+    }
+  }
+  return rough;
+}
+
+/// Without the sample furthest from the mean, which may lie beside a spike and would then stand for too much
+/// of it.
+Moments moments_without_outlier(std::span<const double> values) {
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::reduce(values.begin(), values.end()) / count;
+  std::vector<double> weights(values.size(), 1 / (count - 1));
+  weights[std::ranges::max_element(values, {}, [&](double value) { return std::abs(value - mean); }) -
+          values.begin()] = 0;
+  return moments_of(values, weights);
+}
+
+double distance(const NestedFits& fits, int unknown) {
+  const Matrix &fine = fits.fine.values, &coarse = fits.coarse.values;
+  double squares = 0;
+  for (Index i = 0; i < fine.cols(); ++i) squares += std::pow(fine(unknown, i) - coarse(unknown, i), 2);
+  return std::sqrt(squares / static_cast<double>(fine.cols()));
+}
+
+}  // namespace
+
+Assessment assess(const Model& model, Equations& equations, const NestedFits& fits,
+                  std::span<const Batch> fresh, std::span<const Gauge> gauges, double volume,
+                  double tolerance) {
+  const auto& [fine, coarse, aliased] = fits;
+  Assessment found;
+  const double rough = add_indicators(equations, *fine.solution, fresh, volume, found);
+  const int unknowns = model.unknown_count();
+  std::vector<Moments> moments;
+  double largest = 0;
+  for (int k = 0; k < unknowns; ++k) {
+    moments.push_back(moments_without_outlier({fine.values.row(k), fine.values.row(k) + fine.values.cols()}));
+    largest = std::max(largest, moments[k].deviation() / equations.scale(k));
+  }
+
+  ErrorEstimate estimate(model, tolerance);
+  std::vector<double> locals, others;
+  for (int k = 0; k < unknowns; ++k) {
+    const double scale = equations.scale(k), gain = fine.gains[k] / scale,
+                 growth = fine.gains[k] / coarse.gains[k], change = distance(fits, k);
+    locals.push_back(policy.local_safety * scale *
+                     std::sqrt(equations.operator_of(0).shift(k) > 0 ? rough : found.squares.local));
+    const double amplified = policy.gain_safety * scale * std::max(0.0, gain - policy.free_gain) *
+                             std::sqrt(found.squares.in_fit * std::max(0.0, 1 - 1 / (growth * growth)));
+    const double compared = change > 0 ? change * fine.residual / coarse.residual : 0;
+    others.push_back(std::max(amplified, policy.change_safety * std::max(compared, aliased[k])));
+    for (const Gauge& gauge : gauges)
+      if (gauge.unknown == k && gauge.point)
+        others[k] += std::abs(level_of(*fine.solution, gauge, {}) - level_of(*coarse.solution, gauge, {}));
+    const bool grows = growth > (equations.oscillates() ? policy.wave_growth : policy.gain_growth);
+    if (!(gain < (grows ? policy.plain_gain : policy.most_gain))) found.is_gain_settled = false;
+    estimate.add(k, moments[k], std::pow(std::max(locals[k], others[k]), 2), largest * scale);
+  }
+  found.errors = estimate.errors();
+  for (int k = 0; k < unknowns; ++k) {
+    if (model.waives(k)) continue;
+    found.local = std::max(found.local, locals[k] / estimate.norm(k));
+    found.amplified = std::max(found.amplified, others[k] / estimate.norm(k));
+  }
+  return found;
+}
+
+}  // namespace jetspan::detail::trefftz

@@ -1,0 +1,36 @@
+#pragma once
+
+// The functions solve the equations, so the residuals on boundaries and interfaces are the only cause of an
+// error. On fresh points they give the largest of these, for each unknown:
+//
+//   local      A residual that the functions miss is a short wave, and dies away within its depth.
+//   amplified  The gain, times the residual, times the sine of the angle by which the functions miss the mode
+//   that has that gain. The residual is
+//              orthogonal to what they hold of it. The angle shows in how the gain grows from the coarse fit
+//              to the fine one.
+//   compared   The distance between the two fits, times the ratio of their residuals.
+//   aliased    The step that the fit would take on the fresh points.
+
+#include "solve/adapt/trefftz/layout.h"
+#include "solve/discrete/trefftz/fit.h"
+#include "solve/discrete/trefftz/gauge.h"
+
+namespace jetspan::detail::trefftz {
+
+struct Assessment {
+  std::vector<Indicator> indicators;
+  Squares squares;                  ///< Their sum.
+  std::vector<double> errors;       ///< By unknown, relative to its variation.
+  double local = 0, amplified = 0;  ///< The largest of the first kind, and of the others.
+  /// False if a large gain still grows, as it would without end if the solution were not unique.
+  bool is_gain_settled = true;
+
+  double estimate() const { return std::ranges::max(errors); }
+};
+
+/// `volume` is the domain's.
+Assessment assess(const Model& model, Equations& equations, const NestedFits& fits,
+                  std::span<const Batch> fresh, std::span<const Gauge> gauges, double volume,
+                  double tolerance);
+
+}  // namespace jetspan::detail::trefftz

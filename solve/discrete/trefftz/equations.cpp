@@ -1,0 +1,224 @@
+#include "solve/discrete/trefftz/equations.h"
+
+#include <numbers>
+
+#include "core/switches.h"
+#include "solve/forms/trefftz/policy.h"
+
+namespace jetspan::detail::trefftz {
+namespace {
+
+/// The residuals div F + S in a zone, and the graph that they are of.
+std::pair<Graph, std::vector<NodeId>> equations_in(const Model& model, const Materials& materials, int zone) {
+  std::vector<NodeId> equations;
+  if (!model.flux_form) {
+    for (const Equation& equation : model.equations) equations.push_back(equation.residual);
+    return {model.graph, equations};
+  }
+  std::vector<NodeId> fluxes;
+  for (int i = 0; i < model.unknown_count(); ++i) {
+    equations.push_back(materials.in_zone(model.flux_form->sources[i], zone));
+    for (const NodeId flux : model.flux_form->fluxes[i]) fluxes.push_back(materials.in_zone(flux, zone));
+  }
+  Graph graph = materials.graph();
+  for (int j = 0; j < std::ssize(fluxes); ++j) {
+    NodeId& equation = equations[j / model.dimension()];
+    equation = graph.make(Op::add, equation, graph.derivative(fluxes[j], j % model.dimension()));
+  }
+  return {std::move(graph), equations};
+}
+
+}  // namespace
+
+void require_suitable(const Model& model) {
+  const int dimension = model.dimension(), of_shape = model.domain.shape_dimension();
+  const auto require = [](bool holds, const char* reason) {
+    if (!holds) throw Declined{reason};
+  };
+  require(!model.time_axis && !model.eigen && model.observations.empty(), "it has time, [eigen] or [[data]]");
+  require(dimension >= 2 && dimension <= 3 && (of_shape == 0 || of_shape == dimension),
+          "its coordinates are not those of a plane or of space");
+  require(model.linear, "it is not linear");
+  require(model.periodic_axes.empty(), "it is periodic");
+  require(
+      model.unknown_count() <= policy.most_unknowns && std::ssize(model.equations) == model.unknown_count(),
+      "it has too many unknowns");
+  require(std::ranges::count(model.parameters, Parameter::Kind::fitted, &Parameter::kind) == 0,
+          "it has a constant to fit");
+  require(std::ranges::count(model.regions, no_node) == std::ssize(model.regions) &&
+              (!model.flux_form || model.flux_form->joints.empty()),
+          "it has an unknown of one region, or a condition inside the domain");
+  require(model.flux_form ||
+              (model.weak_feature.empty() && !model.curved_flux_jump &&
+               std::ranges::all_of(model.breaks, [](const Break& plane) { return plane.matchings.empty(); })),
+          "it has a jump or a point source in an equation of higher order");
+  const Graph& graph = model.graph;
+  for (const Equation& equation : model.equations)
+    require(!graph.uses(equation.residual).callbacks, "an equation reads a callback");
+}
+
+Equations::Equations(const Model& model, const Skeleton& skeleton)
+    : model_(model), skeleton_(skeleton), material_of_part_(skeleton.parts()->count()) {
+  const Materials& materials = skeleton.arrangement().materials();
+  std::map<int, int> places;
+  for (const auto& [point, part] : skeleton.parts()->witnesses()) {
+    const int zone = materials.zone_at(point);
+    // The functions of the open part are not those of the same material elsewhere.
+    const bool is_open = part == skeleton.open_part();
+    const auto [place, is_new] =
+        places.try_emplace(is_open ? -1 : materials.material_of(zone), places.size());
+    material_of_part_[part] = place->second;
+    if (!is_new) continue;
+    auto [graph, equations] = equations_in(model, materials, zone);
+    Material& material = materials_.emplace_back(
+        Material{std::make_unique<const Operator>(graph, equations, skeleton.frame())});
+    const Operator& system = *material.system;
+
+    for (const Operator::Root& root : system.roots()) {
+      if (std::sqrt(std::abs(root.lambda)) > policy.most_wavenumber ||
+          (!is_open && std::sqrt(root.lambda).real() > policy.most_decay))
+        throw Declined{"its waves or layers are too short for the size of the domain"};
+      for (const bool is_regular : {false, true})
+        material.catalogs[is_regular ? 1 : 0].emplace_back(
+            system, root, MultipoleFamily{model.dimension(), root.lambda, is_regular},
+            is_open && model.radiates);
+    }
+  }
+  for (int part = 0; part < skeleton.parts()->count(); ++part)
+    particulars_.push_back({part == skeleton.open_part() ? limits_at_infinity(operator_of(part))
+                                                         : operator_of(part).particular()});
+  for (const PointLoad& load : model.flux_form ? model.flux_form->loads : std::vector<PointLoad>())
+    add_load(load);
+}
+
+// L u = -s delta e_i has the solution -s adj(L) e_i E, where det(L) E = delta. E is a sum over the roots, by
+// partial fractions.
+void Equations::add_load(const PointLoad& load) {
+  const Frame& frame = skeleton_.frame();
+  Vector3 point{};
+  for (const auto [axis, value] : load.place) point[axis] = value;
+  const int part = skeleton_.parts()->near(point);
+  bool is_clear = std::ssize(load.place) == frame.dimension;
+  for (int axis = 0; axis < frame.dimension; ++axis)
+    for (const double step : {-policy.vertex_rounding, policy.vertex_rounding})
+      is_clear = is_clear && skeleton_.is_in(part, moved(point, axis, point[axis] + step * frame.unit));
+  if (!is_clear) throw Declined{"a source lies along a line, or on a boundary or an interface"};
+  const Operator& system = operator_of(part);
+  const double strength = model_.graph.evaluate(load.strength, {.coordinates = point}) *
+                          system.factor(load.equation) / std::pow(frame.unit, frame.dimension);
+  const double sphere = 2 * std::numbers::pi * (frame.dimension - 1);
+  for (std::size_t k = 0; k < system.roots().size(); ++k) {
+    const Catalog& catalog = catalogs(part, false)[k];
+    particulars_[part].expansions.push_back(
+        {catalog.family(), point, frame.unit,
+         catalog.response(load.equation, strength / sphere * system.residue(system.roots()[k]))});
+  }
+}
+
+std::vector<Polynomial> Equations::limits_at_infinity(const Operator& system) const {
+  std::vector<Polynomial> limits;
+  for (const NodeId limit : model_.at_infinity) {
+    const std::optional<Polynomial> polynomial = polynomial_of(
+        model_.graph, limit, skeleton_.frame().origin, skeleton_.frame().unit, policy.most_source_degree);
+    if (!polynomial)
+      throw Declined{
+          "a value at infinity is no polynomial. Solve for the difference from it, as for a scattered wave"};
+    limits.push_back(*polynomial);
+  }
+  if (!system.is_solved_by(limits))
+    throw Declined{
+        "the values at infinity do not solve the equations there. A source must end, as in if(inside(NAME), "
+        "1, 0)"};
+  const auto is_lossless_wave = [](const Operator::Root& root) {
+    return root.lambda.real() < 0 && root.lambda.imag() == 0;
+  };
+  if (!model_.radiates && std::ranges::any_of(system.roots(), is_lossless_wave))
+    throw Declined{
+        "its waves decay whether they come in or go out. Set complex = true, and write 'outgoing' for the "
+        "condition at infinity"};
+  for (int k = 0; k < system.size(); ++k)
+    if (system.shift(k) < 0 && system.roots()[0].lambda == 0.0)
+      throw Declined{"the solutions of an equation of fourth order grow with the distance"};
+  return limits;
+}
+
+double Equations::scale(int unknown) const {
+  double largest = 0;
+  for (const Material& material : materials_) largest = std::max(largest, material.system->scale(unknown));
+  return largest;
+}
+
+bool Equations::oscillates() const {
+  return std::ranges::any_of(materials_,
+                             [](const Material& material) { return material.system->oscillates(); });
+}
+
+std::span<Catalog> Equations::catalogs(int part, bool is_regular) {
+  return materials_[material_of_part_[part]].catalogs[is_regular ? 1 : 0];
+}
+
+const Tape& Equations::residuals(int contact) {
+  if (const auto known = tapes_.find(contact); known != tapes_.end()) return known->second;
+  if (contact == far) {
+    Graph graph;
+    std::vector<NodeId> values;
+    for (int k = 0; k < unknown_count(); ++k) values.push_back(graph.field({k}));
+    return tapes_[far] = Tape(std::move(graph), values);
+  }
+  const Contact& own = skeleton_.contact(contact);
+  return tapes_[contact] =
+             own.beyond == Arrangement::outside ? boundary_residuals(own) : interface_residuals(own);
+}
+
+Tape Equations::boundary_residuals(const Contact& contact) const {
+  const Materials& materials = skeleton_.arrangement().materials();
+  const Operator& system = operator_of(skeleton_.parts()->of_zone(contact.zone));
+  if (2 * std::ssize(contact.conditions) != system.order())
+    throw Declined{"some of the boundary has too few conditions, or too many"};
+  std::vector<NodeId> residuals;
+  for (const int k : contact.conditions)
+    residuals.push_back(model_.flux_form ? materials.in_zone(model_.flux_form->conditions[k], contact.zone)
+                                         : model_.conditions[k].residual);
+  Graph graph = materials.graph();
+  for (const NodeId residual : residuals)
+    if (std::ranges::all_of(graph.slots({&residual, 1}),
+                            [&](Slot slot) { return system.shift(slot.unknown) > 0; }))
+      throw Declined{"a pressure alone is given on the boundary"};
+  return {std::move(graph), residuals};
+}
+
+// The values of all but the multipliers are continuous, and so are the normal fluxes of the equations that
+// have a gradient in them.
+Tape Equations::interface_residuals(const Contact& contact) const {
+  if (!model_.flux_form) throw Declined{"it has a jump in an equation of higher order"};
+  const Materials& materials = skeleton_.arrangement().materials();
+  const int count = unknown_count(), dimension = model_.dimension();
+  std::vector<std::array<NodeId, 2>> fluxes;
+  for (const std::vector<NodeId>& flux : model_.flux_form->fluxes)
+    for (const NodeId part : flux)
+      fluxes.push_back({materials.in_zone(part, contact.zone), materials.in_zone(part, contact.beyond)});
+  Graph graph = materials.graph();
+  std::vector<NodeId> residuals;
+  for (int k = 0; k < count; ++k) {
+    if (!model_.flux_form->is_multiplier[k])
+      residuals.push_back(graph.make(Op::subtract, graph.field({k}), graph.field({k + count})));
+    NodeId jump = graph.constant(0);
+    for (int axis = 0; axis < dimension; ++axis) {
+      const std::array<NodeId, 2> both = fluxes[k * dimension + axis];
+      std::unordered_map<NodeId, NodeId> beyond;
+      for (const Slot slot : graph.slots({&both[1], 1}))
+        beyond[graph.field(slot)] = graph.field({slot.unknown + count, slot.derivative});
+      jump = graph.make(Op::add, jump,
+                        graph.make(Op::multiply, graph.normal(axis),
+                                   graph.make(Op::subtract, both[0], graph.substitute(both[1], beyond))));
+    }
+    if (reads(graph, jump, [&](NodeId id) { return graph[id].derivative.order() > 0; }))
+      residuals.push_back(jump);
+  }
+  for (const int zone : {contact.zone, contact.beyond})
+    if (std::ssize(residuals) != operator_of(skeleton_.parts()->of_zone(zone)).order())
+      throw Declined{"the order of the equations changes at an interface"};
+  return {std::move(graph), residuals};
+}
+
+}  // namespace jetspan::detail::trefftz

@@ -1,0 +1,240 @@
+// The equation's own layer and open domains, from the statement to the answer.
+
+#include <cmath>
+#include <complex>
+#include <numbers>
+
+#include "jetspan/jetspan.h"
+#include "tests/support/front.h"
+
+namespace jetspan {
+namespace {
+
+using testing::check_contains;
+constexpr double half_turn = std::numbers::pi;
+
+Solution attempt(const Problem& problem, double tolerance) {
+  return solve(problem, {.tolerance = tolerance, .threads = 1});
+}
+Solution attempt(const std::string& text, double tolerance) {
+  return attempt(Problem::from_text(text), tolerance);
+}
+
+/// With `[exact]`, the true error must be within the tolerance too.
+template <class Statement>
+Solution solved(const Statement& statement, double tolerance) {
+  Solution solution = attempt(statement, tolerance);
+  REQUIRE_MESSAGE(solution.succeeded(), solution.summary().message);
+  CHECK(solution.summary().basis == "multipoles");
+  if (const std::optional<TrueError>& error = solution.summary().error) CHECK(error->l2 < tolerance);
+  return solution;
+}
+auto near(double value, double share) { return doctest::Approx(value).epsilon(share).scale(0); }
+std::string fault(const std::string& text) {
+  return testing::refusal([&] { attempt(text, 1e-4); });
+}
+
+const std::string square = "\ndomain = { x = [0, 1], y = [0, 1] }";
+const std::string round_disk =
+    "\ndomain.shape = 'everywhere - body'\nshapes.body = { type = 'disk', center = [0, 0], radius = 1 }";
+const std::string round_ball =
+    "\ndomain.shape = 'everywhere - body'\nshapes.body = { type = 'ball', center = [0, 0, 0], radius = 1 }";
+
+TEST_CASE("multipoles close in on a re-entrant corner") {
+  solved(R"toml(
+    unknowns = "u"
+    equations = "laplace(u) = 4"
+    conditions = ["u = x^2 + y^2 on notch", "u = g on body"]
+    define.g = "x^2 + y^2 + (x^2 + y^2)^(1/3)*cos(2/3*atan2(x - y, -x - y))"
+    domain.shape = "body - notch"
+    shapes.body = { type = "box", min = [-1, -1], max = [1, 1] }
+    shapes.notch = { type = "box", min = [0, 0], max = [2, 2] }
+    exact.u = "g")toml",
+         1e-7);
+}
+
+TEST_CASE("the torsion and the clamped bending of a square have their tabulated values") {
+  const Solution bar = solved(
+      "unknowns = 'u'\nequations = '-laplace(u) = 1'\nconditions = 'u = 0 on boundary'" + square, 1e-9);
+  CHECK(bar.value("u", {0.5, 0.5}) == near(0.07367135328, 1e-9));
+  CHECK(bar.value("integral(u)", {0.5, 0.5}) == near(0.03514425374, 1e-9));
+  const Solution plate =
+      solved("unknowns = 'w'\nequations = 'laplace(laplace(w)) = 1'\nconditions = 'w = w_n = 0 on boundary'" +
+                 square,
+             1e-7);
+  CHECK(plate.value("w", {0.5, 0.5}) == near(0.00126531909, 1e-7));
+}
+
+TEST_CASE("a thick pipe under pressure has Lame's displacement, however the equations are written") {
+  for (const std::string equations :
+       {"'div(S) = 0'", "['8*u_xx + 2*u_yy + 6*v_xy = 0', '-v_xx = 4*v_yy + 3*u_xy']"})
+    solved("equations = " + equations + R"toml(
+      unknowns = ["u", "v"]
+      conditions = ["dot(S, normal) = -normal on bore", "U = 0 on pipe"]
+      define = { U = "[u, v]", S = "2*sym(grad(U)) + 2*div(U)*identity", f = "(4/(x^2 + y^2) - 1)/14" }
+      domain.shape = "pipe - bore"
+      shapes.pipe = { type = "disk", center = [0, 0], radius = 2 }
+      shapes.bore = { type = "disk", center = [0, 0], radius = 1 }
+      exact = { u = "f*x", v = "f*y" })toml",
+           1e-10);
+}
+
+TEST_CASE("a closed flow's pressure gets its level from a mean or from a point") {
+  const std::string flow = R"toml(
+    unknowns = ["u", "v", "p"]
+    equations = ["laplace([u, v]) = grad(p)", "u_x + v_y = 0"]
+    define = { a = "exp(x)*sin(y)", b = "exp(x)*cos(y)" }
+    conditions = ["u = x*a - a on boundary", "v = x*b on boundary")toml";
+  // The pressure is 2a plus a constant.
+  const double mean = 2 * (std::numbers::e - 1) * (1 - std::cos(1.0)),
+               corner = 2 * std::numbers::e * std::sin(1.0);
+  CHECK(solved(flow + "]" + square, 1e-8).value("p", {0.5, 0}) == near(-mean, 1e-7));
+  CHECK(solved(flow + ", 'p = 1 at x = 1, y = 1']" + square, 1e-8).value("p", {0.5, 0}) ==
+        near(1 - corner, 1e-7));
+}
+
+TEST_CASE("a plate on a foundation, and a vibrating solid, have several wavenumbers") {
+  solved(R"toml(
+    unknowns = "w"
+    equations = "laplace(laplace(w)) + 4*w = 8"
+    conditions = ["w = g on boundary", "w_n = g_n on boundary"]
+    define.g = "2 + exp(x)*cos(x) + exp(y)*sin(y)"
+    exact.w = "g")toml" +
+             square,
+         1e-9);
+  solved(R"toml(
+    unknowns = ["u", "v"]
+    equations = "laplace([u, v]) + 3*grad(u_x + v_y) + 4*[u, v] = 0"
+    conditions = ["u = g on boundary", "v = 0 on boundary"]
+    define.g = "sin(x) + cos(2*y)"
+    exact = { u = "g", v = "0" })toml" +
+             square,
+         1e-9);
+}
+
+TEST_CASE("the net flux is not aliased where only a weak exchange fixes the level") {
+  solved(R"toml(
+    unknowns = "u"
+    equations = "laplace(u) = 0"
+    conditions = "u_n + 1e-5*u = g_n + 1e-5*g on boundary"
+    define.g = "log((x - 1.02)^2 + (y - 0.3)^2)"
+    exact.u = "g")toml" +
+             square,
+         1e-2);
+}
+
+TEST_CASE("a spot on the boundary that no first point sees is found") {
+  // By the mean value theorem.
+  const Solution solution = attempt(R"toml(
+    unknowns = "u"
+    equations = "laplace(u) = 0"
+    conditions = "u = x + 100*exp(-((x - 0.6)^2 + (y - 0.8)^2)/1e-8) on boundary"
+    domain.shape = "body"
+    shapes.body = { type = "disk", center = [0, 0], radius = 1 })toml",
+                                    1e-4);
+  REQUIRE(solution.succeeded());
+  CHECK(solution.value("u", {0, 0}) == near(0.005 / std::sqrt(half_turn), 0.03));
+}
+
+TEST_CASE("a resonance that the data do not excite is not reported as converged") {
+  CHECK(!attempt("unknowns = 'u'\nequations = 'laplace(u) + 5*pi^2*u = 0'\nconditions = 'u = "
+                 "cos(sqrt(5)*pi*x) on boundary'" +
+                     square,
+                 1e-3)
+             .succeeded());
+}
+
+TEST_CASE("a point of the boundary on which an interface runs on has the material beside it") {
+  const Solution solution = solved(R"toml(
+    unknowns = "u"
+    equations = "div(if(y > 0, 4, 1)*grad(u)) = 0"
+    conditions = "u = if(y > 0, y, 4*y) on boundary"
+    domain.shape = "body - notch"
+    shapes.body = { type = "box", min = [-1, -1], max = [1, 1] }
+    shapes.notch = { type = "box", min = [0, 0], max = [2, 2] })toml",
+                                   1e-6);
+  CHECK(solution.value("u_y", {0.5, 0}) == near(4, 1e-6));
+  CHECK(solution.value("u_y", {-0.5, 0}) == near(1, 1e-6));
+}
+
+TEST_CASE("a rod in a uniform field is saved and loaded, and has values far away") {
+  Problem problem;
+  const Shape rod = Shape::ball("rod", {0, 0}, 1);
+  problem.domain(Shape::everywhere());
+  problem.add_shape(rod);
+  const Expr u = problem.unknown("u");
+  problem.equation("div(if(inside(rod), 5, 1)*grad(u)) = 0");
+  problem.condition(u == -Expr("x"), at_infinity());
+  const testing::Scratch scratch;
+  solved(problem, 1e-10).save(scratch / "rod");
+  const Solution solution = load(scratch / "rod");
+  CHECK(solution.value("u_x", {0.2, 0.3}) == near(-1.0 / 3, 1e-10));
+  CHECK(solution.value("u + x", {100, 0}) == near(2.0 / 300, 1e-9));
+  CHECK(solution.value("integral(u_x in rod)", {0, 0}) == near(-half_turn / 3, 1e-9));
+  check_contains(testing::refusal([&] {
+                   solution.value("integral(u where x > 0)", {0, 0});
+                 }),
+                 "needs a bounded place");
+}
+
+TEST_CASE("a sphere has Stokes's drag, and a point charge its image") {
+  const Solution flow = solved(R"toml(
+    unknowns = ["u", "v", "w", "p"]
+    equations = ["laplace(U) = grad(p)", "div(U) = 0"]
+    conditions = ["U = 0 on boundary", "U = [1, 0, 0] at infinity"]
+    define.U = "[u, v, w]"
+    outputs.drag = "-integral(dot(2*sym(grad(U)) - p*identity, normal)[1] on boundary)")toml" +
+                                   round_ball,
+                               1e-3);
+  CHECK(flow.summary().outputs[0].value == near(6 * half_turn, 1e-3));
+  const Solution charge = solved(
+      "unknowns = 'u'\nequations = '-laplace(u) = 4*pi*delta(x - 4)*delta(y)*delta(z)'\nconditions = ['u = 0 "
+      "on body', 'u = 0 at infinity']" +
+          round_ball,
+      1e-5);
+  CHECK(charge.value("u", {-2, 0, 0}) == near(1.0 / 6 - 1.0 / 9, 1e-5));
+}
+
+TEST_CASE("waves leave a body, with and without loss") {
+  for (const std::string k : {"3", "3 + 0.5*i"})
+    solved("define.k = '" + k + R"toml('
+      unknowns = "p"
+      complex = true
+      equations = "laplace(p) + k^2*p = -4*pi*delta(x - 3)*delta(y)*delta(z)"
+      conditions = ["p = g on body", "outgoing p"]
+      define.a = "sqrt((x - 3)^2 + y^2 + z^2)"
+      define.b = "sqrt(x^2 + (y - 0.2)^2 + z^2)"
+      define.g = "exp(i*k*a)/a + exp(i*k*b)/b"
+      exact.p = "g")toml" +
+               round_ball,
+           1e-4);
+  const Solution plane = solved(
+      "unknowns = 'p'\ncomplex = true\nequations = 'laplace(p) + p = 0'\nconditions = ['p = 1 on body', "
+      "'outgoing p']" +
+          round_disk,
+      1e-10);
+  const auto hankel = [](double r) { return std::complex(std::cyl_bessel_j(0, r), std::cyl_neumann(0, r)); };
+  CHECK(plane.value("im(p)", {30, 40}) == near((hankel(50) / hankel(1)).imag(), 1e-10));
+}
+
+TEST_CASE("what an open domain cannot hold is refused by name, or does not converge") {
+  const std::string laplace = "unknowns = 'u'\nequations = 'laplace(u) = 0'\n";
+  check_contains(fault(laplace + "conditions = 'u = 1 on body'" + round_ball),
+                 "'u = 0 at infinity', or 'outgoing u'");
+  check_contains(fault(laplace + "conditions = ['u = 1 on boundary', 'u = 0 at infinity']" + square),
+                 "this domain is bounded");
+  check_contains(fault(laplace + "conditions = ['u = 1 on body', 'u = x^2 at infinity']" + round_disk),
+                 "do not solve the equations");
+  check_contains(fault(laplace + "conditions = ['u = 1 on body', 'outgoing u']" + round_disk),
+                 "set complex = true");
+  const std::string decays = "\nconditions = ['u = 1 on body', 'u = 0 at infinity']" + round_disk;
+  check_contains(fault("unknowns = 'u'\nequations = 'laplace(u) + u = 0'" + decays), "write 'outgoing'");
+  check_contains(fault("unknowns = 'u'\nequations = 'laplace(u) = u^3'" + decays), "it is not linear");
+  // The only bounded solution is 1.
+  const Solution solution = attempt(laplace + decays, 1e-2);
+  CHECK(!solution.succeeded());
+  check_contains(solution.summary().message, "follows from the bodies");
+}
+
+}  // namespace
+}  // namespace jetspan
