@@ -52,6 +52,11 @@ class SolidRegion final : public Region {
   bool contains(Point point, Point slack) const override {
     if (holds(point)) return true;
     std::vector<double> probe(point.size());
+    if (is_large_ball()) {
+      for (int axis = 0; axis < std::ssize(point); ++axis)
+        probe[axis] = point[axis] - std::copysign(slack[axis], point[axis] - shape_.bounds.center(axis));
+      return holds(probe);
+    }
     constexpr std::size_t free_signs = 10;  // Later axes repeat them, or the corners would be too many.
     for (unsigned corner = 0; corner < 1U << std::min(point.size(), free_signs); ++corner) {
       for (std::size_t axis = 0; axis < point.size(); ++axis)

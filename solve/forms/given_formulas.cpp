@@ -166,8 +166,8 @@ class GivenFormulas::Search {
         0;  ///< In the middle of the box, where an exponential's bounds overflow and tell nothing.
   };
 
-  /// A turn halves one axis, so more axes need more turns.
-  int scaled(int turns) const { return turns * std::max(1, (box_.dimension() + 4) / 8); }
+  /// A turn halves one axis, so more axes need more turns. Each also costs more, hence the limit.
+  int scaled(int turns) const { return turns * std::clamp(box_.dimension() / 3, 1, 10); }
 
   /// Among equal promises the largest box comes first, so that a feature is met at its own size. Many of them
   /// lie along a ridge, and then it is the smallest.
