@@ -28,7 +28,7 @@ class Spot(Sphere):
     def density(self, point: Point, widths: Point) -> float:
         d = len(self.centre)
         r = math.dist(point[:d], self.centre)
-        area = 2 * math.pi ** (d / 2) / math.gamma(d / 2) * r ** (d - 1)
+        area: float = 2 * math.pi ** (d / 2) / math.gamma(d / 2) * r ** (d - 1)
         return 2 * gap_density(r) * math.prod(widths[:d]) / area
 
 

@@ -134,7 +134,7 @@ TEST_CASE("an operator on the terms, and its gradient by the features, agree wit
       moved.set_hidden(hidden);
       return applied(moved);
     };
-    CHECK(gradient[k][1] == doctest::Approx((at(step) - at(-step)) / (2 * step)).epsilon(1e-6));
+    CHECK(double{gradient[k][1]} == doctest::Approx((at(step) - at(-step)) / (2 * step)).epsilon(1e-6));
   }
 }
 

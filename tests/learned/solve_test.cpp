@@ -123,6 +123,12 @@ TEST_CASE("data that no random point sees keep a learned layer from converging")
             .status() == Status::not_converged);
 }
 
+TEST_CASE("a large mean does not make an unknown pass for a constant") {
+  Run(poisson, walls, "1000 + exp(x1*x2) + sin(2*x3 + x4)*x5", cube(5), 1e-2).check([](auto x) {
+    return 1000 + std::exp(x[0] * x[1]) + std::sin(2 * x[2] + x[3]) * x[4];
+  });
+}
+
 TEST_CASE("a resonance is found though the data do not excite it") {
   const auto helmholtz = [](const std::string& square, const std::string& domain) {
     return Run(fmt::format("laplace(u) + {0}*u = {0}*g", square), walls, "x1 + x2", domain).status();
@@ -130,6 +136,14 @@ TEST_CASE("a resonance is found though the data do not excite it") {
   CHECK(helmholtz("14*pi^2/4", cube(8)) == Status::ill_posed);  // Two of the axes have a whole wave.
   CHECK(helmholtz("15*pi^2/4", cube(8)) == Status::converged);
   CHECK(helmholtz("4.493409457909064^2", ball(5)) == Status::ill_posed);  // The first root of tan k = k.
+}
+
+TEST_CASE("a product that hides between the points is not taken for a free function") {
+  Run("u_t = laplace(u)", walls + ", 'u = g at t = 0'", "x1^2 + 2*t", cube(40) + "t = [0, 1]")
+      .check([](auto x) { return x[0] * x[0] + 2 * x[40]; });
+  Run("u_t + " + joined(6, "diff(u, {0})") + " = 0",
+      joined(6, "'u = g at {0} = -1'", ", ") + ", 'u = g at t = 0'", "x1 + x2 - 2*t", cube(6) + "t = [0, 1]")
+      .check([](auto x) { return x[0] + x[1] - 2 * x[6]; });
 }
 
 TEST_CASE("a smooth solution does not hide a missing condition, or diffusion backwards") {

@@ -21,11 +21,6 @@ std::pair<double, double> extremes(std::span<const double> series) {
   return {least.second, most.second};
 }
 
-double peak(std::span<const double> series) {
-  const auto [low, high] = extremes(series);
-  return -legendre_sum(series, low) > legendre_sum(series, high) ? low : high;
-}
-
 /// The centre, and the extremes of each feature.
 Points anchors_of(const Forms& forms, std::span<const Feature> features) {
   const int dimension = forms.model.dimension();
@@ -68,6 +63,11 @@ bool is_on_shape(const Forms& forms, const Points& points, Index i) {
 }
 
 }  // namespace
+
+double peak(std::span<const double> series) {
+  const auto [low, high] = extremes(series);
+  return -legendre_sum(series, low) > legendre_sum(series, high) ? low : high;
+}
 
 Sample draw(Context& context, const Form& form, Index count, std::span<const Feature> features,
             Purpose purpose) {

@@ -30,6 +30,9 @@ Sample draw(Context& context, const Form& form, Index count, std::span<const Fea
 std::vector<Sample> draw_all(Context& context, Index size, std::span<const Feature> features,
                              Purpose purpose);
 
+/// Where in [-1, 1] a Legendre series is about furthest from zero.
+double peak(std::span<const double> series);
+
 /// The evenly spread ones.
 Points even_points(const Sample& sample);
 

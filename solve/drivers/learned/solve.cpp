@@ -124,12 +124,12 @@ class Solver {
     const Points points =
         even_points(draw(context_, context_.forms.all[0], policy.points.survey, {}, Purpose::fit));
     const Matrix values = layer.values(context_.forms, points);
-    ErrorEstimate sizes(model_, tolerance_);
+    ErrorEstimate sizes(model_, policy.verdict.constant);
     sizes.add(values, values, std::vector(points.size(), 1.0 / static_cast<double>(points.size())), {}, 1);
-    double largest = 0;
-    for (int k = 0; k < model_.unknown_count(); ++k) largest = std::max(largest, sizes.norm(k));
-    for (int k = 0; k < model_.unknown_count() && std::isnormal(largest); ++k)
-      context_.scales[k] = std::max({sizes.norm(k), policy.fit.least_scale * largest,
+    largest_norm_ = 0;
+    for (int k = 0; k < model_.unknown_count(); ++k) largest_norm_ = std::max(largest_norm_, sizes.norm(k));
+    for (int k = 0; k < model_.unknown_count() && std::isnormal(largest_norm_); ++k)
+      context_.scales[k] = std::max({sizes.norm(k), policy.fit.least_scale * largest_norm_,
                                      policy.fit.unexplained * residual * context_.scales[k]});
   }
 
@@ -150,13 +150,13 @@ class Solver {
       }
     }
     const Points points = even_points(check_->samples()[0]);
-    ErrorEstimate estimate(model_, tolerance_);
+    ErrorEstimate estimate(model_, policy.verdict.constant);
     estimate.add(round.earlier.values(context_.forms, points), round.solution.values(context_.forms, points),
-                 std::vector(points.size(), 1.0 / static_cast<double>(points.size())), context_.scales,
-                 policy.verdict.safety);
+                 std::vector(points.size(), 1.0 / static_cast<double>(points.size())),
+                 std::vector(context_.scales.size(), largest_norm_), policy.verdict.safety);
     round.changes = estimate.errors();
     for (int k = 0; k < model_.unknown_count(); ++k)
-      round.scales.push_back(model_.waives(k) ? 0 : context_.scales[k] / estimate.norm(k));
+      round.scales.push_back(model_.waives(k) ? 0 : std::max(1.0, context_.scales[k] / estimate.norm(k)));
     present_ = std::move(round);
     context_.residual = present_.residual;
     if (present_.residual < best_.residual) best_ = present_;
@@ -186,14 +186,14 @@ class Solver {
 
   std::optional<Failure> test_gain() {
     gain_ = std::max({1.0, mode_gain_, gain_of_terms(context_, present_.solution)});
-    if (gain_ > policy.verdict.free_gain)
+    if (gain_ > policy.verdict.free_gain && !model_.time_axis)  // Growth in time is no lack of uniqueness.
       return Failure{Status::ill_posed,
                      "the solution is not unique: some function changes no equation and no condition. " +
                          missing_condition(model_)};
     if (gain_ > policy.verdict.doubtful_gain)
       return Failure{Status::not_converged,
                      fmt::format("some function changes the equations and conditions by only {:.0e} of its "
-                                 "size, so the solution may not be unique",
+                                 "size, so the solution is very sensitive to its data, or not unique",
                                  1 / gain_)};
     return std::nullopt;
   }
@@ -242,6 +242,7 @@ class Solver {
   Round present_, best_;
   std::optional<Collocation> check_;
   std::vector<double> residuals_;  ///< Of the present solution, on `check_`.
+  double largest_norm_ = 0;        ///< Of any unknown. It stands in for that of one that vanishes.
   double gain_ = 1, mode_gain_ = 0;
   bool deepens_ = false;  ///< Whether the next round only raises degrees.
   double pause_ = policy.features.pause;

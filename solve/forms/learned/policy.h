@@ -35,7 +35,10 @@ struct Policy {
     double witness_weight = 0.1;
     /// The nearest that they come to a narrow feature of the data, as a share of the domain.
     double nearest = 1e-3;
-    /// The points that the search for such features starts from.
+    /// The search for such features passes over what its points have seen. So it runs so many times, each
+    /// from so few that a check is sure to meet what they all do.
+    int searches = 2, search_points = 50;
+    /// For a rough norm.
     int survey = 400;
   } points;
 
@@ -117,6 +120,8 @@ struct Policy {
   struct Modes {
     /// Along a line, this degree resolves so many eigenfunctions to nine digits or more.
     int degree = 40, count = 12;
+    /// An eigenfunction is resolved if the last quarter of its series is below this share.
+    double unresolved = 1e-4;
     /// Least squares meets the conditions to the square of this weight's reciprocal.
     double condition_weight = 1e9;
     /// The sums of eigenvalues that are followed. Equal axes give far fewer.
@@ -128,9 +133,15 @@ struct Policy {
   struct Verdict {
     /// The reference solution is assumed to have at most half the error of the one before.
     double safety = 2;
+    /// An unknown counts as constant only if its variation is noise, and negligible at this tolerance. The
+    /// user's would pass one that has a large mean, since early rounds differ by as much as it varies.
+    double constant = 1e-8;
     /// Both may lack the same part of the solution. Its residual times the gain bounds it, but only the
     /// smoothest function has that gain, and a residual consists of others.
     double gain_share = 0.3;
+    /// A function can seem to have a high gain by hiding between the points. Above this, new points must
+    /// confirm it.
+    double unconfirmed_gain = 10;
     /// A gain beyond the first is not told from a resonance. Beyond the second it is one, to rounding.
     double doubtful_gain = 1e6, free_gain = 1e10;
     /// The points of the boundary, for each coordinate, at which conditions are counted.

@@ -77,16 +77,10 @@ GivenFormulas::Set boundary_of(const Model& model, NodeId where, Random& random)
   return {may_meet, sample};
 }
 
-}  // namespace
-
-Points find_witnesses(Budget& budget, const Model& model, std::span<const NodeId> outputs,
-                      const std::optional<Locus>& locus) {
-  Points witnesses{model.dimension()};
-  const GivenFormulas given(model.graph, outputs);
-  if (given.empty()) return witnesses;
-  Random random(0);
-  Points rule = locus ? sample_locus(model, *locus, policy.points.survey, Sampling::random, random)
-                      : sample_interior(model.domain, policy.points.survey, Sampling::random, random);
+void search(Budget& budget, const Model& model, const GivenFormulas& given, const std::optional<Locus>& locus,
+            Random& random, Points& witnesses) {
+  Points rule = locus ? sample_locus(model, *locus, policy.points.search_points, Sampling::random, random)
+                      : sample_interior(model.domain, policy.points.search_points, Sampling::random, random);
   rule.weights.assign(rule.size(), 1);
   Box box = model.domain.bounds();
   for (const auto [axis, value] : locus ? locus->fixed : std::vector<Locus::Fixed>())
@@ -108,6 +102,17 @@ Points find_witnesses(Budget& budget, const Model& model, std::span<const NodeId
     finding.witness.normals.resize(rule.normals.empty() ? 0 : model.dimension());
     if (is_new) witnesses.append(finding.witness);
   }
+}
+
+}  // namespace
+
+Points find_witnesses(Budget& budget, const Model& model, std::span<const NodeId> outputs,
+                      const std::optional<Locus>& locus) {
+  Points witnesses{model.dimension()};
+  const GivenFormulas given(model.graph, outputs);
+  Random random(0);
+  for (int k = 0; k < policy.points.searches && !given.empty(); ++k)
+    search(budget, model, given, locus, random, witnesses);
   return witnesses;
 }
 

@@ -51,7 +51,7 @@ class Line {
                    system.row(i));
     add_multiple(1 / shift, rows, system.view().block(conditions.rows(), 0, rows.rows(), size));
     add_multiple(1, values, system.view().block(conditions.rows(), size, rows.rows(), size));
-    Reflectors(triangle, system);
+    const Reflectors reflectors(triangle, system);
     Matrix inverse = transposed(triangle.view().block(0, size, size, size));
     for (Index j = 0; j < size; ++j) back_substitute(triangle.view().block(0, 0, size, size), inverse.row(j));
     if (!std::isfinite(norm(inverse.values()))) return {};
@@ -60,8 +60,12 @@ class Line {
     std::vector<LineMode> modes;
     for (Index k = 0; k < std::ssize(found.values); ++k) {
       const std::complex<double> value = found.values[k];
-      if (std::abs(value.imag()) < 1e-9 * std::abs(value.real()))  // A periodic axis has double ones.
-        modes.push_back({shift + shift / value.real(), {found.vectors.row(k), found.vectors.row(k) + size}});
+      const std::span series(found.vectors.row(k), size);
+      // A periodic axis has double ones, which rounding may part. One of the first order has only unresolved
+      // ones.
+      if (std::abs(value.imag()) < 1e-9 * std::abs(value.real()) &&
+          norm(series.last(size / 4)) < policy.modes.unresolved * norm(series))
+        modes.push_back({shift + shift / value.real(), {series.begin(), series.end()}});
     }
     std::ranges::sort(modes, {}, [](const LineMode& mode) { return std::abs(mode.eigenvalue); });
     modes.resize(std::min<std::size_t>(modes.size(), policy.modes.count));

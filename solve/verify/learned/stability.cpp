@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "linalg/columns.h"
 #include "linalg/product.h"
@@ -29,8 +30,8 @@ Matrix values_of_terms(const Context& context, const Approximation& space, const
   return values;
 }
 
-/// By inverse iteration on  R'R w = V'V w / gain^2.
-double largest_gain(const Collocation& collocation, const Approximation& space) {
+/// By inverse iteration on  R'R w = V'V w / gain^2.  It leaves that function's weights in `space`.
+double largest_gain(const Collocation& collocation, Approximation& space) {
   constexpr int iterations = 6;
 
   Context& context = collocation.context();
@@ -44,7 +45,7 @@ double largest_gain(const Collocation& collocation, const Approximation& space) 
   const Matrix triangle =
       factorise(collocation, space, 1e-14 * largest / std::sqrt(static_cast<double>(values.cols())));
   const ConstMatrixView upper = triangle.view().block(0, 0, count, count);
-  std::vector<double> w(count);
+  std::vector<double>& w = space.weights;
   for (double& weight : w) weight = context.random.uniform(-1, 1);
   double gain = 0;
   for (int iteration = 1;; ++iteration) {
@@ -61,12 +62,50 @@ double largest_gain(const Collocation& collocation, const Approximation& space) 
   }
 }
 
-double gain_at_new_points(Context& context, const Approximation& about, Approximation space,
-                          Purpose purpose) {
-  std::vector<Sample> samples = draw_all(context, std::max<Index>(space.term_count(), policy.points.survey),
-                                         space.units.features, purpose);
+/// Of one function, at even points.
+double gain_of(Context& context, const Approximation& about, const Approximation& function) {
+  const Collocation collocation(context, draw_all(context, policy.points.survey, {}, Purpose::measure),
+                                about);
+  const Matrix rows = collocation.assemble(function, false);
+  std::vector<double> residuals(rows.rows());
+  for (Index i = 0; i < rows.rows(); ++i)
+    residuals[i] = dot(rows.row(i), function.weights.data(), function.term_count());
+  Matrix values = function.values(context.forms, collocation.samples()[0].points);
+  for (Index k = 0; k < values.rows(); ++k)
+    for (Index i = 0; i < values.cols(); ++i) values(k, i) /= context.scales[k];
+  const double gain = norm(values.values()) / std::sqrt(static_cast<double>(values.cols())) / norm(residuals);
+  return std::isnan(gain) ? 0 : gain;
+}
+
+double confirmed_gain(Context& context, const Approximation& about, Approximation space,
+                      std::vector<Sample> samples) {
   normalise(context.forms.map, samples, space.units.features);
-  return largest_gain(Collocation(context, std::move(samples), about), space);
+  const double gain = largest_gain(Collocation(context, std::move(samples), about), space);
+  return gain <= policy.verdict.unconfirmed_gain
+             ? gain
+             : std::max(policy.verdict.unconfirmed_gain, gain_of(context, about, space));
+}
+
+double gain_at_new_points(Context& context, const Approximation& about, const Approximation& space) {
+  const Index size = std::max<Index>(space.term_count(), policy.points.survey);
+  return confirmed_gain(context, about, space, draw_all(context, size, space.units.features, Purpose::fit));
+}
+
+/// In many dimensions a product is so peaked that a few of any even points outweigh the rest. These differ
+/// only in time, and in the side that they are on.
+std::vector<Sample> samples_at_peak(Context& context, const Feature& product) {
+  const Forms& forms = context.forms;
+  std::vector<Sample> samples = draw_all(context, policy.points.survey, {}, Purpose::measure);
+  for (int axis = 0; axis < forms.model.dimension(); ++axis) {
+    const double place = forms.map.center[axis] + peak(product.series[axis]) / forms.map.scale[axis];
+    for (Sample& sample : samples)
+      for (Index i = 0; i < sample.points.size() && product.series[axis].size() > 1; ++i)
+        if (forms.is_movable(*sample.form, sample.points, i, axis))
+          if (const double old = std::exchange(sample.points[i][axis], place);
+              !forms.holds(*sample.form, sample.points, i))
+            sample.points[i][axis] = old;
+  }
+  return samples;
 }
 
 /// The nearest mode of a box, times any function of time.
@@ -107,18 +146,18 @@ Approximation radial_space(const Model& model) {
 double gain_of_terms(Context& context, const Approximation& approximation) {
   Approximation space = approximation;
   add_univariate_terms(space, context.model().unknown_count(), 2);
-  return gain_at_new_points(context, approximation, std::move(space), Purpose::fit);
+  return gain_at_new_points(context, approximation, space);
 }
 
 double gain_of_modes(Context& context, const Approximation& approximation) {
   const Model& model = context.model();
-  if (model.domain.shape())
-    return gain_at_new_points(context, approximation, radial_space(model), Purpose::fit);
+  if (model.domain.shape()) return gain_at_new_points(context, approximation, radial_space(model));
   double gain = 0;
-  for (int unknown = 0; unknown < model.unknown_count(); ++unknown)
-    gain = std::max(
-        gain, gain_at_new_points(context, approximation, separated_space(context, approximation, unknown),
-                                 Purpose::measure));
+  for (int unknown = 0; unknown < model.unknown_count(); ++unknown) {
+    const Approximation space = separated_space(context, approximation, unknown);
+    gain = std::max(gain, confirmed_gain(context, approximation, space,
+                                         samples_at_peak(context, space.units.features[0])));
+  }
   return gain;
 }
 
