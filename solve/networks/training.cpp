@@ -30,6 +30,16 @@ struct SecondOrderPolicy {
   /// the conditions is error, while the equations' residual is divided by a high wavenumber. So the
   /// conditions' weight then doubles with each exchange, up to this factor; more slows the training.
   double settled_damping = 1e-13, condition_weight = 128;
+  /// The residual's smooth part, which causes most of the error, is zero only in the sum over the points. So
+  /// a settled run closes on this many times as many, evenly spread: for so many steps, or this share of its
+  /// time.
+  Index closing_points = 6;
+  int closing_steps = 5;
+  double closing_time = 0.06;
+  /// The points that it had stay, for the narrow places that they know, with this share of the weight.
+  double kept_weight = 0.02;
+  /// With no training left to slow, the conditions weigh so much more again.
+  double closing_weight = 32;
 };
 constexpr SecondOrderPolicy second_order;
 
@@ -202,6 +212,18 @@ class Trainer {
     set_blocks(std::move(fresh.blocks));
   }
 
+  void spread_points() {
+    Draw many = draw_;
+    for (Index* count : {&many.counts.interior, &many.counts.boundary, &many.counts.initial})
+      *count *= second_order.closing_points;
+    for (const Term term : {Term::boundary, Term::initial})
+      many.weights[static_cast<int>(term)] *= settings_.raise_conditions ? second_order.closing_weight : 1;
+    std::vector<PointBlock> blocks = run_.terms.draw(many, random_);
+    blocks.push_back(blocks_[0]);
+    for (double& factor : blocks.back().factors) factor *= std::sqrt(second_order.kept_weight);
+    set_blocks(std::move(blocks));
+  }
+
   void adam() {
     PhaseTimer timer(run_.monitor, "Adam");
     AdamState state{position_, objective_.new_vector(), objective_.new_vector(), objective_.new_vector(),
@@ -307,10 +329,19 @@ class Trainer {
     const int interval =
         (settings_.resample_every + second_order.steps_per_step - 1) / second_order.steps_per_step;
     const auto [shorter, longer] = jacobian_sides();
+    // More points for a Jacobian that is far wider than tall could pass the memory limit.
+    const bool may_close =
+        interval > 0 && 2 * workspace_->least_squares().residual_count() >= run_.layout.size();
+    bool is_closing = false;
     for (int step = 0; step < settings_.lm_steps && !out_of_time(); ++step) {
-      if (is_redraw(step, interval, settings_.lm_steps)) {
-        if (settings_.raise_conditions && optimizer.damping() < second_order.settled_damping)
-          raise_conditions();
+      const bool is_settled = optimizer.damping() < second_order.settled_damping;
+      const bool is_late = settings_.lm_steps - step <= second_order.closing_steps ||
+                           run_.monitor.should_stop(time_share_ * (1 - second_order.closing_time));
+      if (!is_closing && may_close && is_settled && is_late) {
+        is_closing = true;
+        spread_points();
+      } else if (!is_closing && is_redraw(step, interval, settings_.lm_steps)) {
+        if (settings_.raise_conditions && is_settled) raise_conditions();
         exchange_points();
       }
       timer.flops += step_flops_ + longer * shorter * shorter;

@@ -99,6 +99,12 @@ TEST_CASE("the trained methods reach a few digits, and Levenberg-Marquardt sever
   }
 }
 
+TEST_CASE("Levenberg-Marquardt needs no other setting to reach the digits that J'J would lose") {
+  const double found =
+      error(run(heat, "pinn", "hidden = [10, 10], points = 200, adam_steps = 100, lm_steps = 150"));
+  CHECK(found < 1e-8);
+}
+
 TEST_CASE("every radial function, activation and sampling trains") {
   for (const std::string choice : {"rbf = \"imq\", imq_power = 2", "rbf = \"markoff\", centers = [2, 2]",
                                    "learn_rbf = true, centers = 2", "activation = \"swish\"",
