@@ -94,7 +94,7 @@ def many(dice: Dice) -> Problem:
     p = ManyAxes(dice, shape, duration)
     p.scales["X"] = p.scales["X1"]  # The unit of a radius.
     parts = [part(p) for _ in range(dice.pick({1: 3, 2: 2}))]
-    p.unknown("U", total([*parts, hidden(p)] if dice.chance(0.08) else parts))
+    p.unknown("U", total([*parts, hidden(p)] if dice.chance(0.04) else parts))
     k = f"(1 + {dice.between(0, 1)}*{p.space[0]}^2)" if dice.chance(0.3) else "1"
     reaction = dice.pick({"0*{0}": 3, "2*{0}": 2, "{0}^3": 2})
     p.traits.append(reaction.format("u"))
