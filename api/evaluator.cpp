@@ -11,6 +11,7 @@
 #include "core/parallel.h"
 #include "core/problem/settings.h"
 #include "core/sampling.h"
+#include "core/switches.h"
 #include "io/solution_file.h"
 #include "jetspan/errors.h"
 #include "solve/measure/two_sides.h"
@@ -36,8 +37,35 @@ constexpr std::uint64_t error_stream = 0xE2202;  // No solver draws from it.
 // Moves points that miss the bounds or a break only by rounding onto them.
 class Snapper {
  public:
-  explicit Snapper(const Model& model) : model_(model), planes_(model.dimension()) {
+  explicit Snapper(const Model& model)
+      : model_(model),
+        planes_(model.dimension()),
+        tests_(curved_tests(model)),
+        formula_(model.graph, tests_),
+        step_(surface_inset(model)) {
     for (const Break& plane : model.breaks) planes_[plane.axis].push_back(plane.position);
+  }
+
+  /// Moves a point off a curved interface, to the side that the tests put it on. The field could otherwise be
+  /// that of the other side.
+  void leave_interface(std::span<double> point) const {
+    if (tests_.empty()) return;
+    const auto outcomes = [&](std::span<const double> at) {
+      thread_local std::vector<double> values;
+      formula_.run({.coordinates = at}, values);
+      std::vector<double> own(tests_.size());
+      for (int k = 0; k < std::ssize(own); ++k) own[k] = formula_.output(values, k);
+      return own;
+    };
+    const std::vector<double> own = outcomes(point);
+    std::vector<double> probe(point.begin(), point.end()), moved = probe;
+    for (std::size_t axis = 0; axis < point.size(); probe[axis] = point[axis], ++axis)
+      for (const double step : {-step_, step_}) {
+        probe[axis] = point[axis] + step;
+        if (outcomes(probe) != own) moved[axis] -= step;
+      }
+    if (!std::ranges::equal(moved, point) && outcomes(moved) == own && model_.domain.contains(moved))
+      std::ranges::copy(moved, point.begin());
   }
 
   /// `above` is the same point, but just above any break that it lies on.
@@ -55,8 +83,19 @@ class Snapper {
   }
 
  private:
+  static std::vector<NodeId> curved_tests(const Model& model) {
+    std::vector<NodeId> tests = model.flux_form ? Materials(model).switches() : std::vector<NodeId>();
+    std::erase_if(tests, [&](NodeId id) {
+      return !is_jump(model.graph[id].op) || axis_count(model.graph.uses(id).axes) < 2;
+    });
+    return tests;
+  }
+
   const Model& model_;
   std::vector<std::vector<double>> planes_;
+  std::vector<NodeId> tests_;
+  Formula formula_;
+  double step_;
 };
 
 /// Points of the boundary within a share of the domain's width.
@@ -89,10 +128,10 @@ Reducer::Reading across_plane(const Model& model, const Field& field, const Tape
     throw InputError(
         "the value of a jump needs a point of one plane between materials; on a shape take mean(jump(...) on "
         "NAME), or its maximum");
-  const Matrix sides = on_two_sides(model, field, point, tape.slots());
+  const Matrix sides = on_two_sides(model, field, point, 0, tape.slots());
   const double value = tape.run(point, sides, {}).values(0, 0);
   return {.value = value,
-          .error = inset_error * mean_size(sides.values()),
+
           .size = std::max(std::abs(value), mean_size(sides.values()))};
 }
 
@@ -187,6 +226,7 @@ Evaluator::Function Evaluator::value_at(const Extent& extent, NodeId argument) {
                           : graph().make(Op::select, extent.test, argument, graph().constant(NAN));
   const NodeId root = within_regions(held);
   return [this, fixed = extent.fixed, tape = Tape(graph(), {&root, 1}, Tape::Derivatives::none),
+          switches = reads(graph(), root, [&](NodeId id) { return is_jump(graph()[id].op); }),
           has_normals = graph().uses(root).normals](std::span<const double> at, int) {
     Points points{model_.dimension(), {at.begin(), at.end()}};
     for (const auto [axis, value] : fixed) points[0][axis] = value;
@@ -197,8 +237,10 @@ Evaluator::Function Evaluator::value_at(const Extent& extent, NodeId argument) {
     Random random(1);
     if (!tape.slots().empty() && !has_normals)
       points.append(sample_interior(model_.domain, size_points, Sampling::halton, random));
+    const Snapper snapper(model_);
+    if (switches) snapper.leave_interface(points[0]);
     Points above = points;
-    Snapper(model_).snap(points[0], above[0]);
+    snapper.snap(points[0], above[0]);
     if (has_normals) add_normal(model_, points[0], above.normals);
     const Matrix values =
         tape.run(above,
@@ -292,11 +334,11 @@ Reducer::Reading Evaluator::read(NodeId node, std::span<const double> at) {
   return result;
 }
 
-// A source drives the unknowns in its equation's flux.
+// A source drives the unknowns in its equation's flux. In an equation of higher order, the low derivatives
+// stay finite.
 bool Evaluator::is_on_source(NodeId expression, std::span<const double> place) {
-  if (!model_.flux_form) return false;
   const std::vector<Slot> read = graph().slots({&expression, 1});
-  return std::ranges::any_of(model_.flux_form->loads, [&](const PointLoad& load) {
+  return std::ranges::any_of(model_.point_loads(), [&](const PointLoad& load) {
     const auto is_near = [&](Locus::Fixed plane) {
       return std::abs(place[plane.axis] - plane.value) <=
              source_reach * model_.domain.bounds().width(plane.axis);
@@ -304,8 +346,13 @@ bool Evaluator::is_on_source(NodeId expression, std::span<const double> place) {
     const auto is_read = [&](Slot slot) {
       return std::ranges::count(read, slot.unknown, &Slot::unknown) > 0;
     };
-    return load.place.size() > 1 && std::ranges::all_of(load.place, is_near) &&
-           std::ranges::any_of(model_.graph.slots(model_.flux_form->fluxes[load.equation]), is_read);
+    if (load.place.size() < 2 || !std::ranges::all_of(load.place, is_near)) return false;
+    if (model_.flux_form)
+      return std::ranges::any_of(model_.graph.slots(model_.flux_form->fluxes[load.equation]), is_read);
+    return std::ranges::any_of(read, [&](Slot slot) {
+      return slot.derivative.order() >=
+             std::ranges::max(model_.orders[slot.unknown]) - std::ssize(load.place);
+    });
   });
 }
 
@@ -352,6 +399,7 @@ Evaluator::Values Evaluator::run(std::vector<NodeId> nodes, std::span<const doub
       places.push_back(k);
     }
     if (inside.empty()) return;
+    for (Index k = 0; k < inside.size() && switches; ++k) snapper.leave_interface(inside[k]);
     Points above = inside;
     for (Index k = 0; k < inside.size(); ++k) snapper.snap(inside[k], above[k]);
     for (Index k = 0; k < inside.size() && has_normals; ++k) add_normal(model_, inside[k], above.normals);

@@ -153,8 +153,14 @@ class Pursuit {
         largest = std::max(largest, std::abs(own.value));
         size = std::max(size, own.size);
       }
+      // Lower orders at a singular corner would have changed a peak there.
+      const bool is_steady = outcome.is_other_nested && error < least_growth * largest;
+      // Two solutions may agree at a point by chance, and nested ones anywhere.
+      if (outcome.is_other_nested || readings_[k][0].width > 0)
+        error = std::max(error, outcome.summary.error_estimate.value_or(0) * size);
       const bool unbounded = is_unbounded(k);
-      if (may_be_unbounded(k) || (readings_[k][0].is_in_corner && error > corner_change * size))
+      if ((may_be_unbounded(k) && !is_steady) ||
+          (readings_[k][0].is_in_corner && error > corner_change * size))
         error = INFINITY;
       // A value at a point is no nearer to zero than the field is exact.
       if (const double noise =

@@ -39,6 +39,7 @@ struct Extent {
   bool on_boundary = false;
   std::vector<std::string> parts;  ///< Of the boundary. Empty for all of it.
   NodeId surface = no_node;        ///< The test of a region, if the place is that region's surface.
+  bool is_contact = false;         ///< Only where that surface has the domain on both sides, as a jump needs.
   NodeId test = no_node;
   std::vector<Locus::Fixed> fixed;
   Axes rest = 0;  ///< One bit for each coordinate that the result is a function of.
@@ -189,6 +190,7 @@ struct Model {
   /// The residuals then hold a smooth step in its place, whose width is the `blur` parameter.
   std::optional<Source> curved_flux_jump;
   std::optional<FluxForm> flux_form;
+  std::vector<PointLoad> loads;  ///< Of equations that have no flux form, and no other load or jump.
   /// What the problem has that only its flux form states, with the place. Empty if there is nothing.
   std::string weak_feature;
   /// For each unknown, the test of the region that it lives in, and outside which it is zero; or `no_node`.
@@ -212,6 +214,7 @@ struct Model {
     const Box& bounds = domain.bounds();
     return 1e-14 * std::max(std::abs(bounds.lo[axis]), std::abs(bounds.hi[axis]));
   }
+  const std::vector<PointLoad>& point_loads() const { return flux_form ? flux_form->loads : loads; }
   bool waives(int unknown) const { return unknown < std::ssize(is_waived) && is_waived[unknown]; }
   NodeId region_of(int unknown) const { return unknown < std::ssize(regions) ? regions[unknown] : no_node; }
   int unknown_count() const { return static_cast<int>(unknowns.size()); }

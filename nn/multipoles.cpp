@@ -47,6 +47,7 @@ void singular_powers(int dimension, int levels, std::span<const double> r, Matri
         to[i] = power[i] * (a * logs[i] + b);
         power[i] *= inverse[i];
       }
+      for (std::size_t i = 0; i < r.size() && q > 0; ++i) to[i] = r[i] > 0 ? to[i] : 0;
       b = -(a + b * (q - n)) / ladder(dimension, n);
       a *= (n - q) / ladder(dimension, n);
     }

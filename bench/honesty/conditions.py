@@ -73,10 +73,10 @@ def mixed(p: Problem, flux: Flux, anchored: bool = True) -> None:
         p.loss *= p.shape.aspect**2 / (weak if style == "weak" and anchored else 1)
 
 
-def level(p: Problem, name: str) -> None:
+def level(p: Problem, name: str, pinned: bool = False) -> None:
     """Fixes the level of a smooth unknown: by its integral in a plain box, and otherwise at a point."""
     scale, exact = p.scales[name], p.exact[name]
-    if p.shape.combination:
+    if p.shape.combination or pinned:
         point = p.spot()
         place = ", ".join(f"{axis.lower()} = {x}" for axis, x in zip(p.axes, p.outer(point), strict=True))
         p.conditions.append(f"{name.lower()} = {scale.outer(p.function(exact)(*point))} at {place}")

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import evolution
-import many
 import fronts
+import many
 import mechanics
 import modes
 import sourceless

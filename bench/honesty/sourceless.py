@@ -128,6 +128,7 @@ def creeping(dice: Dice) -> Problem:
     for name, exact in zip("UVW", velocity, strict=False):
         p.unknown(name, exact, scale)
     p.unknown("P", pressure)
+    is_gentle = p.loss < 10  # Otherwise no plain rule gives the mean.
     p.loss *= 100 * p.shape.aspect**3
 
     def of(fields: Sequence[str]) -> list[list[str]]:
@@ -144,7 +145,7 @@ def creeping(dice: Dice) -> Problem:
         else:
             conditions.fluxes(p, piece, mechanics.tractions(p, of))
     if closed:
-        conditions.level(p, "P")
+        conditions.level(p, "P", pinned=not is_gentle)
     return p
 
 

@@ -14,6 +14,27 @@ bool is_outer(const Surface* surface) {
   return surface->role == Surface::Role::outline || surface->role == Surface::Role::skin;
 }
 
+/// Whether a plane within `margin` of where a curved boundary turns back cuts a cap off it, which is far
+/// wider than that.
+bool cuts_off_cap(const Domain& domain, std::span<const std::unique_ptr<Surface>> surfaces,
+                  const Plane& plane, double margin) {
+  const int axis = plane.axis;
+  const auto is_of_ball = [&](const std::unique_ptr<Surface>& surface) {
+    const double depth = surface->radius - std::abs(plane.position - surface->core.lo[axis]);
+    return surface->role == Surface::Role::skin && surface->core.flat(axis) && depth > 0 && depth <= margin;
+  };
+  const auto is_of_arc = [&](const Arc& arc) {
+    if (axis > 1 || plane.position <= arc.lo(axis) || plane.position >= arc.hi(axis)) return false;
+    const Vector2 crossing = arc.where(axis, plane.position).point;
+    return std::ranges::any_of(std::array{arc.from().point, arc.to().point}, [&](const Vector2& end) {
+      const double depth = std::abs(end[axis] - crossing[axis]);
+      return depth <= margin && std::abs(end[1 - axis] - crossing[1 - axis]) > std::max(margin, 100 * depth);
+    });
+  };
+  return std::ranges::any_of(surfaces, is_of_ball) ||
+         (domain.shape() && std::ranges::any_of(domain.region()->outline(), is_of_arc));
+}
+
 }  // namespace
 
 Arrangement::Arrangement(const Model& model)
@@ -183,7 +204,10 @@ bool Arrangement::matters(const Plane& plane, const Brick& brick) const {
   const Brick section = brick.section(plane);
   const auto near = breaks_.lower_bound({plane.axis, plane.position - steps_[plane.axis] / 2});
   const bool may_change_conditions = names_parts_ || (near != breaks_.end() && coincide(*near, plane));
-  if (may_change_conditions && brick.is_divided_by(plane, margin(plane.axis)) && has_boundary(section))
+  if (may_change_conditions &&
+      (brick.is_divided_by(plane, margin(plane.axis)) ||
+       cuts_off_cap(domain_, surfaces_, plane, margin(plane.axis))) &&
+      has_boundary(section))
     return true;
 
   const auto material = [&](const Vector3& point, int side) {

@@ -172,8 +172,9 @@ void ExtentRule::add_flat_surfaces(const Brick& brick, const RuleOrder& order, P
       for (Index i = 0; i < rule.size(); ++i) {
         const Vector3 point = Brick::vector_of(rule[i]),
                       within = moved(point, axis, point[axis] - outward * inset_);
-        if (is_in_domain(within) && is_in_region(within) &&
-            !is_in_region(moved(point, axis, point[axis] + outward * inset_)))
+        const Vector3 beyond = moved(point, axis, point[axis] + outward * inset_);
+        if (is_in_domain(within) && is_in_region(within) && !is_in_region(beyond) &&
+            (!extent_.is_contact || is_in_domain(beyond)))
           add(point, moved({}, axis, outward), rule.weights[i], points);
       }
     }

@@ -141,7 +141,9 @@ Value Scope::call_reduction(const SyntaxNode& node, std::vector<Value> operands,
     if (node.place) throw InputError("only integral, mean, maximum, minimum and value take a place");
     return call(name, operands, origin);
   }
-  const Extent extent = extent_of(node, operands, origin);
+  Extent extent = extent_of(node, operands, origin);
+  for (const auto& [part, index] : components(operands[0]))
+    extent.is_contact = extent.is_contact || traits(part.re).jump || traits(part.im).jump;
   if (!is_sum) {
     const auto kind = name == "value"     ? Reduction::Kind::value
                       : name == "maximum" ? Reduction::Kind::maximum

@@ -125,6 +125,14 @@ void export_model(Draft& draft) {
   for (NodeId& guess : model.guesses) guess = exporter.copy(guess);
   for (NodeId& limit : model.at_infinity) limit = exporter.copy(limit);
   for (NodeId& region : model.regions) region = exporter.copy(region);
+  // They are kept only if the equations' residuals state all the rest.
+  const auto is_plain = [&](const Residual& equation) {
+    const Traits traits = draft.scope.traits(equation.node);
+    return !traits.delta && !traits.switches;
+  };
+  if (!model.flux_form && draft.extras.joints.empty() && std::ranges::all_of(draft.equations, is_plain))
+    model.loads = draft.extras.loads;
+  for (PointLoad& load : model.loads) load.strength = exporter.copy(load.strength);
   if (model.flux_form) {
     FluxForm& form = *model.flux_form;
     form.visit_extras([&](NodeId& node) { node = exporter.copy(node); });

@@ -146,7 +146,7 @@ Attempt by_least_squares(Budget& budget, const Model& model, Device& device) {
 
 /// Nothing if the problem does not suit it.
 std::optional<Attempt> on_own_layer(Budget& budget, const Model& model) try {
-  return Attempt{trefftz::solve_steady(budget, model), {}, "multipoles"};
+  return Attempt{trefftz::solve_steady(budget, model), {}, trefftz::basis_name};
 } catch (const trefftz::Declined& why) {
   if (!model.domain.is_open()) return std::nullopt;
   throw InputError(fmt::format(

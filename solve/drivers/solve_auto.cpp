@@ -10,6 +10,7 @@
 #include "solve/drivers/differences.h"
 #include "solve/drivers/least_squares/lower_order.h"
 #include "solve/drivers/rescaling.h"
+#include "solve/drivers/trefftz/steady.h"
 #include "solve/forms/policy.h"
 #include "solve/solution/mode_size.h"
 #include "solve/verify/corners.h"
@@ -129,6 +130,7 @@ Outcome solve_auto(const Model& model, const Options& options, Device& device, M
   const bool has_other = !model.time_axis && !model.eigen && model.observations.empty() && !others.empty() &&
                          others[0].basis != result.modes[0].field.patches()[0].basis;
   Outcome outcome{std::move(attempt.result.modes), std::move(summary)};
+  outcome.is_other_nested = attempt.basis == trefftz::basis_name;
   if (has_other) outcome.other = std::move(attempt.result.reference);
   if (model.eigen) finish_modes(model, model.eigen->parameter, outcome);
   return outcome;

@@ -95,7 +95,9 @@ Matrix Reducer::values(const Cell& cell, const Points& points) const {
   const Patch& patch = *cell.patch;
   if (points.empty()) return {2, 0};
   if (reads_beyond(model_, tape_.slots()))
-    return tape_.run(points, on_two_sides(model_, field_, points, tape_.slots()), {}).values;
+    return tape_
+        .run(points, on_two_sides(model_, field_, points, extent_.is_surface() ? 1 : -1, tape_.slots()), {})
+        .values;
   const auto at = [&](const Points& own) {
     return tape_
         .run(own,
@@ -120,7 +122,7 @@ Matrix Reducer::values(const Cell& cell, const Points& points) const {
   return found;
 }
 
-bool Reducer::is_inset() const { return accuracy_ >= inset_error || reads_beyond(model_, tape_.slots()); }
+bool Reducer::is_inset() const { return accuracy_ >= inset_error && !extent_.is_contact; }
 
 bool Reducer::falls_inwards(const Cell& cell, Points point, double sign, double value) const {
   for (int axis = 0; axis < point.dimension; ++axis)
@@ -243,7 +245,7 @@ void Reducer::search(Cell& cell, double sign, double size) const {
   const Box& region = cell.patch->region;
   for (int axis = 0; axis < model_.dimension(); ++axis) {
     if (rest.box.flat(axis)) continue;
-    Points across{model_.dimension(), cell.reading.place};
+    Points across{model_.dimension(), cell.reading.place, std::vector<double>(model_.dimension(), NAN)};
     const bool is_low = across[0][axis] < region.center(axis);
     const double side = is_low ? region.lo[axis] : region.hi[axis], width = region.width(axis);
     if (std::abs(across[0][axis] - side) > tip_share * width) continue;

@@ -20,6 +20,8 @@ struct Outcome {
   Summary summary;
   std::optional<Mode>
       other;  ///< The solution on other patches that the error was estimated with, if there is one.
+  /// Whether that has lower orders round the same centres. What both miss then shows only in the estimate.
+  bool is_other_nested = false;
 };
 
 }  // namespace jetspan::detail

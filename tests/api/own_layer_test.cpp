@@ -65,6 +65,32 @@ TEST_CASE("the torsion and the clamped bending of a square have their tabulated 
   CHECK(plate.value("w", {0.5, 0.5}) == near(0.00126531909, 1e-7));
 }
 
+TEST_CASE("a clamped disk under a point load has Michell's deflection, and no largest moment") {
+  const std::string plate = R"toml(
+    unknowns = "w"
+    equations = "laplace(laplace(w)) = 16*pi*delta(x - 0.3)*delta(y)"
+    conditions = "w = w_n = 0 on boundary"
+    domain.shape = "body"
+    shapes.body = { type = "disk", center = [0, 0], radius = 1 })toml";
+  CHECK(solved(plate, 1e-8).value("w", {0.3, 0}) == near(0.91 * 0.91, 1e-7));
+  CHECK(attempt(plate + "\noutputs.moment = 'maximum(-laplace(w))'", 1e-3)
+            .summary()
+            .outputs.at(0)
+            .is_unbounded);
+}
+
+TEST_CASE("a slim elliptic hole has Inglis's peak") {
+  const Solution solution = solved(R"toml(
+    unknowns = "u"
+    equations = "laplace(u) = 0"
+    conditions = ["u_n = 0 on body", "u = x at infinity"]
+    domain.shape = "everywhere - body"
+    shapes.body = { type = "curve", s = [0, "2*pi"], x = "cos(s)/20", y = "sin(s)" }
+    outputs.peak = "maximum(u_x on body)")toml",
+                                   1e-2);
+  CHECK(solution.summary().outputs[0].value == near(21, 1e-2));
+}
+
 TEST_CASE("a thick pipe under pressure has Lame's displacement, however the equations are written") {
   for (const std::string equations :
        {"'div(S) = 0'", "['8*u_xx + 2*u_yy + 6*v_xy = 0', '-v_xx = 4*v_yy + 3*u_xy']"})
@@ -142,6 +168,34 @@ TEST_CASE("a resonance that the data do not excite is not reported as converged"
                      square,
                  1e-3)
              .succeeded());
+}
+
+TEST_CASE("a body that is free, and a surface wave that resonates, are left to the patches") {
+  const std::string disks = R"toml(
+    unknowns = "u"
+    equations = "laplace(u) = 0"
+    shapes.a = { type = "disk", center = [0, 0], radius = 1 }
+    shapes.b = { type = "disk", center = [3, 0], radius = 0.05 }
+    )toml";
+  CHECK(!attempt(disks + "domain.shape = 'a + b'\nconditions = ['u = x on a', 'u_n = nx on b']", 1e-2)
+             .succeeded());
+  CHECK(attempt(disks + "domain.shape = 'a'\nconditions = 'u_n - 7*u = x on a'", 1e-2).summary().basis !=
+        "multipoles");
+}
+
+TEST_CASE("a small cap of a curved boundary keeps its condition") {
+  const auto flux = [](const std::string& center, const std::string& equation, const std::string& cap) {
+    const Solution solution =
+        attempt("unknowns = 'u'\nequations = '" + equation + "'\nconditions = ['u_n = 1 on rim where " + cap +
+                    "', 'u = 0 on core', 'u_n = 0 elsewhere']\ndomain.shape = 'rim - core'\nshapes.rim = { "
+                    "type = 'ball', radius = 1, center = " +
+                    center + " }\nshapes.core = { type = 'ball', radius = 0.5, center = " + center +
+                    " }\noutputs.flux = '-integral(u_n on core)'",
+                0.1);
+    return solution.summary().outputs.at(0).value;
+  };
+  CHECK(flux("[0, 0]", "div((1 + x/1e9)*grad(u)) = 0", "x > 0.999999") == near(2 * std::acos(0.999999), 0.1));
+  CHECK(flux("[0, 0, 0]", "laplace(u) = 0", "z > 0.9999") == near(2e-4 * half_turn, 0.1));
 }
 
 TEST_CASE("a point of the boundary on which an interface runs on has the material beside it") {
@@ -228,7 +282,7 @@ TEST_CASE("what an open domain cannot hold is refused by name, or does not conve
   check_contains(fault(laplace + "conditions = ['u = 1 on body', 'outgoing u']" + round_disk),
                  "set complex = true");
   const std::string decays = "\nconditions = ['u = 1 on body', 'u = 0 at infinity']" + round_disk;
-  check_contains(fault("unknowns = 'u'\nequations = 'laplace(u) + u = 0'" + decays), "write 'outgoing'");
+  check_contains(fault("unknowns = 'u'\nequations = 'laplace(u) + u = 0'" + decays), "Write 'outgoing'");
   check_contains(fault("unknowns = 'u'\nequations = 'laplace(u) = u^3'" + decays), "it is not linear");
   // The only bounded solution is 1.
   const Solution solution = attempt(laplace + decays, 1e-2);

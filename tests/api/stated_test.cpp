@@ -84,9 +84,11 @@ TEST_CASE("a contact resistance on a round surface makes a step") {
   problem.condition(u == 0, elsewhere());
   problem.output("hot", mean(u, on(core)));
   problem.output("step", mean(jump(u), on(sleeve)));
+  problem.output("least", minimum(jump(u), on(sleeve)));
   const Summary summary = solved(problem).summary();
   CHECK(summary.outputs[0].value == near(2 * ln2 + 0.1));
   CHECK(summary.outputs[1].value == near(-0.1));
+  CHECK(summary.outputs[2].value == near(-0.1));
 }
 
 TEST_CASE("the jump at a plane is an output, as an integral and as a value") {
@@ -101,6 +103,35 @@ TEST_CASE("the jump at a plane is an output, as an integral and as a value") {
   CHECK(summary.outputs[0].value == near(2.0 / 3));
   CHECK(summary.outputs[1].value == near(1.0 / 3));
   check_contains(fault(wall + "'mean(jump(u))'"), "jump needs a surface inside the domain");
+}
+
+TEST_CASE("a jump is taken only where a shape has the domain beyond it, and with no offset") {
+  const Summary summary = solved(R"toml(
+    unknowns = "u"
+    equations = "div(if(inside(chip), 100, 1)*grad(u)) = 0"
+    conditions = ["u = 0 at y = 0", "u_n = 0.01 at y = 2", "100*u_n = 1e4*jump(u) on chip", "u_n = 0 elsewhere"]
+    domain = { x = [0, 1], y = [0, 2] }
+    shapes.chip = { type = "box", min = [0, 1], max = [1, 2] }
+    outputs.step = "mean(jump(u) on chip)")toml",
+                                 1e-9)
+                              .summary();
+  CHECK(summary.outputs[0].value == near(-1e-4, 1e-9));
+}
+
+TEST_CASE("on a curved contact, a coefficient and the field are of the same side") {
+  const Solution solution = solved(R"toml(
+    unknowns = "u"
+    equations = "div(k*grad(u)) = 0"
+    conditions = ["u_n = 0.02 on core", "k*u_n = 5*jump(u) on sleeve", "u = 0 on outer"]
+    define.k = "if(inside(sleeve), 100, 1)"
+    domain.shape = "outer - core"
+    shapes.outer = { type = "disk", center = [0, 0], radius = 4 }
+    shapes.sleeve = { type = "disk", center = [0, 0], radius = 2 }
+    shapes.core = { type = "disk", center = [0, 0], radius = 1 })toml",
+                                   1e-4);
+  for (int k = 0; k < 24; ++k)
+    CHECK(solution.value("k*norm(grad(u))", {2 * std::cos(k * half_turn / 12),
+                                             2 * std::sin(k * half_turn / 12)}) == near(1, 0.01));
 }
 
 TEST_CASE("an output on a surface is within its stated error, down to rounding") {

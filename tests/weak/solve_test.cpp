@@ -308,3 +308,16 @@ TEST_CASE("a heated wall that radiates into empty space needs no guess") {
                       "domain.x = [0, 0.02]"),
                1e-8, [&](double x, double, double) { return outside + 2500 * (0.02 - x); });
 }
+
+// The rules miss a little of the flux through the boundary, which must not come out at the point.
+TEST_CASE("a pressure that is pinned at a point has no spike there") {
+  const AutoRun run = solved(R"toml(
+    unknowns = ["u", "v", "p"]
+    equations = ["laplace([u, v]) = grad(p)", "u_x + v_y = 0"]
+    conditions = ["u = a/s on boundary", "v = b/s on boundary", "p = 0 at x = 0.37, y = 0.61"]
+    define = { a = "x - 0.43", b = "y + 0.02", s = "a^2 + b^2" }
+    domain = { x = [0, 1], y = [0, 1] }
+    solver.tolerance_for = ["u", "v"])toml",
+                             1e-3);
+  CHECK(std::abs(run.at({0.37, 0.61}, 2) - run.at({0.45, 0.7}, 2)) < 1e-2);
+}

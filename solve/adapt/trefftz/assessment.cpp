@@ -20,6 +20,7 @@ double add_indicators(Equations& equations, const MultipoleSum& solution, std::s
                    share = batch.parts[1] < 0 ? 1 : 0.5;
       const Squares own{squares[i].plain * weight * depth / 2, squares[i].weighted};
       found.squares.add(own);
+      if (batch.contact == Equations::far) found.far_squares += own.in_fit;
       rough += own.local / (depth * depth);
       const Vector3 normal =
           Brick::vector_of(std::span(batch.points.normals).subspan(i * frame.dimension, frame.dimension));

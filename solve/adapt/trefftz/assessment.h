@@ -19,7 +19,8 @@ namespace jetspan::detail::trefftz {
 
 struct Assessment {
   std::vector<Indicator> indicators;
-  Squares squares;                  ///< Their sum.
+  Squares squares;                  ///< Their sum,
+  double far_squares = 0;           ///< and that in the fit of the points far away.
   std::vector<double> errors;       ///< By unknown, relative to its variation.
   double local = 0, amplified = 0;  ///< The largest of the first kind, and of the others.
   /// False if a large gain still grows, as it would without end if the solution were not unique.

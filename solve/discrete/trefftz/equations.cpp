@@ -48,10 +48,10 @@ void require_suitable(const Model& model) {
   require(std::ranges::count(model.regions, no_node) == std::ssize(model.regions) &&
               (!model.flux_form || model.flux_form->joints.empty()),
           "it has an unknown of one region, or a condition inside the domain");
-  require(model.flux_form ||
-              (model.weak_feature.empty() && !model.curved_flux_jump &&
-               std::ranges::all_of(model.breaks, [](const Break& plane) { return plane.matchings.empty(); })),
-          "it has a jump or a point source in an equation of higher order");
+  const auto is_plain = [](const Break& plane) { return plane.matchings.empty(); };
+  require(model.flux_form || ((model.weak_feature.empty() || !model.loads.empty()) &&
+                              !model.curved_flux_jump && std::ranges::all_of(model.breaks, is_plain)),
+          "it has a jump or a load along a line in an equation of higher order");
   const Graph& graph = model.graph;
   for (const Equation& equation : model.equations)
     require(!graph.uses(equation.residual).callbacks, "an equation reads a callback");
@@ -87,8 +87,7 @@ Equations::Equations(const Model& model, const Skeleton& skeleton)
   for (int part = 0; part < skeleton.parts()->count(); ++part)
     particulars_.push_back({part == skeleton.open_part() ? limits_at_infinity(operator_of(part))
                                                          : operator_of(part).particular()});
-  for (const PointLoad& load : model.flux_form ? model.flux_form->loads : std::vector<PointLoad>())
-    add_load(load);
+  for (const PointLoad& load : model.point_loads()) add_load(load);
 }
 
 // L u = -s delta e_i has the solution -s adj(L) e_i E, where det(L) E = delta. E is a sum over the roots, by
@@ -109,9 +108,14 @@ void Equations::add_load(const PointLoad& load) {
   const double sphere = 2 * std::numbers::pi * (frame.dimension - 1);
   for (std::size_t k = 0; k < system.roots().size(); ++k) {
     const Catalog& catalog = catalogs(part, false)[k];
-    particulars_[part].expansions.push_back(
-        {catalog.family(), point, frame.unit,
-         catalog.response(load.equation, strength / sphere * system.residue(system.roots()[k]))});
+    Expansion& own = particulars_[part].expansions.emplace_back(Expansion{
+        catalog.family().in_units_of(policy.source_radius), point, policy.source_radius * frame.unit,
+        catalog.response(load.equation, strength / sphere * system.residue(system.roots()[k]))});
+    for (Multipoles& unknown : own.unknowns)
+      for (auto& term : unknown.terms) {
+        const double factor = std::pow(policy.source_radius, own.family.exponent(term.key));
+        term = {term.key, factor * term.value, factor * term.size};
+      }
   }
 }
 
@@ -134,8 +138,8 @@ std::vector<Polynomial> Equations::limits_at_infinity(const Operator& system) co
   };
   if (!model_.radiates && std::ranges::any_of(system.roots(), is_lossless_wave))
     throw Declined{
-        "its waves decay whether they come in or go out. Set complex = true, and write 'outgoing' for the "
-        "condition at infinity"};
+        "decay alone does not tell outgoing waves from incoming ones. Write 'outgoing' in the place of the "
+        "condition at infinity, with complex = true"};
   for (int k = 0; k < system.size(); ++k)
     if (system.shift(k) < 0 && system.roots()[0].lambda == 0.0)
       throw Declined{"the solutions of an equation of fourth order grow with the distance"};

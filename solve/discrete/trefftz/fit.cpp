@@ -18,6 +18,27 @@ struct ScaledResiduals : Tape::Result {
   Matrix flux_shares;  ///< How much of each is a derivative.
 };
 
+/// With u_n = c u and a positive c, a surface wave of any order may resonate, which neither the data nor the
+/// functions need show.
+void refuse_gain_on_boundary(const Tape& tape, const Matrix& partials, const Points& points) {
+  for (Index value = 0; value < partials.rows(); ++value) {
+    const Slot own = tape.slots()[tape.partials()[value].input];
+    for (Index i = 0; i < points.size() && own.derivative.order() == 0; ++i) {
+      double slope = 0;
+      for (Index p = 0; p < partials.rows(); ++p) {
+        const Slot slot = tape.slots()[tape.partials()[p].input];
+        if (tape.partials()[p].output != tape.partials()[value].output || slot.unknown != own.unknown ||
+            slot.derivative.order() != 1)
+          continue;
+        for (int axis = 0; axis < points.dimension; ++axis)
+          slope += slot.derivative[axis] * partials(p, i) * points.normals[i * points.dimension + axis];
+      }
+      if (slope * partials(value, i) < 0)
+        throw Declined{"a condition feeds a value back with the sign that makes it grow"};
+    }
+  }
+}
+
 /// The residuals of a batch, scaled to the size of values, and their partial derivatives scaled alike.
 ScaledResiduals scaled_residuals(const Frame& frame, Equations& equations, const MultipoleSum& solution,
                                  const Batch& batch) {
@@ -37,6 +58,8 @@ ScaledResiduals scaled_residuals(const Frame& frame, Equations& equations, const
   }
   ScaledResiduals result{tape.run(batch.points, jets, {}), Matrix(tape.output_count(), count),
                          Matrix(tape.output_count(), count)};
+
+  if (!solution.reaches_infinity()) refuse_gain_on_boundary(tape, result.partials, batch.points);
 
   Matrix norms(tape.output_count(), count);
   for (Index p = 0; p < result.partials.rows(); ++p) {

@@ -54,7 +54,7 @@ class Solver {
         if (!focus_on_hidden_data(model_, skeleton_, round.fresh, tolerance_, collocation_))
           return result_of(round);
         round.found.errors.assign(model_.unknown_count(), INFINITY);
-      } else if (idle >= policy.most_idle) {
+      } else if (idle >= (model_.domain.is_open() ? policy.most_open_idle : policy.most_idle)) {
         return give_up(Stop::no_gain);
       } else if (estimate <= tolerance_) {
         layout_.enrich();
@@ -161,7 +161,7 @@ class Solver {
                                                 [](const Indicator& own) { return own.squares.local; });
     result.worst_point.assign(worst->point.begin(), worst->point.begin() + model_.dimension());
     result.failure = explain(budget_, model_, result, tolerance_, stop);
-    if (stop == Stop::no_gain && last_->fresh.back().contact == Equations::far)
+    if (last_->found.far_squares > policy.far_share * last_->found.squares.in_fit)
       result.failure->message +=
           " In the plane, what a potential, a displacement or a flow tends to far away follows from the "
           "bodies, and need not be the value given at infinity.";

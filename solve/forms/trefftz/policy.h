@@ -37,6 +37,11 @@ struct Policy {
   /// than it is wide.
   int first_probes = 5;
   double most_aspect = 1.6;
+  /// In the plane, the normal turns by at most so many radians from one probe to the next. On a quarter of a
+  /// circle it turns by 0.42.
+  double most_turn = 0.45;
+  /// Of a side: it is not divided further, since it may have a cusp.
+  double least_bent_share = 1e-4;
 
   // The points.
 
@@ -54,6 +59,8 @@ struct Policy {
   double least_volume = 0.01;
   /// Over the frame's unit. Whatever decays is at rounding there.
   double far_radius = 1e15;
+  /// With this share of the squared residual out there, it is the value at infinity that cannot be met.
+  double far_share = 0.01;
 
   // The fit.
 
@@ -138,6 +145,8 @@ struct Policy {
 
   /// After so many rounds that each gain less than this, and so many in all.
   int most_idle = 3, most_rounds = 24;
+  /// An open domain has nothing to give way to.
+  int most_open_idle = 7;
   double least_gain = 1.2;
   /// The operations that an entry of the matrix, and a row, take as long as.
   double entry_work = 240, row_work = 24000;
@@ -158,6 +167,8 @@ struct Policy {
   double cell_degree = 24, cell_reach = 4;
   /// Of the domain. Quadrature rules need cells well above rounding.
   double least_cell = 1e-9;
+  /// Likewise: cells are graded down to this at a point source, so that a search finds it.
+  double source_radius = 1e-4;
 };
 
 inline constexpr Policy policy;

@@ -217,6 +217,13 @@ const Pointwise& WeakForm::cached(std::vector<int> key, const Make& make) const 
   return found != compiled_.end() ? found->second : compiled_.emplace(std::move(key), make()).first->second;
 }
 
+// Its slack is spread over the domain. At the point, the least source of mass would make a spike of pressure
+// just where the level is read.
+std::optional<Slot> WeakForm::pinned_multiplier(int condition) const {
+  const std::vector<Slot> slots = model_.graph.slots({&form_.conditions[condition], 1});
+  return slots.size() == 1 && form_.is_multiplier[slots[0].unknown] ? std::optional(slots[0]) : std::nullopt;
+}
+
 // An integrand is left with its tests, which need not be those that make a material.
 const Pointwise& WeakForm::in_volume(int zone) const {
   return cached({volume, materials_.material_of(zone)}, [&] {
@@ -234,7 +241,11 @@ const Pointwise& WeakForm::in_volume(int zone) const {
       outputs[channels_.scalar(k)] =
           graph.make(Op::subtract, model_.parameters[means_[k]].integrand, graph.parameter(means_[k]));
     for (const int condition : border_conditions_) {
-      if (model_.conditions[condition].locus.kind != Locus::Kind::once) continue;
+      if (model_.conditions[condition].locus.kind != Locus::Kind::once) {
+        if (const std::optional<Slot> pinned = pinned_multiplier(condition))
+          add_slack(graph, condition, graph.field(*pinned), outputs);
+        continue;
+      }
       const NodeId residual = outputs[border_row(condition)] = form_.conditions[condition];
       for (const int p : means_)
         add_slack(graph, condition,
@@ -388,7 +399,7 @@ const Pointwise& WeakForm::at_point(int zone, const PointCondition& place) const
     const NodeId residual = materials_.in_zone(form_.conditions[place.condition], zone);
     Graph graph = materials_.graph();
     Outputs outputs{{border_row(place.condition), residual}};
-    add_slack(graph, place.condition, residual, outputs);
+    if (!pinned_multiplier(place.condition)) add_slack(graph, place.condition, residual, outputs);
     return compile(graph, outputs);
   });
 }

@@ -92,6 +92,8 @@ class WeakForm {
   void classify();
   int channel_of(Slot slot) const;
   int border_row(int condition) const;
+  /// What a condition at a point reads, if that is one multiplier.
+  std::optional<Slot> pinned_multiplier(int condition) const;
   /// Adds the slack of a condition, if it has one, times the derivatives of `functional`.
   void add_slack(Graph& graph, int condition, NodeId functional, Outputs& outputs) const;
   NodeId signed_flux(Graph& graph, NodeId flux, int unknown) const;

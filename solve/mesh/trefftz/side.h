@@ -50,6 +50,6 @@ struct PrincipalAxes {
 /// Each has one zone on either side, and one set of conditions, all along. Both throw Declined.
 std::vector<Side> plane_sides(const Arrangement& arrangement, const Domain& domain, const Frame& frame);
 /// These cover all boundaries and interfaces, and reach beyond them.
-std::vector<Side> solid_sides(const Arrangement& arrangement);
+std::vector<Side> solid_sides(const Arrangement& arrangement, std::span<const Break> breaks);
 
 }  // namespace jetspan::detail::trefftz

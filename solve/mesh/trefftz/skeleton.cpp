@@ -3,6 +3,7 @@
 #include <numbers>
 #include <utility>
 
+#include "core/geometry/bodies.h"
 #include "core/geometry/gauss.h"
 #include "core/switches.h"
 #include "solve/forms/trefftz/policy.h"
@@ -13,16 +14,36 @@ namespace {
 constexpr int outside = Arrangement::outside;
 /// A share of a side at which no symmetric layout has anything touch it.
 constexpr double somewhere = 0.382;
+/// A normal is read this share of a side from its end, where the parametrisation may be singular.
+constexpr double end_share = 1e-9;
+
+bool switches(const Graph& graph, NodeId root) {
+  return root != no_node &&
+         reads(graph, root, [&](NodeId id) { return is_switch(graph[id].op) || graph[id].op == Op::lookup; });
+}
+
+/// The model's breaks, less those that only a point source makes.
+std::vector<Break> changes_of(const Model& model) {
+  const auto has_switch = [&](NodeId root) { return switches(model.graph, root); };
+  const bool may_change =
+      std::ranges::any_of(
+          model.conditions,
+          [&](const Condition& own) { return has_switch(own.residual) || has_switch(own.locus.where); }) ||
+      std::ranges::any_of(model.equations, has_switch, &Equation::residual);
+  return may_change || model.point_loads().empty() ? model.breaks : std::vector<Break>();
+}
 
 }  // namespace
 
 Skeleton::Skeleton(const Model& model)
     : model_(model), arrangement_(std::make_shared<const Arrangement>(model)) {
+  // One regular centre would serve all bodies, and hide that one of them is free to move.
+  if (may_be_several_bodies(model.domain)) throw Declined{"the domain is in several pieces"};
   const Brick& bounds = arrangement_->bounds();
   frame_ = {model.dimension(), bounds.center(), length(bounds.hi - bounds.lo) / 2};
   step_ = 16 * std::max({arrangement_->step(0), arrangement_->step(1), arrangement_->step(2)});
-  sides_ =
-      frame_.dimension == 2 ? plane_sides(*arrangement_, model.domain, frame_) : solid_sides(*arrangement_);
+  sides_ = frame_.dimension == 2 ? plane_sides(*arrangement_, model.domain, frame_)
+                                 : solid_sides(*arrangement_, changes_of(model));
   for (const Side& side : sides_) {
     std::vector<int>& own = candidates_.emplace_back(
         side.may_bound ? arrangement_->candidates(side.site, bounds) : std::vector<int>());
@@ -158,12 +179,23 @@ std::array<Panel, 2> Skeleton::split(const Panel& panel, double share) {
   return halves;
 }
 
+bool Skeleton::bends_sharply(const Panel& panel) const {
+  const Side& side = sides_[panel.side];
+  Vector3 last = side.chart(std::lerp(panel.range[0].lo, panel.range[0].hi, end_share), 0).normal;
+  const auto turns = [&](const Vector3& normal) {
+    return std::abs(dot(std::exchange(last, normal), normal)) < std::cos(policy.most_turn);
+  };
+  return panel.range[0].width() > policy.least_bent_share &&
+         (std::ranges::any_of(panel.probes, turns, &Spot::normal) ||
+          turns(side.chart(std::lerp(panel.range[0].hi, panel.range[0].lo, end_share), 0).normal));
+}
+
 // The panels of a solid start about square. One that has no point is dropped if no other surface comes near
 // it.
 void Skeleton::add_first_panels(Panel panel) {
   if (std::ssize(panels_) > policy.most_sides) throw Declined{"the boundary has too many pieces"};
-  if (frame_.dimension == 3 &&
-      panel.size() > policy.most_aspect * std::min(panel.lengths[0], panel.lengths[1])) {
+  if (frame_.dimension == 3 ? panel.size() > policy.most_aspect * std::min(panel.lengths[0], panel.lengths[1])
+                            : bends_sharply(panel)) {
     for (Panel& half : split(panel)) add_first_panels(std::move(half));
     return;
   }
@@ -180,10 +212,8 @@ void Skeleton::add_first_panels(Panel panel) {
 }
 
 bool Skeleton::has_switch(const Contact& contact) const {
-  const Graph& graph = model_.graph;
   return std::ranges::any_of(contact.conditions, [&](int condition) {
-    return reads(graph, model_.conditions[condition].residual,
-                 [&](NodeId id) { return is_switch(graph[id].op) || graph[id].op == Op::lookup; });
+    return switches(model_.graph, model_.conditions[condition].residual);
   });
 }
 
@@ -200,9 +230,10 @@ void Skeleton::find_vertices() {
       for (const double u : {0.0, 1.0}) {
         const BoundaryPoint& kind = panel.probes[0];
         const Side& side = sides_[panel.side];
-        const Vector3 normal = side.chart(std::abs(u - 1e-9), 0).normal;
-        const bool is_turned =
-            (dot(side.chart(0.5, 0).normal, panel.probes[2].normal) < 0) == (kind.parts[0] == part);
+        if (panel.range[0].lo != u && panel.range[0].hi != u) continue;
+        const Vector3 normal = side.chart(std::abs(u - end_share), 0).normal;
+        const bool is_turned = (dot(side.chart(somewhere, 0).normal,
+                                    kinds_[panel.side].value_or(kind).normal) < 0) == (kind.parts[0] == part);
         if (part >= 0)
           ends.push_back({side.chart(u, 0).point, (1 - 2 * u) * Vector3{-normal[1], normal[0]},
                           (is_turned ? -1 : 1) * normal, &contacts_[kind.contact], part,

@@ -72,6 +72,7 @@ class Skeleton {
   /// Turns the spot's normal if need be.
   std::optional<BoundaryPoint> classify(int side, Spot spot);
   void measure(Panel& panel);
+  bool bends_sharply(const Panel& panel) const;
   void add_first_panels(Panel panel);
   void find_vertices();
   bool has_switch(const Contact& contact) const;

@@ -87,11 +87,17 @@ void add_plane(const Arrangement& arrangement, const Plane& plane, const Brick& 
 
 }  // namespace
 
-std::vector<Side> solid_sides(const Arrangement& arrangement) {
+std::vector<Side> solid_sides(const Arrangement& arrangement, std::span<const Break> breaks) {
   const Brick& bounds = arrangement.bounds();
   std::vector<Plane> planes = arrangement.planes_in(bounds);
   for (const int axis : all_axes)
     planes.insert(planes.end(), {{axis, bounds.lo[axis]}, {axis, bounds.hi[axis]}});
+  // The points of a curved surface do not follow such a plane, and could miss all of a cap or a band.
+  for (const Break& plane : breaks)
+    for (const Surface* surface : arrangement.surfaces_in(bounds))
+      if (surface->may_cross(bounds.section({plane.axis, plane.position})) &&
+          surface->bounds.is_divided_by({plane.axis, plane.position}, 0))
+        throw Declined{"a condition or a material changes along a curved surface"};
   std::vector<Side> sides;
   for (const Plane& plane : planes) add_plane(arrangement, plane, bounds.section(plane), sides);
   for (const Surface* surface : arrangement.surfaces_in(bounds, true)) add_surface(*surface, bounds, sides);
