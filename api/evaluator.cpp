@@ -157,10 +157,12 @@ bool has_dent(const Model& model, std::span<const double> point, double reach, d
 bool is_in_corner(const Model& model, std::span<const double> point, double width) {
   const Domain& domain = model.domain;
   if (!domain.shape() || model.dimension() > 4) return false;
-  if (has_dent(model, point, corner_reach, least_turn)) return true;
+
   if (domain.shape_dimension() != 2)
-    return width * edge_blur > corner_reach && has_dent(model, point, width * edge_blur, edge_turn);
-  const double reach = corner_blur * width * std::max(domain.bounds().width(0), domain.bounds().width(1));
+    return has_dent(model, point, corner_reach, least_turn) ||
+           (width * edge_blur > corner_reach && has_dent(model, point, width * edge_blur, edge_turn));
+  const double reach = std::max(corner_reach, corner_blur * width) *
+                       std::max(domain.bounds().width(0), domain.bounds().width(1));
   return std::ranges::any_of(outline_corners(domain.region()->outline()), [&](const Corner& corner) {
     return corner.turn < -least_turn &&
            std::hypot(corner.point[0] - point[0], corner.point[1] - point[1]) < reach;
