@@ -8,16 +8,17 @@ from collections.abc import Callable
 from typing import Any
 
 import ngsolve as ngs  # type: ignore[import-not-found, import-untyped, unused-ignore]
-import numpy as np
 from netgen import occ  # type: ignore[import-not-found, import-untyped, unused-ignore]
 from ngsolve_elements import Function, Mesh, condensed_solve, two_holes
-from peer_run import Array, Field, time_warm
+from peer_run import Field, time_warm
 
 Shape = Any
 
 
 def mesh_of(shape: Shape, dimension: int, order: int, size: float, layers: int) -> Mesh:
-    mesh = ngs.Mesh(occ.OCCGeometry(shape, dim=dimension).GenerateMesh(maxh=size))
+    # High orders are quickest on solids whose curved surfaces have few elements too.
+    coarse = {"curvaturesafety": min(2, 1 / size), "grading": 0.7} if dimension == 3 else {}
+    mesh = ngs.Mesh(occ.OCCGeometry(shape, dim=dimension).GenerateMesh(maxh=size, **coarse))
     if layers:
         mesh.RefineHP(layers, factor=0.2)
     mesh.Curve(order)
@@ -46,14 +47,7 @@ def rectangle(x: float, y: float, width: float, height: float) -> Shape:
 
 
 def field_of(solution: Function, mesh: Mesh) -> Field:
-    def values(points: Array) -> Array:
-        """NaN outside the mesh."""
-        places, result = mesh(*points.T), np.full(len(points), np.nan)
-        inside = places["nr"] >= 0
-        result[inside] = solution(places[inside])[:, 0]
-        return result
-
-    return values
+    return lambda points: solution(mesh(*points.T))[:, 0]
 
 
 def conduction(
@@ -88,7 +82,7 @@ def elasticity(space: Any, load: Callable[[Function], Function], component: int)
 
 def l_shape(order: int, size: float, layers: int) -> Field:
     shape = named(rectangle(-1, -1, 2, 2) - rectangle(0, -1, 1, 1), "wall")
-    shape.vertices.Nearest((0, 0, 0)).hpref = 1
+    shape.vertices.hpref = 1
     return conduction(mesh_of(shape, 2, order, size, layers), order, {"wall": 0}, source=1)
 
 

@@ -15,7 +15,8 @@ BURGERS_TABLE = Path(__file__).resolve().parents[2] / "problems" / "reference" /
 POINTS = 4000
 # A mesh follows the pigeon's outline only approximately, and has no value at a point that it leaves out.
 PIGEON_REACH = 0.99
-MESH_MARGIN = 1e-3
+# A coarse mesh follows a curved boundary only so closely.
+MESH_MARGIN = 3e-3
 
 
 @dataclass
@@ -39,12 +40,14 @@ def race_reference(problem: str) -> Reference:
     race = RACES[problem]
     low, high = np.array(race.bounds).T
     points = np.random.default_rng(2718).uniform(low, high, (POINTS, len(low)))
+    for center, radius in race.holes:
+        distances = np.linalg.norm(np.nan_to_num(points - np.array(center)), axis=1)
+        points = points[np.sign(radius) * distances > radius + MESH_MARGIN]
+    if race.notch:
+        points = points[~np.all(points * np.array(race.notch) > 0, axis=1)]
     ngs.SetHeapSize(100_000_000)
     with ngs.TaskManager():
         field = PROBLEMS[problem](*race.reference or ())
-    # A coarser mesh follows a curved boundary less closely.
-    for shift in np.vstack([np.eye(len(low)), -np.eye(len(low))]) * MESH_MARGIN:
-        points = points[np.isfinite(field(points + shift))]
     values = field(points)
     return Reference(list("xyz"[: len(low)]), points, values - values.mean(), float(values.mean()))
 

@@ -114,7 +114,16 @@ std::vector<Panel> surface_maps(const Scene& scene, const Section& section, std:
   const double across = std::round(sharpness * frame.width()), down = std::round(sharpness * frame.height());
   const Index width = std::lround(across), height = std::lround(down);
   std::vector<Hit> hits(width * height);
+  // The window of an open domain would hide its bodies.
+  const auto is_on_window = [&](Index node) {
+    return std::ranges::any_of(section.axes, [&](int axis) {
+      const Box& window = model.domain.bounds();
+      return std::abs(skin.nodes[node][axis] - window.center(axis)) > 0.499 * window.width(axis);
+    });
+  };
   for (Index triangle = 0; triangle < std::ssize(skin.triangles); ++triangle) {
+    if (is_solid && model.domain.is_open() && std::ranges::all_of(skin.triangles[triangle], is_on_window))
+      continue;
     std::array<Place, 3> corners{};
     std::ranges::transform(skin.triangles[triangle], corners.begin(), [&](Index node) {
       return Place{across * x.scale.fraction(seen[0][node]), down * (1 - y.scale.fraction(seen[1][node])),
