@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/formula.h"
 #include "core/geometry/region.h"
 
 namespace jetspan::detail {
@@ -141,12 +142,16 @@ std::vector<Prism> locus_prisms(const Domain& domain, const Locus& locus, const 
 void finish_locus(const Model& model, const Locus& locus, Points& points) {
   const int dimension = points.dimension;
   Points kept{dimension};
+  std::optional<Formula> where;
+  if (locus.where != no_node) where.emplace(model.graph, locus.where);
+  std::vector<double> values;
   for (Index i = 0; i < points.size(); ++i) {
     const std::vector<double> normal = locus.kind == Locus::Kind::slice
                                            ? slice_normal(model.domain, locus, points[i])
                                            : std::vector(points.normals.begin() + i * dimension,
                                                          points.normals.begin() + (i + 1) * dimension);
-    if (locus.where != no_node && model.graph.evaluate(locus.where, {points[i], normal}) == 0) continue;
+    if (where) where->run({points[i], normal}, values);
+    if (where && where->output(values, 0) == 0) continue;
     kept.push_back(points[i]);
     if (!points.weights.empty()) kept.weights.push_back(points.weights[i]);
     kept.normals.insert(kept.normals.end(), normal.begin(), normal.end());

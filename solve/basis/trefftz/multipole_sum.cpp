@@ -1,9 +1,29 @@
 #include "solve/basis/trefftz/multipole_sum.h"
 
 #include "linalg/product.h"
+#include "nn/harmonics.h"
 #include "solve/forms/trefftz/policy.h"
 
 namespace jetspan::detail::trefftz {
+namespace {
+
+/// The highest degree whose coefficient is more than rounding beside its own and the part's first
+/// expansion's. Those of waves are of no one size, and all count.
+int visible_degree(const MultipoleSum::Piece& piece, const Expansion& expansion) {
+  int degree = 0;
+  for (std::size_t k = 0; k < expansion.unknowns.size(); ++k) {
+    double largest = 0;
+    for (const auto& term : piece.expansions[0].unknowns[k].terms)
+      largest = std::max(largest, std::abs(term.value));
+    for (const auto& term : expansion.unknowns[k].terms) largest = std::max(largest, std::abs(term.value));
+    for (const auto& term : expansion.unknowns[k].terms)
+      if (expansion.family.lambda != 0.0 || std::abs(term.value) > policy.visible_share * largest)
+        degree = std::max(degree, harmonic_degree(expansion.family.dimension, term.key.harmonic));
+  }
+  return degree;
+}
+
+}  // namespace
 
 void Expansion::offsets(const Points& points, Index first, MatrixView result) const {
   const double scale = 1 / radius;
@@ -84,10 +104,9 @@ std::vector<Box> MultipoleSum::smooth_cells(const Box& region) const {
   std::vector<Center> all;
   for (const Piece& piece : pieces_)
     for (const Expansion& expansion : piece.expansions) {
-      MultipoleTable::Extent extent;
-      for (const Multipoles& unknown : expansion.unknowns) extent.include(frame_.dimension, unknown);
-      all.push_back({expansion.center, expansion.radius,
-                     policy.cell_degree / (extent.degree + policy.cell_degree / policy.cell_reach)});
+      all.push_back(
+          {expansion.center, expansion.radius,
+           policy.cell_degree / (visible_degree(piece, expansion) + policy.cell_degree / policy.cell_reach)});
     }
   std::vector<Box> cells;
   const std::function<void(const Brick&, std::vector<Center>)> divide = [&](const Brick& brick,

@@ -165,6 +165,8 @@ struct Policy {
 
   /// A cell holds so many degrees of a multipole over its distance, and is at most so many distances wide.
   double cell_degree = 24, cell_reach = 4;
+  /// A smaller coefficient is rounding, and asks for no cells.
+  double visible_share = 1e-13;
   /// Of the domain. Quadrature rules need cells well above rounding.
   double least_cell = 1e-9;
   /// Likewise: cells are graded down to this at a point source, so that a search finds it.
