@@ -91,6 +91,18 @@ TEST_CASE("a slim elliptic hole has Inglis's peak") {
   CHECK(solution.summary().outputs[0].value == near(21, 1e-2));
 }
 
+TEST_CASE("a quarter of a hole has the slope at its corner to full accuracy") {
+  const Solution solution = solved(R"toml(
+    unknowns = "u"
+    equations = "laplace(u) = 0"
+    conditions = ["u_n = 0 on hole", "u = x + x/(x^2 + y^2) elsewhere"]
+    domain.shape = "plate - hole"
+    shapes.plate = { type = "box", min = [0, 0], max = [4, 4] }
+    shapes.hole = { type = "disk", center = [0, 0], radius = 1 })toml",
+                                   1e-10);
+  CHECK(solution.value("u_x", {0, 1}) == near(2, 1e-9));
+}
+
 TEST_CASE("a thick pipe under pressure has Lame's displacement, however the equations are written") {
   for (const std::string equations :
        {"'div(S) = 0'", "['8*u_xx + 2*u_yy + 6*v_xy = 0', '-v_xx = 4*v_yy + 3*u_xy']"})

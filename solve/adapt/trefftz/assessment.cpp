@@ -29,7 +29,8 @@ double add_indicators(Equations& equations, const MultipoleSum& solution, std::s
                                     Brick::vector_of(batch.points[i]),
                                     (side == 0 ? 1 : -1) * normal,
                                     {share * own.local, share * own.in_fit},
-                                    weight});
+                                    weight,
+                                    squares[i].plain});
     }
   }
   return rough;

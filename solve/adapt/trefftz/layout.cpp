@@ -2,6 +2,7 @@
 
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "solve/forms/trefftz/policy.h"
 
@@ -22,6 +23,16 @@ double clearance(const Indicator& at, std::span<const Indicator> boundary) {
     if (other.part == at.part && height > 0 && square < 2 * height * radius) radius = square / (2 * height);
   }
   return radius;
+}
+
+/// Of the residual itself.
+double mean_square(std::span<const Indicator* const> owned) {
+  double sum = 0, measure = 0;
+  for (const Indicator* own : owned) {
+    sum += own->plain * own->measure;
+    measure += own->measure;
+  }
+  return measure > 0 ? sum / measure : 0;
 }
 
 void set_order(Center& center, int order) {
@@ -123,10 +134,11 @@ void Layout::add_layers(Tip& tip, int count, double need) {
   for (int k = 0; k < count && tip.reach * tip.ratio > policy.least_reach * skeleton_.frame().unit; ++k) {
     tip.reach *= tip.ratio;
     const Vector3 point = vertex.point + tip.reach * vertex.outward;
-    if (!skeleton_.is_in(vertex.part, point))
-      add({vertex.part, point, tip.reach * std::sin(std::min(vertex.half_angle, right_angle)),
-           rounded_up(need * (count - k) / count / rate)},
-          rate);
+    if (skeleton_.is_in(vertex.part, point)) continue;
+    tip.innermost = centers_.size();
+    add({vertex.part, point, tip.reach * std::sin(std::min(vertex.half_angle, right_angle)),
+         rounded_up(need * (count - k) / count / rate)},
+        rate);
   }
 }
 
@@ -138,12 +150,22 @@ void Layout::add_balls(int part, std::span<const Indicator> boundary, double lar
   for (const auto& ball : balls) {
     const double radius = ball.first;
     const Indicator& own = *ball.second;
+    const Vector3 point = own.point + radius * own.outward;
+    const auto is_same = [&](const Vector3& other) {
+      return length(other - point) < policy.same_center * radius;
+    };
+    // No other centre does as well as that of a round arc.
+    const bool is_round =
+        dimension_ == 2 && std::ranges::count_if(balls, [&](const auto& other) {
+                             return is_same(other.second->point + other.first * other.second->outward);
+                           }) > 3;
     const auto covers = [&](const Center& center) {
       const Vector3 offset = center.point - own.point;
       return center.part == part && !center.is_regular &&
-             length(offset) < policy.cover[dimension_ - 2] * radius && dot(offset, own.outward) > 0;
+             (is_round
+                  ? is_same(center.point)
+                  : length(offset) < policy.cover[dimension_ - 2] * radius && dot(offset, own.outward) > 0);
     };
-    const Vector3 point = own.point + radius * own.outward;
     if (std::ranges::any_of(centers_, covers) || skeleton_.is_in(part, point)) continue;
     const double waves = equations_.operator_of(part).wavenumber() * radius / skeleton_.frame().unit;
     add({part, point, radius,
@@ -237,6 +259,15 @@ void Layout::refine(std::span<const Indicator> indicators, double amplification,
     const int owner = owner_of(indicator);
     squares[owner].add(indicator.squares);
     owned[owner].push_back(&indicator);
+  }
+  // Where the residual is no larger at a vertex than beside it, more layers would only make the derivatives
+  // there noisy.
+  for (std::size_t k = known_; k < squares.size(); ++k) {
+    const std::size_t layer = tips_[k - known_].innermost;
+    if (layer >= known_ || mean_square(owned[k]) > policy.singular_excess * mean_square(owned[layer]))
+      continue;
+    squares[layer].add(std::exchange(squares[k], {}));
+    tips_[k - known_].progress.steps = 0;
   }
   // The level at which the squares, each cut down to it, add up to the target.
   std::vector<double> sorted;

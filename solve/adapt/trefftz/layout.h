@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <deque>
 
 #include "solve/discrete/trefftz/collocation.h"
@@ -20,6 +21,7 @@ struct Indicator {
   Vector3 point{}, outward{};
   Squares squares;
   double measure = 0;
+  double plain = 0;  ///< The squared residual.
 };
 
 /// Where the centres of the multipoles lie, and their orders. Each bounded part has a regular centre.
@@ -51,6 +53,7 @@ class Layout {
     Vertex vertex;
     double reach = 0, ratio = 0;  ///< The distance of the innermost layer, and that of the next over it.
     Progress progress;
+    std::size_t innermost = SIZE_MAX;  ///< Among the centres.
   };
 
   void add(const Center& center, double rate);

@@ -96,6 +96,8 @@ struct Policy {
   double first_singular = 0.75, first_smooth = 0.3;
   /// A centre within so many radii of a point makes its ball needless.
   Pair<> cover{1.4, 2.1};
+  /// Of the radius: the balls of a round arc have one centre.
+  double same_center = 1e-6;
   /// The outermost layer's distance over that of the next vertex. A centre keeps the second share of its
   /// nominal radius clear.
   double first_reach = 0.66, room = 0.6;
@@ -124,6 +126,8 @@ struct Policy {
   Pair<> most_growth{0.86, 0.56};
   Pair<int> idle_steps{1, 0}, most_order{160, 24};
   int most_new_layers = 12;
+  /// A vertex gets layers only if its mean squared residual is so many times that at its innermost one.
+  double singular_excess = 2;
   /// A lower order may gain nothing by chance, and gets no centres behind it.
   Pair<int> spawn_from{4, 0};
   /// Those have this order, and this share of the nearest centre's distance. They keep `spawn_gap` radii
