@@ -1,5 +1,7 @@
 #include "api/evaluator.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <atomic>
 #include <map>
@@ -7,14 +9,15 @@
 
 #include "autodiff/tape.h"
 #include "core/collocation.h"
-#include "core/geometry/region.h"
 #include "core/parallel.h"
 #include "core/problem/settings.h"
 #include "core/sampling.h"
 #include "core/switches.h"
 #include "io/solution_file.h"
 #include "jetspan/errors.h"
+#include "solve/measure/surroundings.h"
 #include "solve/measure/two_sides.h"
+#include "solve/solution/describe.h"
 #include "solve/solution/mean.h"
 #include "solve/solution/moments.h"
 
@@ -25,11 +28,6 @@ namespace {
 constexpr double axis_reach = 5e-4;
 /// Of the domain: a place so near to a point source is on it.
 constexpr double source_reach = 1e-6;
-/// Likewise for the boundary, and for a corner, which turns by so many radians at least.
-constexpr double normal_reach = 1e-7, corner_reach = 1e-4, least_turn = 0.01;
-/// Of a cell: how far from a corner in the plane, and from an edge in space, its peak may be found. No smooth
-/// surface turns by the last so near.
-constexpr double corner_blur = 0.25, edge_blur = 0.03, edge_turn = 0.5;
 constexpr Index chunk_points = 16384;
 constexpr Index error_points = 10000, size_points = 16;
 constexpr std::uint64_t error_stream = 0xE2202;  // No solver draws from it.
@@ -98,23 +96,6 @@ class Snapper {
   double step_;
 };
 
-/// Points of the boundary within a share of the domain's width.
-Points boundary_near(const Model& model, std::span<const double> point, double share, int count) {
-  Box around = model.domain.bounds();
-  for (int axis = 0; axis < model.dimension(); ++axis) {
-    const double reach = share * around.width(axis) + 100 * model.rounding(axis);
-    std::tie(around.lo[axis], around.hi[axis]) = std::pair(point[axis] - reach, point[axis] + reach);
-  }
-  return locus_points(model, {}, around, std::vector(model.dimension(), count));
-}
-
-/// NaN away from the boundary.
-void add_normal(const Model& model, std::span<const double> point, std::vector<double>& normals) {
-  const Points near = boundary_near(model, point, normal_reach, 1);
-  for (int axis = 0; axis < model.dimension(); ++axis)
-    normals.push_back(near.empty() ? NAN : near.normals[axis]);
-}
-
 /// Of an expression with a jump, at a point of the one plane among `fixed` on which something may jump.
 Reducer::Reading across_plane(const Model& model, const Field& field, const Tape& tape,
                               std::span<const Locus::Fixed> fixed, Points point) {
@@ -133,40 +114,6 @@ Reducer::Reading across_plane(const Model& model, const Field& field, const Tape
   return {.value = value,
 
           .size = std::max(std::abs(value), mean_size(sides.values()))};
-}
-
-/// Two normals within a share of the domain point towards each other, by more than an angle.
-bool has_dent(const Model& model, std::span<const double> point, double reach, double angle) {
-  const Points near = boundary_near(model, point, reach, 3);
-  const int dimension = model.dimension();
-  for (Index i = 0; i < near.size(); ++i)
-    for (Index j = 0; j < i; ++j) {
-      double turn = 0, parting = 0;
-      for (int axis = 0; axis < dimension; ++axis) {
-        const double change = near.normals[i * dimension + axis] - near.normals[j * dimension + axis];
-        turn = std::hypot(turn, change);
-        parting += change * (near[i][axis] - near[j][axis]);
-      }
-      if (turn > angle && parting < 0) return true;
-    }
-  return false;
-}
-
-/// A field rounds a corner off within a share of its cell, so an extreme that belongs there may be found that
-/// far away. `width` is 0 for any other reading.
-bool is_in_corner(const Model& model, std::span<const double> point, double width) {
-  const Domain& domain = model.domain;
-  if (!domain.shape() || model.dimension() > 4) return false;
-
-  if (domain.shape_dimension() != 2)
-    return has_dent(model, point, corner_reach, least_turn) ||
-           (width * edge_blur > corner_reach && has_dent(model, point, width * edge_blur, edge_turn));
-  const double reach = std::max(corner_reach, corner_blur * width) *
-                       std::max(domain.bounds().width(0), domain.bounds().width(1));
-  return std::ranges::any_of(outline_corners(domain.region()->outline()), [&](const Corner& corner) {
-    return corner.turn < -least_turn &&
-           std::hypot(corner.point[0] - point[0], corner.point[1] - point[1]) < reach;
-  });
 }
 
 }  // namespace
@@ -376,6 +323,20 @@ double Evaluator::volume() {
 }
 
 Evaluator::Values Evaluator::run(std::vector<NodeId> nodes, std::span<const double> points) {
+  for (const NodeId node : nodes)
+    for (const Marker& marker : scope_.markers_in(node)) {
+      if (marker.kind != Marker::Kind::reduction || scope_.traits(marker.leaf).rest != 0) continue;
+      const Reduction::Kind kind = scope_.reduction(marker).kind;
+      if (kind != Reduction::Kind::maximum && kind != Reduction::Kind::minimum) continue;
+      if (const Reducer::Reading peak = read(marker.leaf, model_.domain.bounds().hi);
+          peak.is_on_source || peak.is_in_corner)
+        throw InputError(fmt::format("this extreme lies at {}, {}. Take it over a region clear of there",
+                                     describe_point(model_, peak.place),
+                                     peak.is_on_source
+                                         ? "on a point source, where it is unbounded"
+                                         : "in a sharp inner corner, where a derivative is nearly always "
+                                           "unbounded; as an output it would be tested"));
+    }
   for (NodeId& node : nodes) node = within_regions(resolve(node));
   const bool has_normals =
       std::ranges::any_of(nodes, [&](NodeId node) { return graph().uses(node).normals; });

@@ -33,6 +33,10 @@ constexpr double graded_width = 0.02;
 /// A derivative in a re-entrant corner is believed once it changes by less than this share.
 constexpr double corner_change = 1e-5;
 
+/// In the plane, multipoles are quick to reach this estimate, with which their layers show a weak singularity
+/// that a peak would otherwise miss.
+constexpr double peak_estimate = 1e-5;
+
 /// The readings of one output: at the upper ends first.
 using Readings = std::vector<Reducer::Reading>;
 
@@ -173,6 +177,11 @@ class Pursuit {
       const double scale = std::isfinite(error) && largest <= 2 * error ? std::max(size, largest) : largest;
       const bool is_settled = problem_.outputs[k].is_waived ? !others.empty() : error == 0;
       excesses_.push_back(is_settled ? 0 : error / (tolerance_ * scale));
+      const Model& model = problem_.model;
+      if (outcome.is_other_nested && model.dimension() == 2 && !model.domain.is_open() &&
+          readings_[k][0].width > 0)
+        excesses_.back() =
+            std::max(excesses_.back(), outcome.summary.error_estimate.value_or(0) / peak_estimate);
     }
   }
 

@@ -36,18 +36,7 @@ bool PiecewisePolynomials::covers(std::span<const double> point) const {
 
 Matrix PiecewisePolynomials::evaluate(const InputMap& map, ConstMatrixView weights, const Points& points,
                                       std::span<const Slot> slots) const {
-  if (pieces_.size() == 1) return evaluate_piece(0, map, weights, points, slots);
-  std::vector<std::vector<Index>> members(pieces_.size());
-  for (Index i = 0; i < points.size(); ++i) members[piece_at(points[i])].push_back(i);
-  Matrix result(std::ssize(slots), points.size());
-  for (int k = 0; k < piece_count(); ++k) {
-    Points own{points.dimension};
-    for (const Index i : members[k]) own.push_back(points[i]);
-    const Matrix values = evaluate_piece(k, map, weights, own, slots);
-    for (Index s = 0; s < values.rows(); ++s)
-      for (Index i = 0; i < own.size(); ++i) result(s, members[k][i]) = values(s, i);
-  }
-  return result;
+  return evaluate_by_pieces(map, weights, points, slots);
 }
 
 Matrix PiecewisePolynomials::evaluate_piece(int piece, const InputMap& /*map*/, ConstMatrixView weights,

@@ -320,7 +320,8 @@ Attempt best_attempt(Budget& budget, const Model& model, Device& device, Couplin
   std::optional<Attempt> own =
       allowed == Couplings::all || model.domain.is_open() ? on_own_layer(budget, model) : std::nullopt;
   if (!own) return on_patches(budget, model, device, allowed);
-  if (!own->result.failure || model.domain.is_open() || budget.monitor.should_stop()) return std::move(*own);
+  const bool is_only_way = model.domain.is_open() || !model.loads.empty();
+  if (!own->result.failure || is_only_way || budget.monitor.should_stop()) return std::move(*own);
   try {
     Attempt other = on_patches(budget, model, device, allowed);
     const bool is_cut_short =

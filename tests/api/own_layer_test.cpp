@@ -103,6 +103,27 @@ TEST_CASE("a quarter of a hole has the slope at its corner to full accuracy") {
   CHECK(solution.value("u_x", {0, 1}) == near(2, 1e-9));
 }
 
+TEST_CASE("an unbounded peak is no number, at a loose tolerance or in an evaluation") {
+  const std::string inclusion = R"toml(
+    unknowns = "u"
+    equations = "div(if(inside(bar), 1.2, 1)*grad(u)) = 0"
+    conditions = "u = x on boundary"
+    shapes.bar = { type = "box", min = [0.3, 0.3], max = [0.7, 0.7] }
+    outputs.peak = "maximum(norm(grad(u)))")toml";
+  CHECK(!attempt(inclusion + square, 1e-2).succeeded());
+  const Solution bar = solved(R"toml(
+    unknowns = "u"
+    equations = "laplace(u) = 1"
+    conditions = "u = 0 on boundary"
+    domain.shape = "bar"
+    shapes.bar = { type = "polygon", points = [[-1, -1], [0, -1], [0, 0], [1, 0], [1, 1], [-1, 1]] })toml",
+                              1e-4);
+  check_contains(testing::refusal([&] {
+                   bar.value("maximum(norm(grad(u)))", {0.5, 0.5});
+                 }),
+                 "sharp inner corner");
+}
+
 TEST_CASE("a thick pipe under pressure has Lame's displacement, however the equations are written") {
   for (const std::string equations :
        {"'div(S) = 0'", "['8*u_xx + 2*u_yy + 6*v_xy = 0', '-v_xx = 4*v_yy + 3*u_xy']"})
