@@ -131,13 +131,13 @@ class Solver {
                    std::pow(aim / local, 2));
   }
 
-  Mode mode_of(const Fit& fit, std::span<const Batch> boundary) const {
+  Mode mode_of(const Fit& fit, std::span<const Batch> boundary, double error = 0) const {
     Matrix weights(model_.unknown_count(), 1);
     std::ranges::fill(weights.values(), 1.0);
     const Box& bounds = model_.domain.bounds();
-    Mode mode{Field(
-        {{bounds, InputMap::onto_unit_box(bounds),
-          gauges_.empty() ? fit.solution : levelled(*fit.solution, gauges_, boundary), std::move(weights)}})};
+    Mode mode{Field({{bounds, InputMap::onto_unit_box(bounds),
+                      gauges_.empty() ? fit.solution : levelled(*fit.solution, gauges_, boundary),
+                      std::move(weights), std::isfinite(error) ? error : 0}})};
     for (const Parameter& parameter : model_.parameters) mode.parameters.push_back(parameter.start);
     for (const Gauge& gauge : gauges_)
       if (!gauge.point) mode.parameters[gauge.parameter] = gauge.value;
@@ -145,7 +145,7 @@ class Solver {
   }
 
   Result result_of(const Round& round) const {
-    Result result{{mode_of(round.fits.fine, round.fresh)}, round.found.errors};
+    Result result{{mode_of(round.fits.fine, round.fresh, round.found.estimate())}, round.found.errors};
     result.reference = mode_of(round.fits.coarse, round.fresh);
     result.indicator = result.residual = round.found.local;
     return result;
