@@ -210,8 +210,9 @@ TEST_CASE("a body that is free, and a surface wave that resonates, are left to t
     shapes.a = { type = "disk", center = [0, 0], radius = 1 }
     shapes.b = { type = "disk", center = [3, 0], radius = 0.05 }
     )toml";
-  CHECK(!attempt(disks + "domain.shape = 'a + b'\nconditions = ['u = x on a', 'u_n = nx on b']", 1e-2)
-             .succeeded());
+  for (const double tolerance : {1e-1, 1e-2})
+    CHECK(!attempt(disks + "domain.shape = 'a + b'\nconditions = ['u = x on a', 'u_n = nx on b']", tolerance)
+               .succeeded());
   CHECK(attempt(disks + "domain.shape = 'a'\nconditions = 'u_n - 7*u = x on a'", 1e-2).summary().basis !=
         "multipoles");
 }

@@ -235,8 +235,7 @@ class Adaptation final : public AdaptiveProblem {
                  (imbalance > policy.weak.rounding_error ? imbalance : 0);
     if (std::ranges::max(errors) > tolerance_) result.errors = errors;
     const double error = considered(errors);
-    is_unsettled_ =
-        error - rounding <= tolerance_ && gain_of(*reference) > policy.weak.gain_change * coarse_gain;
+    is_unsettled_ = error - rounding <= tolerance_ && is_gain_unsettled(coarse_gain, gain_of(*reference));
     if (is_unsettled_) {
       if (!resonates || ++enrichments_ > policy.weak.most_enrichments)
         throw Unsuitable{"the operator is nearly singular"};

@@ -1,5 +1,6 @@
 #include "solve/verify/weak/resonance.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/random.h"
@@ -20,6 +21,12 @@ bool has_waves(const System& system) {
 void refuse_singular(const System& system) {
   if (has_waves(system)) throw Singular{{"the operator is singular"}};
   throw Unsuitable{"the operator is singular"};
+}
+
+bool is_gain_unsettled(double coarse, double fine) {
+  const auto [least, most] = std::minmax(coarse, fine);
+  return fine > policy.weak.gain_change * coarse ||
+         (most > policy.weak.singular_gain && most > policy.weak.settled_gain * least);
 }
 
 double ResonanceTest::gain(const System& system, const Vector& x) {

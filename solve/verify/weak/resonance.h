@@ -13,6 +13,10 @@ bool has_waves(const System& system);
 /// Throws Singular if the operator has waves, and otherwise Unsuitable: it may merely be ill-conditioned.
 [[noreturn]] void refuse_singular(const System& system);
 
+/// From the gains on an answer's patches and on its reference's. A huge gain is real, as with a high
+/// contrast, only if both agree on it: otherwise rounding has set it.
+bool is_gain_unsettled(double coarse, double fine);
+
 /// Compares the systems of one problem on several meshes.
 class ResonanceTest {
  public:
