@@ -314,7 +314,7 @@ NestedFits fit(Budget& budget, const Skeleton& skeleton, Equations& equations,
   budget.work += timer->flops;
   Matrix triangle(n + 1, n + 1);
   for (Index j = 0; j < n; ++j) triangle(j, j) = policy.ridge;
-  Reflectors(triangle, rows, threads, [&] { budget.check_time(); });
+  static_cast<void>(Reflectors(triangle, rows, threads, [&] { budget.check_time(); }));
 
   timer.emplace(budget.monitor, "estimate");
 
