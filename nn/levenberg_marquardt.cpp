@@ -5,6 +5,7 @@
 #include <deque>
 #include <utility>
 
+#include "linalg/norm.h"
 #include "linalg/product.h"
 #include "linalg/ridge_qr.h"
 
@@ -14,10 +15,6 @@ namespace {
 /// Below the first, rounding in J'J outweighs the damping, and below the second, rounding in J does. Above
 /// the third, steps are lost in rounding.
 constexpr double least_damping = 1e-17, least_sharp_damping = 1e-30, most_damping = 1e8;
-
-double squared_norm(std::span<const double> values) {
-  return dot(values.data(), values.data(), std::ssize(values));
-}
 
 /// a + factor * b.
 std::vector<double> plus(std::vector<double> a, double factor, std::span<const double> b) {

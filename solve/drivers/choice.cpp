@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/parameters.h"
 #include "core/problem/viscosity.h"
 #include "jetspan/errors.h"
 #include "solve/drivers/learned/solve.h"
@@ -173,8 +174,7 @@ std::optional<Evolution> stepped_evolution(const Model& model, double tolerance)
   const bool has_materials =
       model.curved_flux_jump ||
       std::ranges::any_of(model.breaks, [](const Break& plane) { return !plane.matchings.empty(); });
-  const auto is_fitted = [](const Parameter& parameter) { return parameter.kind == Parameter::Kind::fitted; };
-  const bool fits = std::ranges::any_of(model.parameters, is_fitted);
+  const bool fits = fits_constants(model);
   if ((fits && model.observations.empty()) ||
       (model.dimension() == 2 && !has_materials && (fits || tolerance <= policy.plain_trial.tolerance)))
     return std::nullopt;
@@ -199,8 +199,7 @@ bool is_ill_posed(const std::optional<Failure>& failure) {
 Attempt only_on_weak_patches(Budget& budget, const Model& model, Couplings allowed) {
   std::optional<Failure> refusal;
   const std::optional<Evolution> evolution = evolution_of(model);
-  const bool fits = model.observations.empty() &&
-                    std::ranges::count(model.parameters, Parameter::Kind::fitted, &Parameter::kind) > 0;
+  const bool fits = model.observations.empty() && fits_constants(model);
   if (allowed != Couplings::least_squares && model.flux_form && (!model.time_axis || (evolution && !fits)))
     if (std::optional<Attempt> attempt = on_weak_patches(budget, model, evolution, refusal))
       return std::move(*attempt);
@@ -232,8 +231,7 @@ std::optional<Attempt> with_many_coordinates(Budget& budget, const Model& model,
 /// A conservation law is solved with a vanishing viscosity, unless its solution is smooth.
 Attempt with_shocks(Budget& budget, const Model& model, Device& device) {
   const auto viscous = [&](weak::IfSmooth if_smooth) -> std::optional<Result> {
-    if (std::ranges::count(model.parameters, Parameter::Kind::fitted, &Parameter::kind) > 0)
-      return std::nullopt;
+    if (fits_constants(model)) return std::nullopt;
     try {
       return weak::solve_by_vanishing_viscosity(budget, model, starts_of(model), if_smooth);
     } catch (const weak::Unsuitable&) {
@@ -306,12 +304,6 @@ Attempt on_patches(Budget& budget, const Model& model, Device& device, Couplings
 }
 
 }  // namespace
-
-std::vector<double> starts_of(const Model& model) {
-  std::vector<double> parameters;
-  for (const Parameter& parameter : model.parameters) parameters.push_back(parameter.start);
-  return parameters;
-}
 
 Attempt best_attempt(Budget& budget, const Model& model, Device& device, Couplings allowed) {
   if (allowed != Couplings::least_squares)

@@ -15,9 +15,6 @@ struct Attempt {
   std::string basis;
 };
 
-/// The starting value of each of the model's parameters.
-std::vector<double> starts_of(const Model& model);
-
 /// Throws Interrupted if there is nothing to show.
 Attempt best_attempt(Budget& budget, const Model& model, Device& device, Couplings allowed);
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "jetspan/errors.h"
+#include "linalg/norm.h"
 #include "linalg/product.h"
 #include "linalg/small_decompositions.h"
 #include "solve/forms/policy.h"
@@ -24,8 +25,6 @@ std::vector<double> at_observations(const Model& model, const Field& field, bool
   }
   return result;
 }
-
-double squared_norm(const std::vector<double>& v) { return dot(v.data(), v.data(), std::ssize(v)); }
 
 struct InverseProblem {
   Budget& budget;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/parameters.h"
 #include "jetspan/errors.h"
 #include "nn/waves.h"
 #include "solve/drivers/choice.h"
@@ -17,8 +18,6 @@
 
 namespace jetspan::detail {
 namespace {
-
-bool is_fitted(const Parameter& parameter) { return parameter.kind == Parameter::Kind::fitted; }
 
 Attempt fit_by_trials(Budget& budget, Model model, const Trials& trials, Device& device, Couplings allowed) {
   model.observations = trials.readings;
@@ -84,7 +83,7 @@ void finish_modes(const Model& model, int eigenvalue, Outcome& outcome) {
 
 Outcome solve_auto(const Model& model, const Options& options, Device& device, Monitor& monitor,
                    Couplings allowed, const Mode* start) {
-  if (!model.observations.empty() && std::ranges::none_of(model.parameters, is_fitted))
+  if (!model.observations.empty() && !fits_constants(model))
     throw InputError(
         "the method `auto` uses [[data]] only to find the constants under [fit]; name them there, or choose "
         "the method `pinn` or `rbf`");

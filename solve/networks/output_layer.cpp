@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/parallel.h"
+#include "linalg/norm.h"
 #include "linalg/product.h"
 #include "linalg/ridge_qr.h"
 
@@ -11,10 +12,6 @@ namespace jetspan::detail::networks {
 namespace {
 
 constexpr int max_newton_steps = 60;
-
-double norm(std::span<const double> values) {
-  return std::sqrt(dot(values.data(), values.data(), std::ssize(values)));
-}
 
 /// b = R^-1 b, with R the leading part of the triangle.
 void solve_upper(const Matrix& triangle, std::vector<double>& b) {

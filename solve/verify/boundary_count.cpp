@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/collocation.h"
+#include "core/parameters.h"
 #include "solve/forms/condition_count.h"
 #include "solve/forms/policy.h"
 #include "solve/forms/symbol.h"
@@ -113,11 +114,10 @@ std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode,
   std::vector<NodeId> residuals;
   for (const Equation& equation : model.equations) residuals.push_back(equation.residual);
   const Tape tape(model.graph, residuals);
-  std::vector<double> parameters;
-  for (const Parameter& parameter : model.parameters) parameters.push_back(parameter.start);
   const Matrix jets = mode != nullptr ? mode->field.evaluate(points, tape.slots())
                                       : Matrix(std::ssize(tape.slots()), points.size());
-  const Matrix partials = tape.run(points, jets, mode != nullptr ? mode->parameters : parameters).partials;
+  const Matrix partials =
+      tape.run(points, jets, mode != nullptr ? mode->parameters : starts_of(model)).partials;
   const Symbol symbol(tape, partials);
 
   std::optional<Index> lacking;

@@ -125,10 +125,6 @@ class Separable final : public LeastSquares {
 
 }  // namespace
 
-double norm(std::span<const double> values) {
-  return std::sqrt(dot(values.data(), values.data(), std::ssize(values)));
-}
-
 Matrix factorise(const Collocation& collocation, const Approximation& approximation, double ridge) {
   const Index terms = approximation.term_count();
   Matrix rows = collocation.assemble(approximation, false, 1);

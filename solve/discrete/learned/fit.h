@@ -1,10 +1,9 @@
 #pragma once
 
+#include "linalg/norm.h"
 #include "solve/discrete/learned/collocation.h"
 
 namespace jetspan::detail::learned {
-
-double norm(std::span<const double> values);
 
 /// The triangle R of [A | -offset], where A is L of each term, under a ridge relative to the unknowns'
 /// scales.

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "core/parameters.h"
 #include "core/switches.h"
 #include "solve/forms/trefftz/policy.h"
 
@@ -43,8 +44,7 @@ void require_suitable(const Model& model) {
   require(
       model.unknown_count() <= policy.most_unknowns && std::ssize(model.equations) == model.unknown_count(),
       "it has too many unknowns");
-  require(std::ranges::count(model.parameters, Parameter::Kind::fitted, &Parameter::kind) == 0,
-          "it has a constant to fit");
+  require(!fits_constants(model), "it has a constant to fit");
   require(std::ranges::count(model.regions, no_node) == std::ssize(model.regions) &&
               (!model.flux_form || model.flux_form->joints.empty()),
           "it has an unknown of one region, or a condition inside the domain");

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/parameters.h"
 #include "solve/adapt/trefftz/assessment.h"
 #include "solve/adapt/trefftz/hidden_data.h"
 #include "solve/forms/trefftz/policy.h"
@@ -138,7 +139,7 @@ class Solver {
     Mode mode{Field({{bounds, InputMap::onto_unit_box(bounds),
                       gauges_.empty() ? fit.solution : levelled(*fit.solution, gauges_, boundary),
                       std::move(weights), std::isfinite(error) ? error : 0}})};
-    for (const Parameter& parameter : model_.parameters) mode.parameters.push_back(parameter.start);
+    mode.parameters = starts_of(model_);
     for (const Gauge& gauge : gauges_)
       if (!gauge.point) mode.parameters[gauge.parameter] = gauge.value;
     return mode;

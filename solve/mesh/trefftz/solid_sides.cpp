@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "core/cut/quadric_zeros.h"
 #include "solve/forms/trefftz/policy.h"
 #include "solve/mesh/trefftz/side.h"
 
@@ -9,10 +10,6 @@ namespace jetspan::detail::trefftz {
 namespace {
 
 using std::numbers::pi;
-
-Vector3 cross(const Vector3& a, const Vector3& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
 
 Spot spot_of(const Vector3& point, const Vector3& along_u, const Vector3& along_v) {
   const Vector3 normal = cross(along_u, along_v);
