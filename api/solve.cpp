@@ -32,10 +32,11 @@ std::vector<std::string> unused_settings(const Options& options) {
 detail::Outcome run_method(const detail::Compiled& problem, const Options& options, detail::Monitor& monitor,
                            const detail::Mode* start) {
   const detail::Model& model = problem.model;
-  for (detail::NodeId id = 0; id < model.graph.size() && options.device == DeviceKind::cuda; ++id)
+  const bool runs_tapes_on_card = options.device == DeviceKind::cuda && options.method != Method::automatic;
+  for (detail::NodeId id = 0; id < model.graph.size() && runs_tapes_on_card; ++id)
     if (model.graph[id].op == detail::Op::lookup &&
         (model.graph.uses(id).fields || model.graph.uses(id).parameters))
-      throw InputError("a table of an unknown or of a fitted constant can be read only on the CPU");
+      throw InputError("a table of an unknown or of a fitted constant needs the method auto, or the CPU");
   const std::unique_ptr<detail::Device> device = detail::make_device(options);
   if (options.method == Method::automatic)
     return solve_for_outputs(

@@ -14,6 +14,8 @@
 
 namespace jetspan::detail {
 
+class Accelerator;
+
 /// One network's work on one device. Opening one is cheap: memory is taken by the first call that needs it.
 class Workspace {
  public:
@@ -45,6 +47,8 @@ class Device {
   // The device must outlive what it opens.
   virtual std::unique_ptr<Workspace> open(const Layout& layout) = 0;
   virtual std::unique_ptr<PatchSolver> open_patch_solver() = 0;
+  /// Null if the device is the host.
+  virtual Accelerator* accelerator() { return nullptr; }
 };
 
 }  // namespace jetspan::detail

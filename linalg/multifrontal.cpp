@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <queue>
 
 #include "core/parallel.h"
@@ -17,40 +16,39 @@ constexpr int subtrees_a_thread = 6;
 /// tree.
 constexpr double solving_share = 1.0 / 16;
 
-}  // namespace
+class HostFactors final : public FrontFactors {
+ public:
+  HostFactors(std::shared_ptr<const FrontPlan> plan, std::span<const Matrix* const> members, bool symmetric,
+              int threads, const std::function<void()>& poll);
 
-Multifrontal::Multifrontal(std::vector<std::vector<int>> member_groups, std::vector<Index> group_sizes)
-    : member_groups_(std::move(member_groups)), starts_(group_sizes.size()) {
-  std::exclusive_scan(group_sizes.begin(), group_sizes.end(), starts_.begin(), Index{0});
-  tree_ = MergeTree(member_groups_, std::move(group_sizes), MergeTree::Order::least_fill);
-}
+  void solve(std::span<double> x, Side side, int threads, int width) const override;
 
-double Multifrontal::flops(bool symmetric) const {
-  double total = 0;
-  for (const auto& cluster : tree_.clusters)
-    total += Front::flops(cluster.closed, cluster.width - cluster.closed, symmetric);
-  return total;
-}
+ private:
+  /// Consecutive unknowns of a child, and where they are in its parent.
+  struct Run {
+    Index from = 0, to = 0, length = 0;
+  };
 
-// The factors, and at the worst time a front beside its children's Schur complements.
-double Multifrontal::bytes(bool symmetric) const {
-  double kept = 0, widest = 0;
-  for (const auto& cluster : tree_.clusters) {
-    kept += (symmetric ? 1.0 : 2.0) * static_cast<double>(cluster.closed * cluster.width);
-    widest = std::max(widest, static_cast<double>(cluster.width));
-  }
-  return sizeof(double) * (kept + 2 * widest * widest);
-}
+  /// Independent subtrees, the heaviest first, and the clusters above them. In each, children come first.
+  struct Division {
+    std::vector<std::vector<int>> subtrees;
+    std::vector<int> top;
+  };
 
-std::vector<int> Multifrontal::open_groups(int id) const {
-  if (!has_front(id)) return member_groups_[id];
-  std::vector<int> groups = tree_.clusters[id].groups;
-  std::erase_if(groups, [&](int group) { return tree_.closed_at[group] == id; });
-  return groups;
-}
+  /// No subtree has more than this share of the work.
+  Division divide(double share, bool symmetric) const;
+  std::vector<Run> runs(const std::vector<int>& groups, const MergeTree::Cluster& within) const;
+  void factorise_cluster(int id, std::span<const Matrix* const> members, std::vector<Matrix>& complements,
+                         bool symmetric, int threads, const std::function<void()>& poll);
 
-std::vector<Multifrontal::Run> Multifrontal::runs(const std::vector<int>& groups,
-                                                  const MergeTree::Cluster& within) const {
+  std::shared_ptr<const FrontPlan> plan_;
+  const MergeTree& tree_ = plan_->tree;
+  std::vector<Front> fronts_;  ///< By cluster.
+  Division for_solving_;
+};
+
+std::vector<HostFactors::Run> HostFactors::runs(const std::vector<int>& groups,
+                                                const MergeTree::Cluster& within) const {
   std::vector<Run> found;
   for (Index from = 0; const Index to : tree_.places(groups, within)) {
     if (found.empty() || to != found.back().to + found.back().length || to == within.closed)
@@ -61,10 +59,10 @@ std::vector<Multifrontal::Run> Multifrontal::runs(const std::vector<int>& groups
   return found;
 }
 
-void Multifrontal::factorise_cluster(int id, std::span<const Matrix* const> members,
-                                     std::vector<Matrix>& complements, bool symmetric, int threads,
-                                     const std::function<void()>& poll) {
-  if (!has_front(id)) return;
+void HostFactors::factorise_cluster(int id, std::span<const Matrix* const> members,
+                                    std::vector<Matrix>& complements, bool symmetric, int threads,
+                                    const std::function<void()>& poll) {
+  if (!plan_->has_front(id)) return;
   if (poll) poll();
   const MergeTree::Cluster& cluster = tree_.clusters[id];
   const Index closed = cluster.closed;
@@ -88,17 +86,17 @@ void Multifrontal::factorise_cluster(int id, std::span<const Matrix* const> memb
         }
     });
   };
-  if (id < tree_.member_count) add(*members[id], member_groups_[id]);
+  if (id < tree_.member_count) add(*members[id], plan_->member_groups[id]);
   for (const int child : cluster.children) {
     if (child < 0) continue;
-    add(has_front(child) ? complements[child] : *members[child], open_groups(child));
+    add(plan_->has_front(child) ? complements[child] : *members[child], plan_->open_groups(child));
     complements[child] = {};
   }
   fronts_[id] = Front(blocks, threads, poll);
   complements[id] = std::move(blocks.a22);
 }
 
-Multifrontal::Division Multifrontal::divide(double share, bool symmetric) const {
+HostFactors::Division HostFactors::divide(double share, bool symmetric) const {
   std::vector<double> work;  // Of each subtree. Gathering an entry costs as much as many operations.
   for (const auto& cluster : tree_.clusters) {
     work.push_back(Front::flops(cluster.closed, cluster.width - cluster.closed, symmetric) +
@@ -130,10 +128,9 @@ Multifrontal::Division Multifrontal::divide(double share, bool symmetric) const 
   return division;
 }
 
-void Multifrontal::factorise(std::span<const Matrix* const> members, bool symmetric, int threads,
-                             const std::function<void()>& poll) {
-  fronts_.assign(tree_.clusters.size(), {});
-  for_solving_ = divide(solving_share, symmetric);
+HostFactors::HostFactors(std::shared_ptr<const FrontPlan> plan, std::span<const Matrix* const> members,
+                         bool symmetric, int threads, const std::function<void()>& poll)
+    : plan_(std::move(plan)), fronts_(tree_.clusters.size()), for_solving_(divide(solving_share, symmetric)) {
   const Division division = divide(threads > 1 ? 1.0 / (subtrees_a_thread * threads) : 1, symmetric);
   std::vector<Matrix> complements(tree_.clusters.size());
   parallel_for(std::ssize(division.subtrees), threads, [&](Index k) {
@@ -142,7 +139,7 @@ void Multifrontal::factorise(std::span<const Matrix* const> members, bool symmet
   for (const int id : division.top) factorise_cluster(id, members, complements, symmetric, threads, poll);
 }
 
-void Multifrontal::solve(std::span<double> x, Side side, int threads, int width) const {
+void HostFactors::solve(std::span<double> x, Side side, int threads, int width) const {
   // `place(group)` is where a group's numbers are. Going back, only those that the cluster closes change.
   const auto pass = [&](int id, bool forward, std::vector<double>& local, const auto& place) {
     const MergeTree::Cluster& cluster = tree_.clusters[id];
@@ -162,7 +159,7 @@ void Multifrontal::solve(std::span<double> x, Side side, int threads, int width)
       from += tree_.group_sizes[group] * width;
     }
   };
-  const auto in_x = [&](int group) { return x.data() + starts_[group] * width; };
+  const auto in_x = [&](int group) { return x.data() + plan_->starts[group] * width; };
   const std::vector<std::vector<int>>& subtrees = for_solving_.subtrees;
 
   // What each subtree adds to the groups that it leaves open, which others share.
@@ -186,6 +183,21 @@ void Multifrontal::solve(std::span<double> x, Side side, int threads, int width)
     std::vector<double> local;
     for (auto id = subtrees[k].rbegin(); id != subtrees[k].rend(); ++id) pass(*id, false, local, in_x);
   });
+}
+
+}  // namespace
+
+void Multifrontal::factorise(std::span<const Matrix* const> members, bool symmetric, int threads,
+                             const std::function<void()>& poll) {
+  release();
+  factors_ = std::make_shared<const HostFactors>(plan_, members, symmetric, threads, poll);
+}
+
+bool Multifrontal::factorise(Accelerator& accelerator, std::span<const Matrix* const> members, bool symmetric,
+                             int threads, const std::function<void()>& poll) {
+  release();
+  factors_ = accelerator.factorise(plan_, members, symmetric, threads, poll);
+  return factors_ != nullptr;
 }
 
 }  // namespace jetspan::detail

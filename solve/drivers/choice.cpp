@@ -161,7 +161,7 @@ std::optional<Attempt> on_plain_shape(Budget& budget, const Model& model, Device
   if (model.dimension() != 2 || budget.options.tolerance > policy.plain_trial.tolerance ||
       !weak::is_plain(budget, model, starts_of(model)))
     return std::nullopt;
-  Budget trial(budget.options, budget.monitor);
+  Budget trial(budget.options, budget);
   trial.work_ceiling = policy.plain_trial.work;
   Attempt attempt = by_least_squares(trial, model, device);
   return attempt.result.failure ? std::nullopt : std::optional(std::move(attempt));
@@ -208,7 +208,7 @@ Attempt only_on_weak_patches(Budget& budget, const Model& model, Couplings allow
   throw InputError(fmt::format("{} needs weak patches, {}", model.weak_feature,
                                refusal ? "on which " + refusal->message
                                        : "which take equations of second order in up to three dimensions, "
-                                         "steady or from initial values, on the CPU"));
+                                         "steady or from initial values"));
 }
 
 /// On a learned layer. Where that fails and the coordinates are still few, a sine layer gets the time that is
@@ -276,7 +276,7 @@ Attempt on_patches(Budget& budget, const Model& model, Device& device, Couplings
   // What is known to be ill-posed needs only some solution to show.
   Options options = budget.options;
   if (is_ill_posed(refusal)) options.tolerance = std::max(options.tolerance, policy.controller.lost_error);
-  Budget fresh(options, budget.monitor);
+  Budget fresh(options, budget);
   fresh.has_solution = budget.has_solution && (first || !refusal);
   fresh.work_ceiling = is_ill_posed(refusal) ? policy.plain_trial.work : budget.work_ceiling - budget.work;
   try {

@@ -1,13 +1,16 @@
 #include "solve/solution/budget.h"
 
+#include <fmt/format.h>
+
 #include "core/parallel.h"
 #include "core/resources.h"
 
 namespace jetspan::detail {
 
-Budget::Budget(const Options& settings, Monitor& clock)
+Budget::Budget(const Options& settings, Monitor& clock, Accelerator* card)
     : options(settings),
       monitor(clock),
+      accelerator(card),
       threads(thread_count(settings.threads)),
       memory_budget(settings.max_memory > 0 ? 1e9 * settings.max_memory : 0.5 * usable_memory()) {}
 
@@ -18,6 +21,11 @@ void Budget::check_time() {
   double never = INFINITY;
   stopped_at_.compare_exchange_strong(never, monitor.seconds());
   if (has_solution || monitor.seconds() > 1.2 * stopped_at_ + 1) throw Interrupted{};
+}
+
+std::string Budget::memory_limit() const {
+  return fmt::format("the memory budget of {:.3g} GB{}", memory_budget / 1e9,
+                     accelerator != nullptr ? " or the card's free memory" : "");
 }
 
 }  // namespace jetspan::detail

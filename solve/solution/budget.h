@@ -8,19 +8,26 @@
 
 namespace jetspan::detail {
 
+class Accelerator;
+
 /// What one `auto` solve may spend, and what it has spent.
 struct Budget {
-  /// Both must outlive this.
-  Budget(const Options& settings, Monitor& clock);
+  /// All must outlive this.
+  Budget(const Options& settings, Monitor& clock, Accelerator* card = nullptr);
+  /// A fresh budget on the same machine and clock.
+  Budget(const Options& settings, const Budget& other) : Budget(settings, other.monitor, other.accelerator) {}
 
   /// Throws `Interrupted` if the solve should end. One that has no solution yet to end with gets a little
   /// longer.
   void check_time();
 
+  /// What an `Interrupted` that is out of memory has run into, for a message.
+  std::string memory_limit() const;
+
   /// Runs `solve` on a budget of its own with other settings, and counts its work here.
   template <class Solve>
   auto lend(const Options& settings, const Solve& solve) {
-    Budget own(settings, monitor);
+    Budget own(settings, *this);
     own.work_ceiling = work_ceiling - work;
     own.has_solution = has_solution;
     auto result = solve(own);
@@ -31,6 +38,7 @@ struct Budget {
 
   const Options& options;
   Monitor& monitor;
+  Accelerator* accelerator;  ///< Null on the CPU.
   int threads;
   double memory_budget;  ///< Bytes.
 

@@ -54,10 +54,7 @@ Failure explain(const Budget& budget, const Model& model, const Result& result, 
       cause = budget.monitor.was_cancelled() ? "the solve was interrupted"
                                              : "more refinement would not fit the time limit";
       break;
-    case Stop::memory:
-      cause = fmt::format("more refinement would not fit the memory budget of {:.3g} GB",
-                          budget.memory_budget / 1e9);
-      break;
+    case Stop::memory: cause = fmt::format("more refinement would not fit {}", budget.memory_limit()); break;
   }
   if (result.failure)
     return {result.failure->status, fmt::format("{}, and {}", cause, result.failure->message)};

@@ -7,6 +7,7 @@
 #include "linalg/product.h"
 #include "linalg/reflectors.h"
 #include "nn/levenberg_marquardt.h"
+#include "solve/solution/factorise.h"
 
 namespace jetspan::detail::learned {
 namespace {
@@ -15,12 +16,9 @@ double ridge_of(const Context& context) {
   return std::max(policy.fit.least_ridge, policy.fit.ridge * std::min(1.0, context.residual));
 }
 
-Reflectors reflect(Context& context, MatrixView triangle, MatrixView rows) {
-  const PhaseTimer timer(context.budget.monitor, "least squares",
-                         2.0 * static_cast<double>(rows.rows * rows.cols * rows.cols));
-  Reflectors reflectors(triangle, rows, context.budget.threads, [&context] { context.budget.check_time(); });
-  context.spend(reflectors.flops());
-  return reflectors;
+void reflect(Context& context, MatrixView triangle, Matrix& rows, Reflection* kept = nullptr) {
+  detail::reflect(context.budget, triangle, rows, context.budget.threads, kept);
+  context.budget.check_time();
 }
 
 Matrix ridge_triangle(const Context& context, const Approximation& approximation, double ridge, Index size) {
@@ -66,8 +64,7 @@ class Separable final : public LeastSquares {
     collocation_.linearise(own_);
     Matrix rows = collocation_.assemble(own_, true);
     triangle_ = ridge_triangle(context_, own_, ridge_of(context_), size_);
-    reflectors_ = {};
-    reflectors_ = reflect(context_, triangle_, rows);
+    reflect(context_, triangle_, rows, &reflection_);
     // Marquardt's scaling: the columns of high degrees are far the longest.
     squares_.assign(size_ - terms_, 0);
     for (Index i = 0; i < size_; ++i)
@@ -80,7 +77,7 @@ class Separable final : public LeastSquares {
     damped_ = copy_of(triangle_.view().block(terms_, terms_, count, count));
     Matrix rows(count, count);
     for (Index i = 0; i < count; ++i) rows(i, i) = std::sqrt(damping * squares_[i]);
-    damping_reflectors_ = reflect(context_, damped_, rows);
+    reflect(context_, damped_, rows, &damping_reflection_);
     return true;
   }
 
@@ -88,9 +85,9 @@ class Separable final : public LeastSquares {
     std::vector<double> bottom(r.begin(), r.end());
     for (double& value : bottom) value = -value;
     std::ranges::fill(step, 0.0);
-    reflectors_.apply(step.data(), bottom.data());
+    reflection_(step.data(), bottom.data());
     bottom.assign(size_ - terms_, 0);
-    damping_reflectors_.apply(&step[terms_], bottom.data());
+    damping_reflection_(&step[terms_], bottom.data());
     back_substitute(damped_, &step[terms_]);
     back_substitute(triangle_.view().block(0, 0, terms_, size_), step.data());
   }
@@ -120,7 +117,7 @@ class Separable final : public LeastSquares {
   Index terms_, size_;
   Matrix triangle_, damped_, projection_;
   std::vector<double> squares_;
-  Reflectors reflectors_, damping_reflectors_;
+  Reflection reflection_, damping_reflection_;
 };
 
 }  // namespace

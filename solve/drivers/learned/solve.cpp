@@ -257,7 +257,7 @@ std::optional<Result> solve(Budget& budget, const Model& model) {
   if (model.dimension() < policy.trial.least_dimension || budget.options.tolerance > policy.trial.tolerance ||
       model.time_axis || model.domain.shape() || !model.breaks.empty())
     return std::nullopt;
-  Budget trial(budget.options, budget.monitor);
+  Budget trial(budget.options, budget);
   trial.work_ceiling = policy.trial.work;
   std::optional<Result> result = Solver(trial, model).run();
   return result && !result->failure ? result : std::nullopt;

@@ -1,0 +1,18 @@
+#pragma once
+
+// The large factorisations of `auto`: on the budget's accelerator if it takes them, and otherwise on the
+// host. Each is counted as work, and booked in the profile with where it ran. Both throw Interrupted.
+
+#include "linalg/multifrontal.h"
+#include "solve/solution/budget.h"
+
+namespace jetspan::detail {
+
+void factorise_fronts(Budget& budget, Multifrontal& system, std::span<const Matrix* const> members,
+                      bool symmetric);
+
+/// As `Reflectors`, but the columns of `rows` beyond the triangle's height are left undefined. Q goes to
+/// `kept`, unless that is null.
+void reflect(Budget& budget, MatrixView triangle, Matrix& rows, int threads, Reflection* kept = nullptr);
+
+}  // namespace jetspan::detail
