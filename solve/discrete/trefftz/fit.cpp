@@ -8,6 +8,7 @@
 #include "linalg/product.h"
 #include "linalg/reflectors.h"
 #include "solve/forms/trefftz/policy.h"
+#include "solve/solution/factorise.h"
 #include "solve/solution/field.h"
 
 namespace jetspan::detail::trefftz {
@@ -310,11 +311,10 @@ NestedFits fit(Budget& budget, const Skeleton& skeleton, Equations& equations,
   }
   rows = transposed(rows);
 
-  timer.emplace(budget.monitor, "ridge QR", 2 * static_cast<double>(rows.rows() * n * n));
-  budget.work += timer->flops;
+  timer.reset();
   Matrix triangle(n + 1, n + 1);
   for (Index j = 0; j < n; ++j) triangle(j, j) = policy.ridge;
-  static_cast<void>(Reflectors(triangle, rows, threads, [&] { budget.check_time(); }));
+  reflect(budget, triangle, rows, threads);
 
   timer.emplace(budget.monitor, "estimate");
 

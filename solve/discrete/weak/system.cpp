@@ -5,6 +5,7 @@
 #include "core/parallel.h"
 #include "linalg/product.h"
 #include "solve/forms/policy.h"
+#include "solve/solution/factorise.h"
 
 namespace jetspan::detail::weak {
 namespace {
@@ -398,9 +399,7 @@ bool System::linearise(const Vector& x, const Vector& others) {
   const bool symmetric =
       std::ranges::all_of(leaves_, [](const auto& leaf) { return leaf->factors->symmetric; });
   require_memory(budget(), bytes_ + faces_.bytes(symmetric));
-  const PhaseTimer timer(budget().monitor, "fronts", faces_.flops(symmetric));
-  budget().work += timer.flops;
-  faces_.factorise(members, symmetric, budget().threads, [&] { budget().check_time(); });
+  factorise_fronts(budget(), faces_, members, symmetric);
   return true;
 }
 
