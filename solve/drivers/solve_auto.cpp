@@ -87,17 +87,15 @@ Outcome solve_auto(const Model& model, const Options& options, Device& device, M
     throw InputError(
         "the method `auto` uses [[data]] only to find the constants under [fit]; name them there, or choose "
         "the method `pinn` or `rbf`");
-  Budget budget(options, monitor);
+  Budget budget(options, monitor, device.accelerator());
   budget.start = start;
   Attempt attempt;
   try {
-    attempt = checked_attempt(budget, model, device,
-                              options.device == DeviceKind::cpu ? allowed : Couplings::least_squares);
+    attempt = checked_attempt(budget, model, device, allowed);
   } catch (const Interrupted& interrupted) {
     if (interrupted.out_of_memory)
       throw ResourceError(
-          fmt::format("the memory budget of {:.3g} GB is too small for even the coarsest patches",
-                      budget.memory_budget / 1e9));
+          fmt::format("{} is too small for even the coarsest patches", budget.memory_limit()));
     throw ResourceError(
         fmt::format("{} before even the coarsest patches were solved",
                     monitor.was_cancelled() ? "the solve was interrupted" : "the time limit was reached"));
