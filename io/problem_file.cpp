@@ -9,17 +9,14 @@
 
 #include "core/language/limits.h"
 #include "io/files.h"
+#include "io/problem_shapes.h"
 #include "io/table.h"
-#include "io/toml_screen.h"
-
-#define TOML_MAX_NESTED_VALUES ::jetspan::detail::max_toml_nesting
-#include <toml++/toml.h>
+#include "io/toml_reader.h"
 
 namespace jetspan::detail {
 namespace {
 
-using Names = std::vector<std::string>;
-using Type = ShapeEntry::Type;
+using Names = TomlReader::Names;
 
 Names top_level_keys() {
   return {"title", "unknowns", "complex", "equations", "conditions", "define", "domain", "shapes",
@@ -61,10 +58,10 @@ toml::table parse_toml(const std::shared_ptr<const SourceFile>& file) {
   }
 }
 
-class ProblemReader {
+class ProblemReader : TomlReader {
  public:
   ProblemReader(std::shared_ptr<const SourceFile> file, std::optional<std::filesystem::path> folder)
-      : file_(std::move(file)), folder_(std::move(folder)) {}
+      : TomlReader(std::move(file), std::move(folder)) {}
 
   Description read() {
     const toml::table root = parse_toml(file_);
@@ -86,7 +83,7 @@ class ProblemReader {
     problem.outputs = entries(root, "outputs");
     for (const auto& [name, node] : section(root, "tables")) read_table_entry(name, *node);
     for (const auto& [name, node] : section(root, "domain")) read_domain_entry(name, *node);
-    for (const auto& [name, node] : section(root, "shapes")) read_shape(name, *node);
+    for (const auto& [name, node] : section(root, "shapes")) read_shape(*this, name, *node, problem);
     for (const auto& [name, node] : section(root, "solver")) read_setting(name, *node);
     if (const auto* node = root.get("eigen")) read_eigen(table(*node, "eigen"));
     if (const auto* node = root.get("data")) {
@@ -99,100 +96,11 @@ class ProblemReader {
   }
 
  private:
-  using Members = std::vector<std::pair<Text, const toml::node*>>;
-
-  Text text_at(const toml::source_region& source, std::string value = "") const {
-    return {std::move(value), file_, static_cast<int>(source.begin.line),
-            static_cast<int>(source.begin.column)};
-  }
-  [[noreturn]] void refuse(const toml::node& node, std::string_view message) const {
-    fail(text_at(node.source()), message);
-  }
-
-  // In the order of the file.
-  Members members(const toml::table& table) const {
-    Members found;
-    for (const auto& [key, node] : table)
-      found.emplace_back(text_at(key.source(), unmasked(key.str())), &node);
-    std::ranges::sort(found, {},
-                      [](const auto& member) { return std::pair(member.first.line, member.first.column); });
-    return found;
-  }
-
-  static void refuse_if_misplaced(const Text& name, const toml::node& node) {
-    const std::string& key = name.value;
-    if (((key == "unknowns" || key == "equations" || key == "conditions") && node.is_array()) ||
-        (key == "complex" && node.is_boolean()))
-      fail(
-          name,
-          fmt::format(
-              "'{}' stands under a [section], which takes every key after it; move it to the top of the file",
-              key));
-  }
-
-  void allow_keys(const toml::table& table, const Names& known, std::string_view owner) const {
-    for (const auto& [name, node] : members(table)) {
-      if (std::ranges::count(known, name.value) > 0) continue;
-      refuse_if_misplaced(name, *node);
-      fail(name, fmt::format("'{}' is no key of {}{}", name.value, owner,
-                             suggestion_or_list(name.value, known, "its keys are")));
-    }
-  }
-
-  const toml::table& table(const toml::node& node, std::string_view name) const {
-    if (!node.is_table())
-      refuse(node, fmt::format("'{0}' must be a section: a line [{0}], then lines of name = value", name));
-    return *node.as_table();
-  }
-
   Members section(const toml::table& root, std::string_view name) const {
     if (!root.contains(name)) return {};
     Members found = members(table(*root.get(name), name));
     for (const auto& [key, node] : found) refuse_if_misplaced(key, *node);
     return found;
-  }
-
-  const toml::node& required(const toml::table& table, std::string_view key, const Text& owner) const {
-    if (!table.contains(key)) fail(owner, fmt::format("{} needs '{}'", owner.value, key));
-    return *table.get(key);
-  }
-
-  Text string(const toml::node& node, std::string_view what) const {
-    if (!node.is_string()) refuse(node, fmt::format("{} must be text in quotes", what));
-    return text_at(node.source(), unmasked(node.as_string()->get()));
-  }
-
-  // A number, or an expression in quotes.
-  Text scalar(const toml::node& node) const {
-    if (const auto* whole = node.as_integer()) return text_at(node.source(), std::to_string(whole->get()));
-    if (const auto* real = node.as_floating_point()) {
-      if (!std::isfinite(real->get())) refuse(node, "this number must be finite");
-      return text_at(node.source(), fmt::format("{}", real->get()));
-    }
-    if (!node.is_string()) refuse(node, "a number, or an expression in quotes, is expected here");
-    return string(node, "");
-  }
-
-  const toml::array& list(const toml::node& node, std::string_view example, std::size_t size = 0) const {
-    if (!node.is_array() || (size > 0 && node.as_array()->size() != size))
-      refuse(node, fmt::format("a list such as {} is expected here", example));
-    return *node.as_array();
-  }
-
-  std::vector<Text> scalars(const toml::node& node, std::string_view example, std::size_t size = 0) const {
-    std::vector<Text> texts;
-    for (const toml::node& element : list(node, example, size)) texts.push_back(scalar(element));
-    return texts;
-  }
-
-  std::vector<Text> strings(const toml::table& table, std::string_view key) const {
-    const toml::node* node = table.get(key);
-    if (node == nullptr) return {};
-    if (node->is_string()) return {string(*node, key)};
-    std::vector<Text> texts;
-    for (const toml::node& element : list(*node, R"(["...", "..."])"))
-      texts.push_back(string(element, fmt::format("each entry of '{}'", key)));
-    return texts;
   }
 
   // A list is a vector.
@@ -231,47 +139,6 @@ class ProblemReader {
     problem_.ranges.push_back({name, ends[0], ends[1]});
   }
 
-  void read_shape(const Text& name, const toml::node& node) {
-    if (!node.is_table())
-      refuse(node, R"(a shape is written as { type = "ball", center = [0, 0], radius = 1 })");
-    const toml::table& keys = *node.as_table();
-    const auto get = [&](std::string_view key) -> const toml::node& { return required(keys, key, name); };
-    const Text type = string(get("type"), "type");
-    const auto allow = [&](Names known) {
-      known.emplace_back("type");
-      allow_keys(keys, known, fmt::format("a {}", type.value));
-    };
-    ShapeEntry shape{.name = name};
-    if (type.value == "box") {
-      allow({"min", "max"});
-      shape = {name, Type::box, scalars(get("min"), "[0, 0]"), scalars(get("max"), "[1, 1]")};
-    } else if (type.value == "ball" || type.value == "disk" || type.value == "sphere") {
-      allow({"center", "radius"});
-      shape = {name, Type::ball, scalars(get("center"), "[0, 0]"), {}, scalar(get("radius"))};
-    } else if (type.value == "cylinder") {
-      allow({"from", "to", "radius"});
-      shape = {name, Type::cylinder, scalars(get("from"), "[0, 0, 0]", 3), scalars(get("to"), "[0, 0, 1]", 3),
-               scalar(get("radius"))};
-    } else if (type.value == "curve") {
-      allow({"s", "x", "y"});
-      shape = {
-          name, Type::curve, scalars(get("s"), R"([0, "2*pi"])", 2), {scalar(get("x")), scalar(get("y"))}};
-    } else if (type.value == "polygon") {
-      allow({"points"});
-      shape.type = Type::polygon;
-      for (const toml::node& point : list(get("points"), "[[0, 0], [1, 0], [0, 1]]")) {
-        const std::vector<Text> corner = scalars(point, "[x, y]", 2);
-        shape.first.push_back(corner[0]);
-        shape.second.push_back(corner[1]);
-      }
-    } else {
-      const Names types{"box", "ball", "disk", "sphere", "polygon", "curve", "cylinder"};
-      fail(type, fmt::format("'{}' is no type of shape{}", type.value,
-                             suggestion_or_list(type.value, types, "the types are")));
-    }
-    problem_.shapes.push_back(std::move(shape));
-  }
-
   std::size_t choice(const toml::table& keys, std::string_view key, const Names& choices) const {
     if (!keys.contains(key)) return 0;
     const Text word = string(*keys.get(key), key);
@@ -291,11 +158,9 @@ class ProblemReader {
       fail(name, "a table takes either 'rows', or a 'file' of which 'columns' may pick some");
     TableEntry table{name};
     if (const auto* file = keys.get("file")) {
-      const Text path = string(*file, "file");
-      if (!folder_) fail(path, "a saved problem cannot refer to a file");
       Names columns;
       for (const Text& column : strings(keys, "columns")) columns.push_back(column.value);
-      table = read_table_file(problem_, folder_.value_or("") / path.value, columns, name);
+      table = read_table_file(problem_, path(*file), columns, name);
     } else {
       for (const toml::node& row : list(*keys.get("rows"), "[[0, 1], [2, 3]]")) {
         const toml::array& cells = list(row, "[0, 1], as long as the other rows,", table.width);
@@ -339,9 +204,7 @@ class ProblemReader {
     if (const auto* node = keys.get("file")) {
       if (keys.size() > 1)
         fail(place, "[[data]] takes either 'file', whose header names the columns, or 'columns' with 'rows'");
-      const Text name = string(*node, "file");
-      if (!folder_) fail(name, "a saved problem cannot refer to a file");
-      DataEntry data = read_data_file(problem_, *folder_ / name.value, name);
+      DataEntry data = read_data_file(problem_, path(*node), string(*node, "file"));
       problem_.data.push_back(std::move(data));
       return;
     }
@@ -364,8 +227,6 @@ class ProblemReader {
                                            : cell.value_or(double{NAN}));
   }
 
-  std::shared_ptr<const SourceFile> file_;
-  std::optional<std::filesystem::path> folder_;
   Description problem_;
 };
 

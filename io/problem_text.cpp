@@ -4,26 +4,11 @@
 #include <fmt/ranges.h>
 
 #include "io/problem_file.h"
+#include "io/problem_shape_text.h"
+#include "io/toml_text.h"
 
 namespace jetspan::detail {
 namespace {
-
-std::string quoted(const Text& text) {
-  std::string result = "\"";
-  for (const char byte : text.value) {
-    if (static_cast<unsigned char>(byte) < ' ' || byte == '"' || byte == '\\' || byte == '\x7F')
-      result += fmt::format("\\u{:04X}", static_cast<int>(byte));
-    else
-      result += byte;
-  }
-  return result + '"';
-}
-
-std::string list(const std::vector<Text>& texts) {
-  std::vector<std::string> items;
-  for (const Text& text : texts) items.push_back(quoted(text));
-  return fmt::format("[{}]", fmt::join(items, ", "));
-}
 
 std::string section(std::string_view name, const std::vector<Entry>& entries) {
   if (entries.empty()) return "";
@@ -31,27 +16,6 @@ std::string section(std::string_view name, const std::vector<Entry>& entries) {
   for (const Entry& entry : entries)
     text += fmt::format("{} = {}\n", quoted(entry.name), quoted(entry.value));
   return text;
-}
-
-std::string shape_keys(const ShapeEntry& shape) {
-  switch (shape.type) {
-    case ShapeEntry::Type::box:
-      return fmt::format(R"(type = "box", min = {}, max = {})", list(shape.first), list(shape.second));
-    case ShapeEntry::Type::ball:
-      return fmt::format(R"(type = "ball", center = {}, radius = {})", list(shape.first),
-                         quoted(shape.radius));
-    case ShapeEntry::Type::cylinder:
-      return fmt::format(R"(type = "cylinder", from = {}, to = {}, radius = {})", list(shape.first),
-                         list(shape.second), quoted(shape.radius));
-    case ShapeEntry::Type::curve:
-      return fmt::format(R"(type = "curve", s = {}, x = {}, y = {})", list(shape.first),
-                         quoted(shape.second[0]), quoted(shape.second[1]));
-    default: break;
-  }
-  std::vector<std::string> corners;
-  for (std::size_t k = 0; k < shape.first.size(); ++k)
-    corners.push_back(list({shape.first[k], shape.second[k]}));
-  return fmt::format(R"(type = "polygon", points = [{}])", fmt::join(corners, ", "));
 }
 
 std::string table_section(const TableEntry& table) {
@@ -66,7 +30,7 @@ std::string table_section(const TableEntry& table) {
 }
 
 std::string data_section(const DataEntry& data) {
-  std::string text = fmt::format("\n[[data]]\ncolumns = {}\nrows = [\n", list(data.columns));
+  std::string text = fmt::format("\n[[data]]\ncolumns = {}\nrows = [\n", quoted_list(data.columns));
   const std::size_t width = data.columns.size();
   for (std::size_t cell = 0; cell < data.cells.size(); ++cell) {
     const auto formula = data.formulas.find(cell);
@@ -84,18 +48,18 @@ std::string problem_text(const Description& description) {
   for (Text& name : unknowns)
     if (const auto region = description.regions.find(name.value); region != description.regions.end())
       name.value += " in " + region->second.value;
-  std::string text =
-      fmt::format("complex = {}\nunknowns = {}\nequations = {}\nconditions = {}\n", description.complex,
-                  list(unknowns), list(description.equations), list(description.conditions));
+  std::string text = fmt::format("complex = {}\nunknowns = {}\nequations = {}\nconditions = {}\n",
+                                 description.complex, quoted_list(unknowns),
+                                 quoted_list(description.equations), quoted_list(description.conditions));
   text += section("define", description.definitions);
   text += section("outputs", description.outputs);
   for (const TableEntry& table : description.tables) text += table_section(table);
   text += "\n[domain]\n";
-  if (!description.axes.empty()) text += fmt::format("axes = {}\n", list(description.axes));
+  if (!description.axes.empty()) text += fmt::format("axes = {}\n", quoted_list(description.axes));
   if (description.axisymmetric) text += "axisymmetric = true\n";
   if (description.shape) text += fmt::format("shape = {}\n", quoted(*description.shape));
   for (const RangeEntry& range : description.ranges)
-    text += fmt::format("{} = {}\n", quoted(range.name), list({range.from, range.to}));
+    text += fmt::format("{} = {}\n", quoted(range.name), quoted_list({range.from, range.to}));
   if (!description.shapes.empty()) text += "\n[shapes]\n";
   for (const ShapeEntry& shape : description.shapes)
     text += fmt::format("{} = {{ {} }}\n", quoted(shape.name), shape_keys(shape));
@@ -107,7 +71,7 @@ std::string problem_text(const Description& description) {
   if (!description.settings.empty()) text += "\n[solver]\n";
   for (const Setting& setting : description.settings)
     text += fmt::format("{} = {}\n", quoted(setting.name),
-                        setting.is_list ? list(setting.values) : quoted(setting.values[0]));
+                        setting.is_list ? quoted_list(setting.values) : quoted(setting.values[0]));
   for (const DataEntry& data : description.data) text += data_section(data);
   return text;
 }

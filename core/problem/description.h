@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/language/scope.h"
+#include "core/problem/shape_entry.h"
 
 namespace jetspan::detail {
 
@@ -16,16 +17,6 @@ struct Entry {
 
 struct RangeEntry {
   Text name, from, to;
-};
-
-struct ShapeEntry {
-  enum class Type { box, ball, polygon, curve, cylinder };
-  Text name;
-  Type type = Type::box;
-  /// A box's min and max; a ball's centre; a polygon's x and y; a curve's range of s and its x and y; a
-  /// cylinder's two ends.
-  std::vector<Text> first, second;
-  Text radius;
 };
 
 /// Readings. Columns name coordinates, unknowns or `sigma`.
