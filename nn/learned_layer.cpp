@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/shares.h"
 #include "jetspan/errors.h"
 #include "nn/learned_jets.h"
 
@@ -125,19 +126,23 @@ Matrix LearnedLayer::evaluate(const InputMap& map, ConstMatrixView weights, cons
 }
 
 Matrix evaluate_units(const LearnedUnits& units, const InputMap& map, ConstMatrixView weights,
-                      const Points& points, std::span<const Slot> slots) {
-  LearnedJets jets(units, map, slots);
+                      const Points& points, std::span<const Slot> slots, int threads) {
   Matrix values(std::ssize(slots), points.size());
-  std::vector<Pack> derivatives(jets.derivative_count());
-  for (Index first = 0; first < points.size(); first += pack_size) {
-    jets.move_to(points, first);
-    for (int s = 0; s < std::ssize(slots); ++s) {
-      if (s == 0 || slots[s].unknown != slots[s - 1].unknown)
-        jets.differentiate(weights.row(slots[s].unknown), derivatives);
-      store_some(&values(s, first), derivatives[jets.derivative_of(s)],
-                 std::min(pack_size, points.size() - first));
-    }
-  }
+  const auto operations = static_cast<double>(30 * points.size() * (weights.cols + 10 * units.dimension));
+  parallel_ranges((points.size() + pack_size - 1) / pack_size, operations, threads,
+                  [&](Index begin, Index end) {
+                    LearnedJets jets(units, map, slots);
+                    std::vector<Pack> derivatives(jets.derivative_count());
+                    for (Index first = begin * pack_size; first < end * pack_size; first += pack_size) {
+                      jets.move_to(points, first);
+                      for (int s = 0; s < std::ssize(slots); ++s) {
+                        if (s == 0 || slots[s].unknown != slots[s - 1].unknown)
+                          jets.differentiate(weights.row(slots[s].unknown), derivatives);
+                        store_some(&values(s, first), derivatives[jets.derivative_of(s)],
+                                   std::min(pack_size, points.size() - first));
+                      }
+                    }
+                  });
   return values;
 }
 

@@ -70,6 +70,6 @@ class LearnedLayer final : public Basis {
 
 /// Slots x points. `weights` is unknowns x terms.
 Matrix evaluate_units(const LearnedUnits& units, const InputMap& map, ConstMatrixView weights,
-                      const Points& points, std::span<const Slot> slots);
+                      const Points& points, std::span<const Slot> slots, int threads = 1);
 
 }  // namespace jetspan::detail

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/shares.h"
 #include "linalg/dense_factors.h"
 #include "linalg/product.h"
 #include "linalg/ridge_qr.h"
@@ -109,11 +110,16 @@ void make_room(Feature& feature, double negligible) {
 /// takes the multiples of row j out of the other rows of [W | w].
 class Elimination {
  public:
-  explicit Elimination(const Matrix& triangle)
-      : count_(triangle.cols() - 1), weights_(weights_from(triangle)) {
+  Elimination(const Matrix& triangle, int threads)
+      : count_(triangle.cols() - 1), threads_(threads), weights_(weights_from(triangle)) {
     Matrix identity(count_, count_);
     for (Index j = 0; j < count_; ++j) identity(j, j) = 1;
-    solve_transposed(triangle.view().block(0, 0, count_, count_), identity);
+    constexpr Index strip = 128;  // Columns, which are zero above the diagonal.
+    parallel_for((count_ + strip - 1) / strip, threads, [&](Index k) {
+      const Index first = k * strip, rest = count_ - first;
+      solve_transposed(triangle.view().block(first, first, rest, rest),
+                       identity.view().block(first, first, rest, std::min(strip, rest)));
+    });
     inverse_ = transposed(identity);
     for (Index j = 0; j < count_; ++j) {
       kept_.push_back(j);
@@ -131,17 +137,21 @@ class Elimination {
         if (cost(j) < least && may_go(j) && (cheapest < 0 || cost(j) < cost(cheapest))) cheapest = j;
       if (cheapest < 0) return;
       std::erase(kept_, cheapest);
-      for (const Index j : kept_) {
-        const double share = dot(inverse_.row(j), inverse_.row(cheapest), count_) / squares_[cheapest];
-        add_multiple(-share, inverse_.row(cheapest), count_, inverse_.row(j));
-        weights_[j] -= share * weights_[cheapest];
-        squares_[j] = dot(inverse_.row(j), inverse_.row(j), count_);
-      }
+      const auto operations = static_cast<double>(20 * std::ssize(kept_) * count_);
+      parallel_ranges(std::ssize(kept_), operations, threads_, [&](Index first, Index end) {
+        for (const Index j : std::span(kept_).subspan(first, end - first)) {
+          const double share = dot(inverse_.row(j), inverse_.row(cheapest), count_) / squares_[cheapest];
+          add_multiple(-share, inverse_.row(cheapest), count_, inverse_.row(j));
+          weights_[j] -= share * weights_[cheapest];
+          squares_[j] = dot(inverse_.row(j), inverse_.row(j), count_);
+        }
+      });
     }
   }
 
  private:
   Index count_;
+  int threads_;
   std::vector<double> weights_, squares_;
   Matrix inverse_;
   std::vector<Index> kept_;
@@ -211,12 +221,13 @@ Approximation widened(const Collocation& collocation, std::span<const double> re
 }
 
 void prune(Context& context, const Matrix& triangle, Index rows, Approximation& approximation) {
+  const PhaseTimer timer(context.budget.monitor, "pruning");
   const Index count = approximation.term_count();
   context.spend(8 * std::pow(count, 3));
   const double loss = std::pow(std::max(std::abs(triangle(count, count)), policy.verdict.rounding / 10), 2);
   const double least =
       policy.terms.significance * loss / static_cast<double>(std::max<Index>(1, rows - count));
-  Elimination elimination(triangle);
+  Elimination elimination(triangle, context.budget.threads);
   // Where many terms can stand in for one in a feature alone, it is they that go.
   elimination.drop_below(least, [&](Index j) {
     const Term& term = approximation.units.terms[j];

@@ -18,7 +18,8 @@ Matrix Approximation::weight_matrix(int unknowns) const {
 
 Matrix Approximation::evaluate(const Forms& forms, const Points& points, std::span<const Slot> slots) const {
   if (owners.empty()) return {std::ssize(slots), points.size()};
-  return evaluate_units(units, forms.map, weight_matrix(forms.model.unknown_count()), points, slots);
+  return evaluate_units(units, forms.map, weight_matrix(forms.model.unknown_count()), points, slots,
+                        forms.threads);
 }
 
 Matrix Approximation::values(const Forms& forms, const Points& points) const {

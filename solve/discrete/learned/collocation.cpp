@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/shares.h"
 #include "linalg/product.h"
 #include "nn/learned_jets.h"
 #include "solve/forms/symbol.h"
@@ -45,15 +46,18 @@ void Collocation::set_factors(Side& side, const Approximation& about, double sig
 }
 
 // The passes over points run at about a tenth of the speed of a factorisation.
-void Collocation::spend(const Approximation& approximation) const {
+double Collocation::spend(const Approximation& approximation, Index passes) const {
   const auto dimension = static_cast<double>(approximation.units.dimension);
   double each = 60 * static_cast<double>(approximation.size()) + 600 * dimension;
   for (const Feature& feature : approximation.units.features)
     each += dimension * (feature.kind == Feature::Kind::product ? 10 * dimension : 50);
-  context_.spend(each * static_cast<double>(rows()));
+  const double operations = each * static_cast<double>(passes * rows());
+  context_.spend(operations);
+  return operations;
 }
 
 std::vector<double> Collocation::residuals(const Approximation& approximation) const {
+  const PhaseTimer timer(context_.budget.monitor, "residuals");
   spend(approximation);
   std::vector<double> all(rows());
   for (const Side& side : sides_) {
@@ -90,15 +94,19 @@ void Collocation::linearise(const Approximation& about) {
   }
 }
 
-void Collocation::for_each_pack(const Approximation& approximation,
+void Collocation::for_each_pack(const Approximation& approximation, double from, double to,
                                 const std::function<void(LearnedJets&, Rows)>& visit) const {
   for (const Side& side : sides_) {
-    spend(approximation);
+    const auto point_at = [&](double share) {
+      return pack_size * std::lround(std::ceil(share * static_cast<double>(side.points.size()) / pack_size));
+    };
+    if (point_at(from) == point_at(to)) continue;
+    context_.budget.check_time();
     const std::vector<Tape::Partial>& partials = side.tape->partials();
     const std::vector<Slot>& slots = side.tape->slots();
     LearnedJets jets(approximation.units, context_.forms.map, slots);
     std::vector<Pack> coefficients(jets.derivative_count());
-    for (Index first = 0; first < side.points.size(); first += pack_size) {
+    for (Index first = point_at(from); first < point_at(to); first += pack_size) {
       const Index count = std::min(pack_size, side.points.size() - first);
       jets.move_to(side.points, first);
       for (Index p = 0; p < std::ssize(partials);) {
@@ -117,45 +125,58 @@ void Collocation::for_each_pack(const Approximation& approximation,
 }
 
 Matrix Collocation::assemble(const Approximation& approximation, bool with_hidden, Index spare) const {
+  const PhaseTimer timer(context_.budget.monitor, "learned rows");
   const Index terms = approximation.term_count();
   const Matrix weights = approximation.weight_matrix(context_.model().unknown_count());
-  std::vector<Pack> packs(with_hidden ? approximation.size() : terms);
-  Matrix matrix(rows(), std::ssize(packs) + spare);
-  for_each_pack(approximation, [&](LearnedJets& jets, Rows rows) {
-    for (Index j = 0; j < terms; ++j)
-      packs[j] = approximation.owners[j] == rows.unknown ? jets.apply(j) : Pack{};
-    if (const std::span hidden = std::span(packs).subspan(terms); !hidden.empty()) {
-      std::ranges::fill(hidden, Pack{});
-      jets.add_hidden_gradient(weights.row(rows.unknown), hidden);
-    }
-    for (Index i = 0; i < rows.count; ++i) {
-      double* row = matrix.row(rows.first + i);
-      for (std::size_t j = 0; j < packs.size(); ++j) row[j] += packs[j][i];
-    }
-  });
+  const Index width = with_hidden ? approximation.size() : terms;
+  Matrix matrix(rows(), width + spare);
+  const auto share = [&](Index row) { return static_cast<double>(row) / static_cast<double>(rows()); };
+  parallel_ranges(rows(), spend(approximation, std::ssize(sides_)), context_.budget.threads,
+                  [&](Index first, Index end) {
+                    std::vector<Pack> packs(width);
+                    for_each_pack(approximation, share(first), share(end), [&](LearnedJets& jets, Rows rows) {
+                      for (Index j = 0; j < terms; ++j)
+                        packs[j] = approximation.owners[j] == rows.unknown ? jets.apply(j) : Pack{};
+                      if (const std::span hidden = std::span(packs).subspan(terms); !hidden.empty()) {
+                        std::ranges::fill(hidden, Pack{});
+                        jets.add_hidden_gradient(weights.row(rows.unknown), hidden);
+                      }
+                      for (Index i = 0; i < rows.count; ++i) {
+                        double* row = matrix.row(rows.first + i);
+                        for (std::size_t j = 0; j < packs.size(); ++j) row[j] += packs[j][i];
+                      }
+                    });
+                  });
   return matrix;
 }
 
 Matrix Collocation::products(const Approximation& candidates, const Matrix& vectors) const {
+  const PhaseTimer timer(context_.budget.monitor, "candidate terms");
   constexpr Index depth = 32;  // Rows that are gathered for one matrix product.
-  const Index count = candidates.term_count();
-  context_.spend(2.0 * static_cast<double>(rows() * count * vectors.cols()));
-  Matrix result(count, vectors.cols()), columns(count, depth), gathered(depth, vectors.cols());
-  Index filled = 0;
-  const auto flush = [&] {
-    multiply(columns.view().block(0, 0, count, filled), gathered.view().block(0, 0, filled, vectors.cols()),
-             result, Update::add);
-    filled = 0;
-    context_.budget.check_time();
-  };
-  for_each_pack(candidates, [&](LearnedJets& jets, Rows rows) {
-    if (filled + pack_size > depth) flush();
-    for (Index j = 0; j < count; ++j)
-      store(&columns(j, filled), candidates.owners[j] == rows.unknown ? jets.apply(j) : Pack{});
-    std::copy_n(vectors.row(rows.first), rows.count * vectors.cols(), gathered.row(filled));
-    filled += rows.count;
-  });
-  if (filled > 0) flush();
+  Matrix result(candidates.term_count(), vectors.cols());
+  context_.spend(2.0 * static_cast<double>(rows() * result.rows() * result.cols()));
+  parallel_ranges(result.rows(), spend(candidates, std::ssize(sides_)), context_.budget.threads,
+                  [&](Index first, Index end) {
+                    const Index count = end - first;
+                    Matrix columns(count, depth), gathered(depth, vectors.cols());
+                    Index filled = 0;
+                    const auto flush = [&] {
+                      multiply(columns.view().block(0, 0, count, filled),
+                               gathered.view().block(0, 0, filled, vectors.cols()),
+                               result.view().block(first, 0, count, result.cols()), Update::add);
+                      filled = 0;
+                      context_.budget.check_time();
+                    };
+                    for_each_pack(candidates, 0, 1, [&](LearnedJets& jets, Rows rows) {
+                      if (filled + pack_size > depth) flush();
+                      for (Index j = first; j < end; ++j)
+                        store(&columns(j - first, filled),
+                              candidates.owners[j] == rows.unknown ? jets.apply(j) : Pack{});
+                      std::copy_n(vectors.row(rows.first), rows.count * vectors.cols(), gathered.row(filled));
+                      filled += rows.count;
+                    });
+                    if (filled > 0) flush();
+                  });
   return result;
 }
 

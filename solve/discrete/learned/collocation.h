@@ -55,9 +55,11 @@ class Collocation {
   };
 
   void set_factors(Side& side, const Approximation& about, double sign) const;
-  void for_each_pack(const Approximation& approximation,
+  /// Of each side, the packs from the share `from` of its points up to the share `to`.
+  void for_each_pack(const Approximation& approximation, double from, double to,
                      const std::function<void(LearnedJets&, Rows)>& visit) const;
-  void spend(const Approximation& approximation) const;
+  /// Returns the operations of these passes over the points.
+  double spend(const Approximation& approximation, Index passes = 1) const;
 
   Context& context_;
   std::vector<Sample> samples_;

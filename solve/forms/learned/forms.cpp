@@ -31,7 +31,10 @@ std::optional<Form> guess_form(const Model& model) {
 }  // namespace
 
 Forms::Forms(const Model& problem, Budget& budget)
-    : model(problem), map(InputMap::onto_unit_box(problem.domain.bounds())), guess(guess_form(problem)) {
+    : model(problem),
+      threads(budget.threads),
+      map(InputMap::onto_unit_box(problem.domain.bounds())),
+      guess(guess_form(problem)) {
   const auto add = [&](const std::vector<NodeId>& outputs, const std::optional<Locus>& locus) {
     all.push_back({.tape = Tape(model.graph, outputs),
                    .locus = locus,

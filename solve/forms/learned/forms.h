@@ -33,6 +33,7 @@ struct Forms {
   bool holds(const Form& form, const Points& points, Index i) const;
 
   const Model& model;
+  int threads;
   InputMap map;
   std::vector<Form> all;      ///< The equations come first.
   std::optional<Form> guess;  ///< The unknowns less their guesses.
