@@ -2,13 +2,11 @@
 
 #include <sys/resource.h>
 
-#include "bench/timing.h"
+#include "bench/even_solve.h"
 #include "core/random.h"
 #include "device/cpu/cpu_device.h"
 #include "io/problem_file.h"
-#include "solve/discrete/weak/linear_solve.h"
 #include "solve/drivers/solve_auto.h"
-#include "solve/drivers/weak/engine.h"
 
 using namespace jetspan;
 using namespace jetspan::detail;
@@ -50,38 +48,7 @@ bool solves_in(std::string_view what, const Model& model, double tolerance, doub
       summary.status == Status::converged ? monitor.seconds() : INFINITY, limit);
 }
 
-struct Cost {
-  double unknowns = 0, seconds = 0;
-};
-
-/// One solve on an even mesh, with the making of its spaces.
-Cost even_solve(int dimension, int side, int threads) {
-  const Model model =
-      model_from_text(fmt::format("unknowns = ['u']\nequations = ['laplace(u) = (1 + x + y^2)*u - "
-                                  "1']\nconditions = ['u = 0 on boundary']\n"
-                                  "domain = {{ x = [0, 1], y = [0, 1]{} }}",
-                                  dimension == 3 ? ", z = [0, 1]" : ""));
-  const Options options{.threads = threads};
-  Monitor monitor(options);
-  Budget budget(options, monitor);
-  weak::Engine engine(budget, model, {}, {});
-  std::vector<Plane> planes;
-  for (int axis = 0; axis < dimension; ++axis)
-    for (int k = 1; k < side; ++k) planes.push_back({axis, static_cast<double>(k) / side});
-  std::vector<weak::PlannedPatch> plan;
-  for (const Brick& brick : weak::divide(engine.arrangement->bounds(), planes))
-    plan.push_back({brick, dimension == 3 ? 5 : 8});
-  Cost cost;
-  cost.seconds = seconds_of([&] {
-    weak::System system(engine.discretiser, engine.realised(plan), {});
-    system.linearise(system.zero());
-    if (!(solve_linear(system, system.start_residual(), 1e-8).error <= 1e-8)) std::abort();
-    cost.unknowns = static_cast<double>(system.trace_count());
-  });
-  return cost;
-}
-
-double power(const Cost& small, const Cost& large) {
+double power(const EvenSolve& small, const EvenSolve& large) {
   return std::log(large.seconds / small.seconds) / std::log(large.unknowns / small.unknowns);
 }
 
@@ -91,7 +58,7 @@ int main() {
   bool met = solves_in("a plate with 100 holes", perforated(10, 10, false), 1e-6, 2);
   met &= solves_in("a block with 20 bores", perforated(5, 4, true), 1e-3, 20);
 
-  const Cost large = even_solve(3, 17, 2);
+  const EvenSolve large = even_solve(3, 17, 2);
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   met &= report_at_most(fmt::format("Seconds for {} face unknowns in a solid", large.unknowns), large.seconds,

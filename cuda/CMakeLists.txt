@@ -56,7 +56,8 @@ target_include_directories(jetspan_gpu_kernels PRIVATE ${PROJECT_SOURCE_DIR} ${P
 # CMake before 3.25.2 does not know nvcc's flag for C++20.
 target_compile_options(jetspan_gpu_kernels PRIVATE -std=c++20 -lineinfo -Werror=cross-execution-space-call)
 
-jetspan_gpu_library(jetspan_gpu_card card/card_runtime.cpp card/status.cpp $<TARGET_OBJECTS:jetspan_gpu_kernels>)
+jetspan_gpu_library(jetspan_gpu_card card/card_queue.cpp card/card_runtime.cpp card/status.cpp
+                    $<TARGET_OBJECTS:jetspan_gpu_kernels>)
 target_include_directories(jetspan_gpu_card SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 set_target_properties(jetspan_gpu_card PROPERTIES TOOLKIT_HEADERS "${CUDAToolkit_INCLUDE_DIRS}")
 target_link_libraries(jetspan_gpu_card PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver ${CMAKE_DL_LIBS})

@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
-#include "jetspan/errors.h"
-
 namespace jetspan::detail::gpu {
 
 std::pair<Arenas::Loan, Arenas::Loan> Arenas::borrow(Index first, Index second) {
   try {
     Loan loan = lend(reuse_or_allocate(first));
     return {std::move(loan), lend(reuse_or_allocate(second))};
-  } catch (const ResourceError&) {
+  } catch (const OutOfMemory&) {
     arenas_.remove_if([](const Arena& arena) { return !arena.lent; });
     Loan loan = lend(allocate(first));
     return {std::move(loan), lend(allocate(second))};
@@ -35,10 +33,10 @@ Arenas::Arena& Arenas::reuse_or_allocate(Index count) {
 }
 
 Arenas::Arena& Arenas::allocate(Index count) {
-  Arena arena{Buffer<double>(runtime_), count};
-  arena.buffer.reserve(std::max<Index>(count, 1));  // A loan of a null pointer would never be given back.
+  Buffer<double> buffer(runtime_);
+  buffer.reserve(std::max<Index>(count, 1));  // A loan of a null pointer would never be given back.
   const auto larger = std::ranges::find_if(arenas_, [&](const Arena& other) { return other.size > count; });
-  return *arenas_.insert(larger, std::move(arena));
+  return *arenas_.emplace(larger, std::move(buffer), count);
 }
 
 }  // namespace jetspan::detail::gpu

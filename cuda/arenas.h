@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <memory>
 
@@ -11,9 +12,10 @@ namespace jetspan::detail::gpu {
 /// and costs as much as factorising a small system. It holds no more arrays than were once lent together.
 class Arenas {
   struct Arena {
+    Arena(Buffer<double> memory, Index count) : buffer(std::move(memory)), size(count) {}
     Buffer<double> buffer;
-    Index size = 0;
-    bool lent = false;
+    Index size;
+    std::atomic<bool> lent = false;
   };
   struct GiveBack {
     Arena* arena;
@@ -26,7 +28,7 @@ class Arenas {
 
   explicit Arenas(Runtime& runtime) : runtime_(runtime) {}
 
-  /// Two arrays with undefined contents. Throws ResourceError only if there is no room for both even at
+  /// Two arrays with undefined contents. Throws OutOfMemory only if there is no room for both even at
   /// exactly these sizes, with no idle array held.
   std::pair<Loan, Loan> borrow(Index first, Index second);
 

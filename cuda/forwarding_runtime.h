@@ -15,6 +15,9 @@ class ForwardingRuntime : public Runtime {
   void copy_to_device(const void* from, void* to, std::size_t bytes) override {
     inner_->copy_to_device(from, to, bytes);
   }
+  void gather_to_device(std::span<const std::span<const double>> pieces, double* to, int threads) override {
+    inner_->gather_to_device(pieces, to, threads);
+  }
   void copy_to_host(const void* from, void* to, std::size_t bytes) override {
     inner_->copy_to_host(from, to, bytes);
   }
@@ -25,7 +28,19 @@ class ForwardingRuntime : public Runtime {
     inner_->add_gram(size, depth, a, transpose, gram);
   }
   void factor_qr(Index rows, Index columns, Columns a) override { inner_->factor_qr(rows, columns, a); }
-  bool factor_cholesky(Index size, Columns a) override { return inner_->factor_cholesky(size, a); }
+  void form_q(Index rows, Index columns, Columns a) override { inner_->form_q(rows, columns, a); }
+  void factor_cholesky(Index size, const Stack& a, int* failures) override {
+    inner_->factor_cholesky(size, a, failures);
+  }
+  void factor_lu(Index size, const Stack& a, int* swaps, int* failures) override {
+    inner_->factor_lu(size, a, swaps, failures);
+  }
+  void divide(Index rows, Index size, const Stack& b, const Stack& triangles, Divisor which) override {
+    inner_->divide(rows, size, b, triangles, which);
+  }
+  void subtract_products(Index size, Index depth, const Stack& a, const Stack& b, const Stack& c) override {
+    inner_->subtract_products(size, depth, a, b, c);
+  }
   void solve_cholesky(Index size, Columns factor, double* side) override {
     inner_->solve_cholesky(size, factor, side);
   }

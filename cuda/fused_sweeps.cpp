@@ -17,7 +17,7 @@ FusedPlan FusedSweeps::plan_for(int tile_rows) const {
   const Architecture& shape = resident_.layout().architecture;
   const NetworkView& network = resident_.network();
   FusedPlan plan{.depth = shape.depth(),
-                 .stride = tile_rows | 1,
+                 .stride = product_stride(tile_rows),
                  .x_size = static_cast<int>(resident_.layout().size()),
                  .learn_radial = resident_.learns_radial()};
   const auto take = [&](Index count) {

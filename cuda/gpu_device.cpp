@@ -1,5 +1,6 @@
 #include "cuda/gpu_device.h"
 
+#include "cuda/gpu_accelerator.h"
 #include "cuda/gpu_least_squares.h"
 #include "cuda/gpu_objective.h"
 #include "cuda/gpu_patch_solver.h"
@@ -42,9 +43,11 @@ class GpuDevice final : public Device {
     return std::make_unique<GpuWorkspace>(*runtime_, layout);
   }
   std::unique_ptr<PatchSolver> open_patch_solver() override { return make_gpu_patch_solver(*runtime_); }
+  Accelerator* accelerator() override { return accelerator_.get(); }
 
  private:
   std::shared_ptr<Runtime> runtime_;
+  std::unique_ptr<Accelerator> accelerator_ = make_gpu_accelerator(*runtime_);
 };
 
 }  // namespace

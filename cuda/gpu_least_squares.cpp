@@ -67,7 +67,10 @@ bool GpuLeastSquares::factor(double damping) {
   if (size_ == 0) return true;
   const Columns lower{factor_.reserve(size_ * size_), size_};
   runtime_.launch(CopyTriangle{{gram_.data(), size_}, lower, size_, true, damping});
-  return runtime_.factor_cholesky(size_, lower);
+  int failure = 0;
+  runtime_.factor_cholesky(size_, {lower}, failure_.reserve(1));
+  runtime_.download(failure_.data(), &failure, 1);
+  return failure == 0;
 }
 
 // (J'J + d I)^-1 J' = J' (J J' + d I)^-1, and a product with J' is one reverse sweep.

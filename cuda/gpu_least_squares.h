@@ -22,6 +22,7 @@ class GpuLeastSquares final : public LeastSquares {
   Evaluator& evaluator_;
   Runtime& runtime_;
   Buffer<double> trial_, linearized_at_, rows_, gram_, factor_, side_, step_;
+  Buffer<int> failure_{runtime_};
   Index size_ = 0;     ///< Of the Gram matrix.
   bool wide_ = false;  ///< J has fewer rows than columns, so that matrix is J J'.
 };

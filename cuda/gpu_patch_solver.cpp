@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/interruption.h"
 #include "cuda/arenas.h"
 #include "cuda/front_schedule.h"
 #include "cuda/patch_assembly.h"
@@ -12,9 +13,6 @@ namespace {
 /// About 5e10 operations. The host queues far faster than the card works, and a poll ends only what it has
 /// not queued yet.
 constexpr Index most_queued_tiles = 100'000;
-
-/// Matrices start at whole lines of the card's cache.
-Index whole_lines(Index doubles) { return divide_up(doubles, 16) * 16; }
 
 /// Where the plan and the factors lie in the one array that a factorisation keeps.
 struct Places {
@@ -139,7 +137,7 @@ class GpuPatchSolver final : public PatchSolver {
   explicit GpuPatchSolver(Runtime& runtime) : runtime_(runtime), arenas_(runtime) {}
 
   std::unique_ptr<PatchFactors> factorise(PatchSystem system, Monitor& monitor,
-                                          const std::function<void()>& poll) override {
+                                          const std::function<void()>& poll) override try {
     std::unique_ptr<GpuFactors> factors;
     Arenas::Loan scratch;
     {
@@ -159,6 +157,8 @@ class GpuPatchSolver final : public PatchSolver {
     runtime_.wait();
     timer.flops = factors->layout().merge_flops;
     return factors;
+  } catch (const OutOfMemory&) {
+    throw Interrupted{.out_of_memory = true};
   }
 
  private:

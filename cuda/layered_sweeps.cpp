@@ -5,8 +5,8 @@
 namespace jetspan::detail::gpu {
 namespace {
 
-/// A slab's jets take at most this much shared memory (32 KB), so that several blocks share a multiprocessor.
-constexpr int slab_doubles = 4096, widest_slab = 16, most_tile_rows = 512;
+/// A slab's jets take about this much shared memory (16 KB), so that several blocks share a multiprocessor.
+constexpr int slab_doubles = 2048, widest_slab = 16, most_tile_rows = 512;
 /// Keeps the number of blocks of any launch below 2^31.
 constexpr Index most_jet_doubles = Index{1} << 30;
 
@@ -68,7 +68,7 @@ Pass LayeredSweeps::pass_of(const Batch& batch, const double* x) const {
           batch,
           x,
           slab_,
-          tile_rows_ | 1,
+          product_stride(tile_rows_),
           registers_,
           Index{resident_.most_registers()} * max_lanes};
 }

@@ -1,5 +1,5 @@
 if(TARGET jetspan_gpu_card)
-  add_executable(bench_gpu main.cpp kernels.cpp least_squares.cpp patches.cpp plane.cpp)
+  add_executable(bench_gpu main.cpp kernels.cpp least_squares.cpp patches.cpp plane.cpp solid.cpp)
   target_link_libraries(bench_gpu PRIVATE jetspan_gpu jetspan_gpu_card jetspan_gpu_emulator jetspan_engine)
   target_compile_options(bench_gpu PRIVATE -O1)
 endif()

@@ -4,8 +4,10 @@
 #include <set>
 #include <string>
 
+#include "bench/even_solve.h"
 #include "bench/gpu/benchmarks.h"
 #include "bench/gpu/plane.h"
+#include "core/parallel.h"
 #include "cuda/forwarding_runtime.h"
 #include "cuda/gpu_device.h"
 #include "nn/lbfgs.h"
@@ -52,10 +54,27 @@ class Stopwatch final : public ForwardingRuntime {
   void factor_qr(Index rows, Index columns, Columns a) override {
     time("geqrf", 2 * columns * columns * (rows - columns / 3), [&] { Inner::factor_qr(rows, columns, a); });
   }
-  bool factor_cholesky(Index size, Columns a) override {
-    bool is_definite = false;
-    time("potrf", size * size * size / 3, [&] { is_definite = Inner::factor_cholesky(size, a); });
-    return is_definite;
+  void form_q(Index rows, Index columns, Columns a) override {
+    time("orgqr", 2 * columns * columns * (rows - columns / 3), [&] { Inner::form_q(rows, columns, a); });
+  }
+  void factor_cholesky(Index size, const Stack& a, int* failures) override {
+    time(named("potrf", a), a.count * size * size * size / 3,
+         [&] { Inner::factor_cholesky(size, a, failures); });
+  }
+  void factor_lu(Index size, const Stack& a, int* swaps, int* failures) override {
+    time(named("getrf", a), a.count * size * size * size * 2 / 3,
+         [&] { Inner::factor_lu(size, a, swaps, failures); });
+  }
+  void divide(Index rows, Index size, const Stack& b, const Stack& triangles, Divisor which) override {
+    time(named("trsm", b), b.count * rows * size * size,
+         [&] { Inner::divide(rows, size, b, triangles, which); });
+  }
+  void subtract_products(Index size, Index depth, const Stack& a, const Stack& b, const Stack& c) override {
+    time(named("Schur complement", c), c.count * size * size * depth * (a.first.data == b.first.data ? 1 : 2),
+         [&] { Inner::subtract_products(size, depth, a, b, c); });
+  }
+  void gather_to_device(std::span<const std::span<const double>> pieces, double* to, int threads) override {
+    time("upload", 0, [&] { Inner::gather_to_device(pieces, to, threads); });
   }
   void solve_cholesky(Index size, Columns factor, double* side) override {
     time("potrs", 2 * size * size, [&] { Inner::solve_cholesky(size, factor, side); });
@@ -77,7 +96,10 @@ class Stopwatch final : public ForwardingRuntime {
   }
 
  private:
-  void time(const char* name, Index flops, const std::function<void()>& work) {
+  static std::string named(const std::string& call, const Stack& stack) {
+    return stack.count > 1 ? call + ", batched" : call;
+  }
+  void time(const std::string& name, Index flops, const std::function<void()>& work) {
     Total& total = totals[name];
     ++total.calls;
     total.seconds += seconds(work);
@@ -135,7 +157,7 @@ class Job {
 
 }  // namespace
 
-bool time_kernels(const std::shared_ptr<Runtime>& runtime, const Sizes& sizes) {
+Verdict time_kernels(const std::shared_ptr<Runtime>& runtime, const Sizes& sizes) {
   const auto watch = std::make_shared<Stopwatch>(runtime);
   Architecture radial = sizes.narrow;
   radial.centers = 25;
@@ -148,8 +170,20 @@ bool time_kernels(const std::shared_ptr<Runtime>& runtime, const Sizes& sizes) {
   const std::unique_ptr<Device> device = make_gpu_device(watch);
   Plane plane(*device, sizes.halvings, sizes.tolerance);
   watch->report(fmt::format("auto, {} patches", plane.patches()), 1, [&] { plane.solve(); });
+  const int threads = thread_count(0);
+  for (const char* drift : {"", " + u_x"})
+    watch->report(fmt::format("a solid, laplace(u){}", drift), 1,
+                  [&] { bench::even_solve(3, sizes.side, threads, device->accelerator(), drift); });
+  const Index columns = sizes.wide.widths.back();
+  Matrix rows(sizes.system_rows, columns);
+  std::ranges::copy(random_values(std::ssize(rows.values())), rows.values().begin());
+  watch->report(fmt::format("a layer's QR, {} x {}", rows.rows(), columns), 1, [&] {
+    Matrix triangle(columns, columns);
+    Reflection kept;
+    device->accelerator()->reflect(triangle, rows, threads, &kept);
+  });
   fmt::print("\n{} of {} kernels timed\n", watch->kernels_seen.size(), std::variant_size_v<Kernel>);
-  return watch->kernels_seen.size() == std::variant_size_v<Kernel>;
+  return {.is_right = watch->kernels_seen.size() == std::variant_size_v<Kernel>};
 }
 
 }  // namespace jetspan::detail::gpu

@@ -18,7 +18,7 @@ class ProductLog final : public ForwardingRuntime {
 
 }  // namespace
 
-bool time_least_squares(const std::shared_ptr<Runtime>& runtime, const Sizes& sizes) {
+Verdict time_least_squares(const std::shared_ptr<Runtime>& runtime, const Sizes& sizes) {
   ProductLog log(runtime);
   const Layout layout = plain_layout(sizes.wide);
   Evaluator evaluator(log, layout);
@@ -51,7 +51,7 @@ bool time_least_squares(const std::shared_ptr<Runtime>& runtime, const Sizes& si
       sizes.wide.widths.back(), 1e3 * assembly, 1e3 * products, 1e3 * ridge_qr, 1e3 * geqrf);
   fmt::print("assembly for a Gauss-Newton step / products: {:.3g}\n", newton / products);
   const bool lean = bench::report_at_most("assembly / products", assembly / products, 2);
-  return bench::report_at_most("least squares / geqrf", ridge_qr / geqrf, 1.2) && lean;
+  return {.is_fast = bench::report_at_most("least squares / geqrf", ridge_qr / geqrf, 1.2) && lean};
 }
 
 }  // namespace jetspan::detail::gpu

@@ -19,7 +19,7 @@ void print(std::string_view where, const Plane::Cost& cost) {
 
 }  // namespace
 
-PatchVerdict time_patches(const std::shared_ptr<Runtime>& runtime, const Sizes& sizes) {
+Verdict time_patches(const std::shared_ptr<Runtime>& runtime, const Sizes& sizes) {
   const int threads = thread_count(0);
   const std::unique_ptr<Device> cpu = make_cpu_device(threads), gpu = make_gpu_device(runtime);
   Plane on_cpu(*cpu, sizes.halvings, sizes.tolerance), on_gpu(*gpu, sizes.halvings, sizes.tolerance);
@@ -34,9 +34,9 @@ PatchVerdict time_patches(const std::shared_ptr<Runtime>& runtime, const Sizes& 
   print(fmt::format("CPU, {} threads", threads), cpu_cost);
   print("GPU", gpu_cost);
   fmt::print("CPU / GPU, with the host's share: {:.3g}\n", cpu_cost.whole / gpu_cost.whole);
-  return {.agrees =
+  return {.is_right =
               bench::report_at_most("difference of the solutions", on_cpu.distance(on_gpu), sizes.tolerance),
-          .fast = bench::report_at_least("CPU / GPU", cpu_cost.solver / gpu_cost.solver, 5)};
+          .is_fast = bench::report_at_least("CPU / GPU", cpu_cost.solver / gpu_cost.solver, 5)};
 }
 
 }  // namespace jetspan::detail::gpu

@@ -1,6 +1,6 @@
 """Times an Adam step in jetspan, JAX and PyTorch, each in a process of its own, and checks that they agree.
 
-Exits with 1 if the losses differ or, on a GPU, if a target is missed.
+Exits with 1 if the losses differ, and otherwise with 3 if a target is missed on a GPU.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from pathlib import Path
 SCRIPTS = {"jax": "jax_jets.py", "torch": "torch_autograd.py"}
 # The same arithmetic in another order. The losses of successive steps differ far more than this.
 LOSS_TOLERANCE = 1e-9
+WRONG, MISSED = 1, 3
 
 
 @dataclass
@@ -43,25 +44,27 @@ def losses_agree(ours: list[float], theirs: list[float]) -> bool:
     return all(math.isclose(a, b, rel_tol=LOSS_TOLERANCE) for a, b in zip(ours, theirs, strict=True))
 
 
-def compare(case: Case, given: argparse.Namespace) -> bool:
+def compare(case: Case, given: argparse.Namespace) -> set[int]:
     points = given.points or case.points
     arguments = [given.device, case.network, str(points), str(given.steps)]
     seconds, losses = measure([given.program], arguments)
     print(f"{case.network}, {points} points: jetspan {1e3 * seconds:.3f} ms", flush=True)
-    passed = True
+    faults: set[int] = set()
     for peer, target in case.gpu_targets.items():
         script = Path(__file__).with_name(SCRIPTS[peer])
         peer_seconds, peer_losses = measure([getattr(given, f"{peer}_python"), str(script)], arguments)
         ratio = peer_seconds / seconds
         line = f"  {peer} {1e3 * peer_seconds:.3f} ms: {ratio:.2f} times as long"
         if given.device == "cuda":
-            line += f" (target: at least {target:g})" + ("" if ratio >= target else "  MISSED")
-            passed &= ratio >= target
+            line += f" (target: at least {target:g})"
+            if ratio < target:
+                line += "  MISSED"
+                faults.add(MISSED)
         if not losses_agree(losses, peer_losses):
             line += f"  LOSSES DIFFER: {losses} and {peer_losses}"
-            passed = False
+            faults.add(WRONG)
         print(line, flush=True)
-    return passed
+    return faults
 
 
 def main() -> int:
@@ -75,8 +78,7 @@ def main() -> int:
             f"--{peer}-python", default=sys.executable, help=f"an interpreter that has {peer}"
         )
     given = parser.parse_args()
-    results = [compare(case, given) for case in CASES]
-    return 0 if all(results) else 1
+    return min((fault for case in CASES for fault in compare(case, given)), default=0)
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ constexpr bool is_among = (std::is_same_v<Body, Others> || ...);
 /// How many blocks should fit a multiprocessor, which caps their registers. A few kernels would spill at 4.
 template <class Body>
 constexpr int resident_blocks = threads_of<Body> != block_size                                            ? 1
+                                : is_among<Body, ReverseOutputLayer>                                      ? 3
                                 : is_among<Body, SeedOutputs, ReverseRadial, AssembleWaves, UpdateStrips> ? 2
                                                                                                           : 4;
 

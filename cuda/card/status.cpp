@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "jetspan/errors.h"
+#include "cuda/runtime.h"
 
 namespace jetspan::detail::gpu {
 namespace {
@@ -73,7 +73,7 @@ cudaDeviceProp usable_card() {
 void throw_out_of_memory(std::size_t bytes) {
   std::size_t available = 0, total = 0;
   check(cudaMemGetInfo(&available, &total), "cudaMemGetInfo");
-  throw ResourceError(
+  throw OutOfMemory(
       fmt::format("{}: {} MiB more are needed, and {} of its {} MiB are free; ask for a looser tolerance, "
                   "fewer points or a smaller network",
                   no_memory, (bytes + (1 << 20) - 1) >> 20, available >> 20, total >> 20));

@@ -79,6 +79,11 @@ class Emulator final : public Runtime {
     memory_.require_inside(to, bytes);
     do_now([&] { std::memcpy(to, from, bytes); });
   }
+  void gather_to_device(std::span<const std::span<const double>> pieces, double* to,
+                        int /*threads*/) override {
+    for (const std::span<const double> piece : pieces)
+      upload(piece.data(), std::exchange(to, to + piece.size()), std::ssize(piece));
+  }
   void copy_to_host(const void* from, void* to, std::size_t bytes) override {
     memory_.require_inside(from, bytes);
     do_now([&] { std::memcpy(to, from, bytes); });
@@ -114,11 +119,38 @@ class Emulator final : public Runtime {
     do_now([&] { plain_geqrf(rows, columns, a); });
   }
 
-  bool factor_cholesky(Index size, Columns a) override {
-    require_matrix(a, size, size);
-    bool is_definite = false;
-    do_now([&] { is_definite = plain_potrf_lower(size, a); });
-    return is_definite;
+  void form_q(Index rows, Index columns, Columns a) override {
+    require(rows >= columns, "Q is not wide");
+    require_matrix(a, rows, columns);
+    do_now([&] { plain_orgqr(rows, columns, a); });
+  }
+
+  void factor_cholesky(Index size, const Stack& a, int* failures) override {
+    memory_.require_inside(failures, a.count * sizeof(int));
+    for_each_of(a, size, size, [&](int k) { failures[k] = plain_potrf_lower(size, a[k]) ? 0 : 1; });
+  }
+
+  void factor_lu(Index size, const Stack& a, int* swaps, int* failures) override {
+    memory_.require_inside(swaps, a.count * size * sizeof(int));
+    memory_.require_inside(failures, a.count * sizeof(int));
+    for_each_of(a, size, size,
+                [&](int k) { failures[k] = plain_getrf(size, a[k], swaps + k * size) ? 0 : 1; });
+  }
+
+  void divide(Index rows, Index size, const Stack& b, const Stack& triangles, Divisor which) override {
+    for_each_of(b, rows, size, [&](int k) {
+      require_matrix(triangles[k], size, size);
+      plain_trsm_right(rows, size, b[k], triangles[k], which);
+    });
+  }
+
+  void subtract_products(Index size, Index depth, const Stack& a, const Stack& b, const Stack& c) override {
+    for_each_of(c, size, size, [&](int k) {
+      require_matrix(a[k], size, depth);
+      require_matrix(b[k], size, depth);
+      plain_gemm({size, size, depth, a[k], b[k], c[k], false, true, true}, -1);
+      for (Index j = 0; j < size && a.first.data == b.first.data; ++j) std::fill_n(&c[k](0, j), j, NAN);
+    });
   }
 
   void solve_cholesky(Index size, Columns factor, double* side) override {
@@ -159,6 +191,16 @@ class Emulator final : public Runtime {
     require(rows > 0 && columns > 0, "a matrix is not empty");
     require(a.stride >= rows, "a leading dimension is at least the number of rows");
     memory_.require_inside(a.data, ((columns - 1) * a.stride + rows) * sizeof(double));
+  }
+
+  void for_each_of(const Stack& stack, Index rows, Index columns, const std::function<void(int)>& work) {
+    require(stack.count > 0, "a batch is not empty");
+    do_now([&] {
+      for (int k = 0; k < stack.count; ++k) {
+        require_matrix(stack[k], rows, columns);
+        work(k);
+      }
+    });
   }
 
   void do_now(const std::function<void()>& work) {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "jetspan/errors.h"
+#include "cuda/runtime.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -49,7 +49,7 @@ EmulatedMemory::~EmulatedMemory() {
 void* EmulatedMemory::allocate(std::size_t bytes) {
   const std::size_t extent = (bytes / gap + 3) * gap;
   if (bytes > capacity_ - in_use_ || extent > address_space - end_)
-    throw ResourceError("the GPU has too little free memory");
+    throw OutOfMemory("the GPU has too little free memory");
   std::byte* start = base_ + end_ + gap;
   end_ += extent;
   in_use_ += bytes;

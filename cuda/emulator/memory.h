@@ -25,7 +25,7 @@ class EmulatedMemory {
   EmulatedMemory(const EmulatedMemory&) = delete;
   EmulatedMemory& operator=(const EmulatedMemory&) = delete;
 
-  /// Throws ResourceError if what is in use would pass the capacity.
+  /// Throws OutOfMemory if what is in use would pass the capacity.
   void* allocate(std::size_t bytes);
   /// Aborts if something has written just before or after the allocation.
   void release(void* start) noexcept;

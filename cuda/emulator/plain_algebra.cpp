@@ -1,6 +1,7 @@
 #include "cuda/emulator/plain_algebra.h"
 
 #include <cmath>
+#include <vector>
 
 namespace jetspan::detail::gpu {
 namespace {
@@ -9,13 +10,13 @@ double entry(Columns a, bool transpose, Index i, Index j) { return transpose ? a
 
 }  // namespace
 
-void plain_gemm(const Product& p) {
+void plain_gemm(const Product& p, double factor) {
   for (Index j = 0; j < p.columns; ++j) {
     for (Index i = 0; i < p.rows; ++i) {
       double sum = 0;
       for (Index k = 0; k < p.depth; ++k)
         sum += entry(p.a, p.transpose_a, i, k) * entry(p.b, p.transpose_b, k, j);
-      p.c(i, j) = p.add ? p.c(i, j) + sum : sum;
+      p.c(i, j) = p.add ? p.c(i, j) + factor * sum : factor * sum;
     }
   }
 }
@@ -47,6 +48,44 @@ void plain_geqrf(Index rows, Index columns, Columns a) {
       a(j, k) -= product;
       for (Index i = j + 1; i < rows; ++i) a(i, k) -= product * a(i, j);
     }
+  }
+}
+
+void plain_orgqr(Index rows, Index columns, Columns a) {
+  for (Index j = columns - 1; j >= 0; --j) {
+    std::vector<double> v(rows);
+    double below = 0;
+    for (Index i = j + 1; i < rows; ++i) v[i] = a(i, j), below += v[i] * v[i];
+    v[j] = 1;
+    for (Index i = 0; i < rows; ++i) a(i, j) = i == j ? 1 : 0;
+    for (Index k = j; k < columns && below > 0; ++k) {
+      double product = 0;
+      for (Index i = j; i < rows; ++i) product += v[i] * a(i, k);
+      for (Index i = j; i < rows; ++i) a(i, k) -= 2 / (1 + below) * product * v[i];
+    }
+  }
+}
+
+bool plain_getrf(Index size, Columns a, int* swaps) {
+  bool is_regular = true;
+  for (Index j = 0; j < size; ++j) {
+    Index pivot = j;
+    for (Index i = j; i < size; ++i) pivot = std::abs(a(i, j)) > std::abs(a(pivot, j)) ? i : pivot;
+    swaps[j] = static_cast<int>(pivot) + 1;
+    for (Index k = 0; k < size; ++k) std::swap(a(j, k), a(pivot, k));
+    is_regular = is_regular && a(j, j) != 0;
+    for (Index i = j + 1; i < size && a(j, j) != 0; ++i) a(i, j) /= a(j, j);
+    for (Index k = j + 1; k < size; ++k)
+      for (Index i = j + 1; i < size; ++i) a(i, k) -= a(i, j) * a(j, k);
+  }
+  return is_regular;
+}
+
+void plain_trsm_right(Index rows, Index size, Columns b, Columns triangle, Divisor which) {
+  for (Index j = 0; j < size; ++j) {
+    for (Index k = 0; k < j; ++k)
+      for (Index i = 0; i < rows; ++i) b(i, j) -= b(i, k) * entry(triangle, which != Divisor::upper, k, j);
+    for (Index i = 0; i < rows && which != Divisor::unit_lower_transposed; ++i) b(i, j) /= triangle(j, j);
   }
 }
 

@@ -7,41 +7,6 @@
 
 namespace jetspan::detail::gpu {
 
-/// c = a b, or c += a b, in shared memory. An item is 4 x 2 entries: six loads for eight products.
-struct SmallProduct {
-  struct Operand {
-    double* data;
-    int row_stride, column_stride;
-  };
-  int rows, columns, depth;
-  Operand a, b, c;
-  bool add;
-
-  JETSPAN_HOST_DEVICE int items() const { return (rows + 3) / 4 * ((columns + 1) / 2); }
-
-  JETSPAN_HOST_DEVICE void operator()(int item) const {
-    // An item's entries are spread out, so that neighbouring threads read neighbouring rows.
-    const int row_step = (rows + 3) / 4, column_step = (columns + 1) / 2;
-    const int row = item % row_step, column = item / row_step;
-    const double *left[4], *right[2];  // NOLINT: std::array is not callable on a device
-    double sums[4][2]{};               // NOLINT: as above
-    for (int i = 0; i < 4; ++i) left[i] = a.data + at_most(rows - 1, row + i * row_step) * a.row_stride;
-    for (int j = 0; j < 2; ++j)
-      right[j] = b.data + at_most(columns - 1, column + j * column_step) * b.column_stride;
-    for (int k = 0; k < depth; ++k)
-      for (int i = 0; i < 4; ++i)
-        for (int j = 0; j < 2; ++j) sums[i][j] += left[i][k * a.column_stride] * right[j][k * b.row_stride];
-    for (int i = 0; i < 4; ++i) {
-      for (int j = 0; j < 2; ++j) {
-        if (row + i * row_step >= rows || column + j * column_step >= columns) continue;
-        double& entry =
-            c.data[(row + i * row_step) * c.row_stride + (column + j * column_step) * c.column_stride];
-        entry = add ? entry + sums[i][j] : sums[i][j];
-      }
-    }
-  }
-};
-
 /// Where everything lies in shared memory, in doubles. x comes first.
 struct FusedPlan {
   struct Layer {
@@ -53,7 +18,7 @@ struct FusedPlan {
 
   Layer layers[max_depth]{};  // NOLINT: as above
   int depth = 0;
-  int stride = 0;  ///< Between units. It is odd, so that units fall in different banks.
+  int stride = 0;  ///< Between units.
   int x_size = 0, sums = 0, radial_z = 0, outputs = 0, registers = 0, adjoint = 0, next_adjoint = 0, size = 0;
   bool learn_radial = false;
 };
@@ -117,13 +82,19 @@ struct Fused {
     const Sink sink{memory + plan.sums};
     int adjoint = plan.adjoint;
     seed_outputs(threads, tile, network, memory, seeds, memory + plan.registers, jets(plan.outputs), sink);
-    emit_output_weights(threads, tile, network, 0, network.last_width + 1,
-                        jets(plan.layers[plan.depth - 1].y), jets(plan.outputs), sink);
-    reverse_outputs(threads, tile, network, memory, 0, network.last_width, jets(plan.outputs), jets(adjoint));
     for (int l = plan.depth - 1; l >= 0; --l) {
       const FusedPlan::Layer& layer = plan.layers[l];
       const int below = plan.adjoint + plan.next_adjoint - adjoint;
-      reverse_activate(threads, tile, network.activation, layer.width, jets(layer.z), jets(adjoint));
+      each_unit(threads, tile, layer.width, [&](int lane, int unit) {
+        const double* const z = &jets(layer.z)(lane, unit);
+        double* const own = &jets(adjoint)(lane, unit);
+        if (l == plan.depth - 1)
+          reverse_output(tile, network, memory, unit, jets(plan.outputs).from(lane), own);
+        reverse_at(tile,
+                   network.activation == Activation::tanh ? tanh_derivatives(jets(layer.y)(lane, unit))
+                                                          : derivatives_at(network.activation, *z),
+                   z, own);
+      });
       const SmallProduct weights{layer.fan_in + 1,
                                  layer.width,
                                  tile.rows(),
@@ -138,14 +109,14 @@ struct Fused {
                                 {memory + layer.weights, 1, layer.width},
                                 {memory + below, 1, plan.stride},
                                 false};
-      // The two are independent, and share a phase. The second starts at a whole warp.
-      const int second = (weights.items() + 31) / 32 * 32;
-      threads.each(second + inputs.items(), [&](int item) {
-        if (item >= second) {
-          inputs(item - second);
-        } else if (item < weights.items()) {
-          weights(item);
-        }
+      const SmallProduct outputs =
+          output_weight_sums(tile, network, 0, l == plan.depth - 1 ? layer.width + 1 : 0, jets(layer.y),
+                             jets(plan.outputs), sink);
+      // The three are independent, and share a phase.
+      const int second = weights.items(), third = second + outputs.items();
+      threads.each(third + inputs.items(), [&](int item) {
+        if (item < second) return weights(item);
+        item < third ? outputs(item - second) : inputs(item - third);
       });
       adjoint = below;
     }
@@ -161,8 +132,8 @@ struct FusedGradient : Fused<true> {
   static constexpr const char* name = "FusedGradient";
 };
 
-/// Enough for one thread for each unit and point of a usual tile: 21 x 18.
-constexpr int fused_block_size = 384;
+/// Enough for one thread for each unit and point of a usual tile: 21 x 24.
+constexpr int fused_block_size = 512;
 template <>
 inline constexpr int threads_of<FusedResiduals> = fused_block_size;
 template <>

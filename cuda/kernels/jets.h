@@ -42,7 +42,7 @@ JETSPAN_HOST_DEVICE inline Derivatives copy_of(const Derivatives& s) {
 JETSPAN_HOST_DEVICE inline void compose_at(const Tile& tile, const Derivatives& s, const double* z,
                                            double* y) {
   const auto unrolled = [&](auto jet) { jet.compose(s.of_order[1], s.of_order[2], z, y, tile.lanes); };
-  if (!with_common_jet(tile.block.shape, unrolled))
+  if (!with_common_jet(tile.shape, unrolled))
     compose(tile.block.terms.items, tile.block.terms.size, copy_of(s), z, y, tile.lanes);
   y[0] = s.of_order[0];
 }
@@ -52,7 +52,7 @@ JETSPAN_HOST_DEVICE inline void reverse_at(const Tile& tile, const Derivatives& 
   const auto unrolled = [&](auto jet) {
     jet.reverse(s.of_order[1], s.of_order[2], s.of_order[3], z, adjoint, tile.lanes);
   };
-  if (!with_common_jet(tile.block.shape, unrolled))
+  if (!with_common_jet(tile.shape, unrolled))
     reverse_compose(tile.block.terms.items, tile.block.terms.size, copy_of(s), z, adjoint, tile.lanes);
 }
 
@@ -66,8 +66,23 @@ JETSPAN_HOST_DEVICE inline Derivatives derivatives_at(Activation kind, double z)
   return activation_derivatives(kind, z, p, q);
 }
 
+/// Starts to load the jets z of `units` units from global memory, which then arrive while the activations of
+/// the first are computed.
+template <class Threads>
+JETSPAN_HOST_DEVICE void prefetch([[maybe_unused]] const Threads& threads, [[maybe_unused]] const Tile& tile,
+                                  [[maybe_unused]] int units, [[maybe_unused]] Columns z) {
+#ifdef __CUDA_ARCH__
+  constexpr int sector = 4;
+  const int sectors = (tile.rows() + sector - 1) / sector;
+  threads.each(units * sectors, [&](int item) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(&z(item % sectors * sector, item / sectors)));
+  });
+#endif
+}
+
 JETSPAN_HOST_DEVICE inline void write_constant_unit(const Tile& tile, double* y) {
-  for (int c = 0; c < tile.block.channels.size; ++c) y[c * tile.lanes] = c == 0 ? 1 : 0;
+  JETSPAN_DO_NOT_UNROLL
+  for (int c = 0; c < tile.channels; ++c) y[c * tile.lanes] = c == 0 ? 1 : 0;
 }
 
 /// One phase, of `use(lane, unit)`.
@@ -139,7 +154,7 @@ JETSPAN_HOST_DEVICE void reverse_radial(const Threads& threads, const Tile& tile
     const int unit = column < shapes ? column / network.inputs : column - shapes;
     const RadialSite site = radial_site(network, x, tile, lane, unit);
     double sum = 0;
-    for (int c = 0; c < tile.block.channels.size; ++c) {
+    for (int c = 0; c < tile.channels; ++c) {
       const Channel channel = tile.block.channels[c];
       sum += adjoint(c * tile.lanes + lane, unit) *
              (column < shapes ? radial_center_slope(site, channel, column % network.inputs)
@@ -153,6 +168,7 @@ JETSPAN_HOST_DEVICE void reverse_radial(const Threads& threads, const Tile& tile
 JETSPAN_HOST_DEVICE inline double weight_derivative(const Tile& tile, const double* input,
                                                     const double* adjoint) {
   double sum = 0;
+  JETSPAN_DO_NOT_UNROLL
   for (int row = 0; row < tile.rows(); row += tile.lanes) sum += input[row] * adjoint[row];
   return sum;
 }

@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "cuda/kernels/condensed_solve.h"
 #include "cuda/kernels/front_qr.h"
 #include "cuda/kernels/front_solve.h"
 #include "cuda/kernels/fused.h"
@@ -14,11 +15,12 @@ namespace jetspan::detail::gpu {
 
 /// Every kernel. An entry here is all that the card, the emulator and the benchmark need to know of a new
 /// one.
-using Kernel = std::variant<FusedResiduals, FusedGradient, InputJets, Activate, OutputLayer, RunTape,
-                            SeedOutputs, ReverseOutputLayer, ReverseActivate, WeightRows, ReverseRadial, Fill,
-                            CopyTriangle, SumGroups, ScaleRows, FinishLoss, AdamStep, Dots, Combine,
-                            AssembleWaves, PlaceEntries, StartFronts, FactorPanels, UpdateStrips, StartSides,
-                            ReflectSides, SubtractKnown, Substitute, PassDown>;
+using Kernel =
+    std::variant<FusedResiduals, FusedGradient, InputJets, Activate, OutputLayer, RunTape, SeedOutputs,
+                 ReverseOutputLayer, ReverseActivate, WeightRows, ReverseRadial, Fill, CopyTriangle,
+                 SumGroups, ScaleRows, FinishLoss, AdamStep, Dots, Combine, AssembleWaves, PlaceEntries,
+                 StartFronts, FactorPanels, UpdateStrips, StartSides, ReflectSides, SubtractKnown, Substitute,
+                 PassDown, Transpose, ScalePivots, GatherFronts, GatherPivotRows, ProjectSides, ExpandSides>;
 
 static_assert(sizeof(Kernel) <= 4096, "the limit on a launch's arguments");
 

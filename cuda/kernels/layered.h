@@ -14,13 +14,13 @@ struct Pass {
   Batch batch;
   const double* x;
   int slab;           ///< Units.
-  int shared_stride;  ///< Odd, and at least the rows of any tile.
+  int shared_stride;  ///< At least the rows of any tile.
   double* registers;
   Index register_stride;  ///< Between tiles.
 
   JETSPAN_HOST_DEVICE int slabs(int units) const { return (units + slab - 1) / slab; }
-  Grid grid_of_slabs(int units, bool with_shared = false) const {
-    return {Index{batch.tiles} * slabs(units), with_shared ? Index{slab} * shared_stride : 0};
+  Grid grid_of_slabs(int units, int shared_slabs = 0) const {
+    return {Index{batch.tiles} * slabs(units), Index{shared_slabs} * slab * shared_stride};
   }
   /// A grid has fewer than 2^31 blocks, and a division of that size is the cheaper.
   JETSPAN_HOST_DEVICE Tile tile(Index block) const {
@@ -67,7 +67,7 @@ struct OutputLayer {
   Pass pass;
   Columns z, outputs;
 
-  Grid grid() const { return pass.grid_of_slabs(pass.network.last_width + 1, true); }
+  Grid grid() const { return pass.grid_of_slabs(pass.network.last_width + 1, 1); }
   template <class Threads>
   JETSPAN_HOST_DEVICE void operator()(const Threads& threads) const {
     const NetworkView& network = pass.network;
@@ -75,6 +75,7 @@ struct OutputLayer {
     const int part = pass.part(threads.index), first = part * pass.slab;
     const int units = at_most(pass.slab, network.last_width + 1 - first);
     const Columns y{threads.shared, pass.shared_stride};
+    prefetch(threads, tile, at_most(pass.slab, network.last_width - first), z.from(tile.row, first));
     activate(threads, tile, network.activation, units, network.last_width - first, z.from(tile.row, first),
              y);
     write_outputs(threads, tile, network, pass.x, first, units, y,
@@ -122,25 +123,43 @@ struct ReverseOutputLayer {
   Columns z, output_adjoint, adjoint;
   Sink sink;
 
-  Grid grid() const { return pass.grid_of_slabs(pass.network.last_width + 1, true); }
+  Grid grid() const {
+    return pass.grid_of_slabs(pass.network.last_width + 1, adjoint.data == nullptr ? 1 : 2);
+  }
   template <class Threads>
   JETSPAN_HOST_DEVICE void operator()(const Threads& threads) const {
     const NetworkView& network = pass.network;
     const Tile tile = pass.tile(threads.index);
     const int first = pass.part(threads.index) * pass.slab, left = network.last_width - first;
-    const Columns scratch{threads.shared, pass.shared_stride}, here = z.from(tile.row, first);
+    const int units = at_most(pass.slab, left + 1);
+    const Columns y{threads.shared, pass.shared_stride}, here = z.from(tile.row, first);
     const Columns seeds = output_adjoint.from(tile.row);
-    activate(threads, tile, network.activation, at_most(pass.slab, left + 1), left, here, scratch);
-    emit_output_weights(threads, tile, network, first, at_most(pass.slab, left + 1), scratch, seeds, sink);
-    if (adjoint.data == nullptr) return;
-
-    const int units = at_most(pass.slab, left);
-    reverse_outputs(threads, tile, network, pass.x, first, units, seeds, scratch);
-    reverse_activate(threads, tile, network.activation, units, here, scratch);
+    prefetch(threads, tile, at_most(pass.slab, left), here);
     each_unit(threads, tile, units, [&](int lane, int unit) {
-      for (int row = lane; row < tile.rows(); row += tile.lanes)
-        adjoint(tile.row + row, first + unit) = scratch(row, unit);
+      const auto emit_point = [&] {
+        JETSPAN_DO_NOT_UNROLL
+        for (int unknown = 0; unknown < network.unknowns && sink.per_point && lane < tile.count; ++unknown)
+          sink.start(tile, network.output_weight(unknown, first + unit))[lane] =
+              weight_derivative(tile, &y(lane, unit), &seeds(lane, unknown));
+      };
+      if (unit == left) {
+        write_constant_unit(tile, &y(lane, unit));
+        return emit_point();
+      }
+      const Derivatives s = derivatives_at(network.activation, here(lane, unit));
+      compose_at(tile, s, &here(lane, unit), &y(lane, unit));
+      emit_point();
+      if (adjoint.data == nullptr) return;
+      double* const own = &y(lane, pass.slab + unit);
+      reverse_output(tile, network, pass.x, first + unit, seeds.from(lane), own);
+      reverse_at(tile, s, &here(lane, unit), own);
+      double* const target = &adjoint(tile.row + lane, first + unit);
+      JETSPAN_DO_NOT_UNROLL
+      for (int row = 0; row < tile.rows(); row += tile.lanes) target[row] = own[row];
     });
+    if (sink.per_point) return;
+    const SmallProduct sums = output_weight_sums(tile, network, first, units, y, seeds, sink);
+    threads.each(sums.items(), sums);
   }
 };
 

@@ -52,6 +52,31 @@ struct CopyTriangle {
   }
 };
 
+/// `source` is `rows` x `columns`. With `upper`, its entries below the diagonal are read as zeros.
+struct Transpose {
+  static constexpr const char* name = "Transpose";
+  static constexpr int side = 32, skewed = side + 1;
+  Columns source, target;
+  Index rows, columns;
+  bool upper = false;
+
+  Grid grid() const { return {divide_up(rows, side) * divide_up(columns, side), Index{side} * skewed}; }
+  template <class Threads>
+  JETSPAN_HOST_DEVICE void operator()(const Threads& threads) const {
+    const Index tiles = divide_up(rows, side), top = threads.index % tiles * side,
+                first = threads.index / tiles * side;
+    threads.each(side * side, [&](int item) {
+      const Index i = top + item % side, j = first + item / side;
+      if (i < rows && j < columns)
+        threads.shared[item / side * skewed + item % side] = upper && i > j ? 0 : source(i, j);
+    });
+    threads.each(side * side, [&](int item) {
+      const Index i = top + item / side, j = first + item % side;
+      if (i < rows && j < columns) target(j, i) = threads.shared[item % side * skewed + item / side];
+    });
+  }
+};
+
 /// Sums each column over groups of `span` consecutive terms. `source` holds the terms [first, first + count),
 /// and row 0 of `target` is the group of the first of them. A group that began earlier is added to.
 struct SumGroups {
@@ -122,7 +147,15 @@ struct ScaleRows {
     });
     threads.each(count * shares, [&](int item) {
       const double scale = threads.shared[item % count];
-      for (Index j = item / count; j <= unknowns; j += shares) part(item % count, j) *= scale;
+      // All loads of a run come before its stores, so that they are in flight together.
+      constexpr int run = 8;
+      for (Index start = item / count; start <= unknowns; start += Index{run} * shares) {
+        double entries[run];  // NOLINT: std::array is not callable on a device
+        for (Index k = 0, j = start; k < run; ++k, j += shares)
+          entries[k] = j <= unknowns ? part(item % count, j) : 0;
+        for (Index k = 0, j = start; k < run; ++k, j += shares)
+          if (j <= unknowns) part(item % count, j) = scale * entries[k];
+      }
     });
   }
 };

@@ -15,6 +15,13 @@
 #include "autodiff/jet_rules.h"
 #include "jetspan/options.h"
 
+// By itself nvcc unrolls a short loop of unknown length at more cost than the loop's own.
+#ifdef __CUDA_ARCH__
+#define JETSPAN_DO_NOT_UNROLL _Pragma("unroll 1")
+#else
+#define JETSPAN_DO_NOT_UNROLL
+#endif
+
 namespace jetspan::detail::gpu {
 
 struct Grid {
@@ -30,6 +37,10 @@ JETSPAN_HOST_DEVICE constexpr Index divide_up(Index a, Index b) { return (a + b 
 JETSPAN_HOST_DEVICE constexpr int at_most(int limit, Index value) {
   return value < limit ? static_cast<int>(value) : limit;
 }
+
+/// Matrices and their columns start at whole lines of the card's cache.
+constexpr Index line_doubles = 16;
+constexpr Index whole_lines(Index doubles) { return divide_up(doubles, line_doubles) * line_doubles; }
 
 /// A matrix, column by column, as cuBLAS and cuSOLVER want it.
 struct Columns {
@@ -114,8 +125,10 @@ struct Tile {
   Index row;    ///< The first, in its batch.
   Index first;  ///< Among the block's points.
   int count, lanes;
+  int channels = block.channels.size;  ///< With `shape`, copies that stay in registers.
+  JetShape shape = block.shape;
 
-  JETSPAN_HOST_DEVICE int rows() const { return block.channels.size * lanes; }
+  JETSPAN_HOST_DEVICE int rows() const { return channels * lanes; }
   JETSPAN_HOST_DEVICE Index point(int lane) const { return first + (lane < count ? lane : count - 1); }
 };
 
@@ -154,21 +167,25 @@ struct Sink {
   Index first_column = 0;  ///< The place in x of the column at `data`.
   bool per_point = false;
 
+  JETSPAN_HOST_DEVICE double* start(const Tile& tile, Index column) const {
+    return data + tile.index * tile_stride + (column - first_column) * column_stride;
+  }
+
   /// One phase. `entry(k, lane)` is that point's derivative for column `first + k`.
   template <class Threads, class Entry>
   JETSPAN_HOST_DEVICE void emit(const Threads& threads, const Tile& tile, Index first, int count,
                                 const Entry& entry) const {
-    double* const start = data + tile.index * tile_stride + (first - first_column) * column_stride;
+    double* const to = start(tile, first);
     if (per_point) {
       threads.each(count * tile.lanes, [&](int item) {
         const int k = item / tile.lanes, lane = item % tile.lanes;
-        if (lane < tile.count) start[k * column_stride + lane] = entry(k, lane);
+        if (lane < tile.count) to[k * column_stride + lane] = entry(k, lane);
       });
     } else {
       threads.each(count, [&](int k) {
         double sum = 0;
         for (int lane = 0; lane < tile.count; ++lane) sum += entry(k, lane);
-        start[k * column_stride] += sum;
+        to[k * column_stride] += sum;
       });
     }
   }

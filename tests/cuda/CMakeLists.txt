@@ -3,8 +3,8 @@ add_library(jetspan_gpu_fixture STATIC fixture.cpp random_systems.cpp)
 target_link_libraries(jetspan_gpu_fixture PUBLIC jetspan_doctest jetspan_gpu jetspan_engine)
 target_compile_definitions(jetspan_gpu_fixture PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(jetspan_gpu_fixture PUBLIC -O1)
-add_library(jetspan_gpu_tests OBJECT auto_test.cpp least_squares_test.cpp optimizers_test.cpp patches_test.cpp
-            solves_test.cpp sweeps_test.cpp)
+add_library(jetspan_gpu_tests OBJECT accelerator_test.cpp auto_test.cpp least_squares_test.cpp optimizers_test.cpp
+            patches_test.cpp solves_test.cpp sweeps_test.cpp)
 target_link_libraries(jetspan_gpu_tests PUBLIC jetspan_gpu_fixture)
 
 add_executable(test_cuda on_emulator.cpp emulator_test.cpp)

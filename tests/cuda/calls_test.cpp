@@ -5,13 +5,19 @@
 #include <cstdlib>
 
 #include "cuda/card/card_runtime.h"
+#include "cuda/gpu_accelerator.h"
 #include "jetspan/errors.h"
+#include "linalg/multifrontal.h"
 #include "tests/cuda/fixture.h"
 #include "tests/cuda/mock_cuda.h"
 #include "tests/cuda/random_systems.h"
+#include "tests/linalg/grid_system.h"
 
 namespace jetspan::detail::gpu {
 namespace {
+
+/// As the number of the host's threads, it makes any work pay on the card.
+constexpr int always = 0;
 
 /// Uses every function of the runtime, and returns what they computed.
 std::vector<double> use_everything(const Fixture& fixture, const std::shared_ptr<Runtime>& runtime) {
@@ -31,6 +37,22 @@ std::vector<double> use_everything(const Fixture& fixture, const std::shared_ptr
   const std::vector<double> unknowns =
       unknowns_of(factorise(*solver, system)->solve(random_sides(system, 1)));
   result.insert(result.end(), unknowns.begin(), unknowns.end());
+
+  const std::unique_ptr<Accelerator> accelerator = make_gpu_accelerator(*runtime);
+  for (const GridSystem::Kind kind : {GridSystem::Kind::definite, GridSystem::Kind::general}) {
+    const GridSystem grid(2, 2, kind);
+    Multifrontal fronts(grid.groups, grid.sizes);
+    REQUIRE(fronts.factorise(*accelerator, grid.pointers(), kind == GridSystem::Kind::definite, always));
+    std::vector<double> x(grid.whole.rows(), 1);
+    fronts.solve(x);
+    result.insert(result.end(), x.begin(), x.end());
+  }
+  Matrix top(1, 1), rows(1, 1);
+  top(0, 0) = rows(0, 0) = 1;
+  Reflection kept;
+  REQUIRE(accelerator->reflect(top, rows, always, &kept));
+  kept(top.row(0), rows.row(0));
+  result.push_back(top(0, 0));
   return result;
 }
 
@@ -46,28 +68,20 @@ TEST_CASE("the libraries are called with the arguments that the emulator gets") 
 TEST_CASE("whichever call fails, the failure is thrown and nothing leaks") {
   Fixture fixture({.widths = {2}}, {"x"}, 2);
   fixture.blocks.resize(1);
-  std::vector<double> expected;
   const auto count_calls = [&] {
     const MockMachine machine;
-    expected = use_everything(fixture, make_card_runtime());
+    use_everything(fixture, make_card_runtime());
     return machine.calls;
   };
   const int calls = count_calls();
   CHECK(calls > 100);
-  int survived = 0;
   for (int call = 0; call < calls; ++call) {
     CAPTURE(call);
     MockMachine machine;
     machine.failing_call = call;
-    try {
-      const std::vector<double> result = use_everything(fixture, make_card_runtime());
-      CHECK(result == expected);
-      ++survived;
-    } catch (const ResourceError&) {
-    }
+    CHECK_THROWS_AS(use_everything(fixture, make_card_runtime()), ResourceError);
     CHECK(machine.live.empty());
   }
-  CHECK(survived == 2);  // The patches' two allocations are tried again, without their spare room.
 }
 
 TEST_CASE("a machine that cannot be used is refused with the cause") {
@@ -99,7 +113,8 @@ TEST_CASE("a machine that cannot be used is refused with the cause") {
     setenv("CUBLAS_EMULATE_DOUBLE_PRECISION", "1", 1);
     cause = "not IEEE";
   }
-  CHECK_THROWS_WITH_AS(make_card_runtime(), doctest::Contains(cause), ResourceError);
+  const auto use = [] { Buffer<std::byte>(*make_card_runtime()).reserve(Index{32} << 20); };
+  CHECK_THROWS_WITH_AS(use(), doctest::Contains(cause), ResourceError);
   unsetenv("CUBLAS_EMULATE_DOUBLE_PRECISION");
 }
 

@@ -20,7 +20,7 @@ TEST_CASE("the emulator rejects what CUDA would") {
   CHECK_NOTHROW(runtime->multiply({3, 3, 2, left, left, result, false, true}));
   CHECK_THROWS_AS(runtime->multiply({3, 3, 3, left, left, result}), std::logic_error);
   CHECK_THROWS_AS(runtime->factor_qr(3, 2, {left.data, 2}), std::logic_error);
-  CHECK_THROWS_AS(runtime->factor_cholesky(3, {host.data(), 3}), std::logic_error);
+  CHECK_THROWS_AS(runtime->factor_qr(3, 3, {host.data(), 3}), std::logic_error);
   CHECK_THROWS_AS(runtime->download(left.data, host.data(), 7), std::logic_error);
   CHECK_THROWS_AS(runtime->launch(Fill{left, 0}), std::logic_error);
   CHECK_THROWS_AS(runtime->record([&] { runtime->download(left.data, host.data(), 1); }), std::logic_error);

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <vector>
 
@@ -76,12 +77,45 @@ void overwrite(void* on_device, std::size_t bytes) {
   machine->emulator->copy_to_device(std::vector<std::byte>(bytes).data(), on_device, bytes);
 }
 
-void require_solver(cusolverDnHandle_t handle, cusolverDnParams_t parameters,
-                    std::initializer_list<cudaDataType> types) {
-  REQUIRE(machine->live.contains(parameters));
+/// From a list of addresses on the device.
+Stack listed(const double* const* list, int64_t stride, int64_t count) {
+  std::vector<const double*> addresses(count);
+  machine->emulator->download(list, addresses.data(), count);
+  REQUIRE(count > 1);
+  const Stack stack{matrix(addresses[0], stride), addresses[1] - addresses[0], static_cast<int>(count)};
+  for (int k = 0; k < count; ++k) CHECK(addresses[k] == stack[k].data);
+  return stack;
+}
+
+Divisor divisor(cublasSideMode_t side, cublasFillMode_t uplo, cublasOperation_t trans, cublasDiagType_t diag,
+                const double* alpha) {
+  CHECK((side == CUBLAS_SIDE_RIGHT && *alpha == 1));
+  if (uplo == CUBLAS_FILL_MODE_UPPER) {
+    CHECK((trans == CUBLAS_OP_N && diag == CUBLAS_DIAG_NON_UNIT));
+    return Divisor::upper;
+  }
+  CHECK(trans == CUBLAS_OP_T);
+  return diag == CUBLAS_DIAG_UNIT ? Divisor::unit_lower_transposed : Divisor::lower_transposed;
+}
+
+/// A call that is never captured.
+template <class Body>
+cublasStatus_t call_blas(cublasHandle_t handle, const Body& body) {
+  REQUIRE(machine->live.contains(handle->stream));
+  CHECK_FALSE(handle->stream->captured);
+  return call(blas_failure, body);
+}
+
+void require_solver(cusolverDnHandle_t handle) {
   REQUIRE(machine->live.contains(handle->stream));
   CHECK(handle->is_deterministic);
   CHECK_FALSE(handle->stream->captured);
+}
+
+void require_solver(cusolverDnHandle_t handle, cusolverDnParams_t parameters,
+                    std::initializer_list<cudaDataType> types) {
+  require_solver(handle);
+  REQUIRE(machine->live.contains(parameters));
   for (const cudaDataType type : types) CHECK(type == CUDA_R_64F);
 }
 
@@ -170,9 +204,14 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
   });
 }
 
-cudaError_t cudaMemsetAsync(void* memory, int value, size_t bytes, cudaStream_t stream) {
-  CHECK(value == 0);
-  return call(cuda_failure, [&] { queue(stream, [=] { overwrite(memory, bytes); }); });
+cudaError_t cudaMallocHost(void** memory, size_t bytes) {
+  return call(cuda_failure, [&] { machine->live.insert(*memory = std::malloc(bytes)); });
+}
+
+cudaError_t cudaFreeHost(void* memory) {
+  CHECK(machine->live.erase(memory) == 1);
+  std::free(memory);
+  return cudaSuccess;
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* made, unsigned /*flags*/) {
@@ -251,12 +290,55 @@ cublasStatus_t cublasDgemm_64(cublasHandle_t handle, cublasOperation_t transa, c
 cublasStatus_t cublasDsyrk_64(cublasHandle_t handle, cublasFillMode_t uplo, cublasOperation_t trans,
                               int64_t n, int64_t k, const double* alpha, const double* a, int64_t lda,
                               const double* beta, double* c, int64_t ldc) {
-  CHECK((uplo == CUBLAS_FILL_MODE_UPPER && *alpha == 1 && *beta == 1));
+  if (uplo == CUBLAS_FILL_MODE_LOWER) {
+    CHECK((trans == CUBLAS_OP_N && *alpha == -1 && *beta == 1));
+    return call_blas(handle, [&] {
+      machine->emulator->subtract_products(n, k, {matrix(a, lda)}, {matrix(a, lda)}, {{c, ldc}});
+    });
+  }
+  CHECK((*alpha == 1 && *beta == 1));
   return call(blas_failure, [&] {
     queue(handle->stream, [=] {
       machine->emulator->add_gram(n, k, matrix(a, lda), trans == CUBLAS_OP_T, {c, ldc});
     });
   });
+}
+
+cublasStatus_t cublasDgemmStridedBatched_64(cublasHandle_t handle, cublasOperation_t transa,
+                                            cublasOperation_t transb, int64_t m, int64_t n, int64_t k,
+                                            const double* alpha, const double* a, int64_t lda,
+                                            long long step_a, const double* b, int64_t ldb, long long step_b,
+                                            const double* beta, double* c, int64_t ldc, long long step_c,
+                                            int64_t batch) {
+  CHECK((transa == CUBLAS_OP_N && transb == CUBLAS_OP_T && m == n && *alpha == -1 && *beta == 1));
+  const auto count = static_cast<int>(batch);
+  return call_blas(handle, [&] {
+    machine->emulator->subtract_products(n, k, {matrix(a, lda), step_a, count},
+                                         {matrix(b, ldb), step_b, count}, {{c, ldc}, step_c, count});
+  });
+}
+
+cublasStatus_t cublasDtrsm_64(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t uplo,
+                              cublasOperation_t trans, cublasDiagType_t diag, int64_t m, int64_t n,
+                              const double* alpha, const double* a, int64_t lda, double* b, int64_t ldb) {
+  return call_blas(handle, [&] {
+    machine->emulator->divide(m, n, {{b, ldb}}, {matrix(a, lda)}, divisor(side, uplo, trans, diag, alpha));
+  });
+}
+
+cublasStatus_t cublasDtrsmBatched_64(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t uplo,
+                                     cublasOperation_t trans, cublasDiagType_t diag, int64_t m, int64_t n,
+                                     const double* alpha, const double* const* a, int64_t lda,
+                                     double* const* b, int64_t ldb, int64_t count) {
+  return call_blas(handle, [&] {
+    machine->emulator->divide(m, n, listed(b, ldb, count), listed(a, lda, count),
+                              divisor(side, uplo, trans, diag, alpha));
+  });
+}
+
+cublasStatus_t cublasDgetrfBatched(cublasHandle_t handle, int n, double* const* a, int lda, int* swaps,
+                                   int* info, int count) {
+  return call_blas(handle, [&] { machine->emulator->factor_lu(n, listed(a, lda, count), swaps, info); });
 }
 
 cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t* made) { return create(solver_failure, made); }
@@ -310,10 +392,7 @@ cusolverStatus_t cusolverDnXpotrf(cusolverDnHandle_t handle, cusolverDnParams_t 
   require_solver(handle, parameters, {type_a, compute});
   use_workspaces(on_device, device_bytes, on_host, host_bytes);
   CHECK(uplo == CUBLAS_FILL_MODE_LOWER);
-  return call(solver_failure, [&] {
-    const int bad_minor = machine->emulator->factor_cholesky(n, matrix(a, lda)) ? 0 : 1;
-    machine->emulator->upload(&bad_minor, info, 1);
-  });
+  return call(solver_failure, [&] { machine->emulator->factor_cholesky(n, {matrix(a, lda)}, info); });
 }
 
 cusolverStatus_t cusolverDnXpotrs(cusolverDnHandle_t handle, cusolverDnParams_t parameters,
@@ -325,4 +404,44 @@ cusolverStatus_t cusolverDnXpotrs(cusolverDnHandle_t handle, cusolverDnParams_t 
   overwrite(info, sizeof(int));
   return call(solver_failure,
               [&] { machine->emulator->solve_cholesky(n, matrix(a, lda), static_cast<double*>(b)); });
+}
+
+cusolverStatus_t cusolverDnDpotrfBatched(cusolverDnHandle_t handle, cublasFillMode_t uplo, int n, double** a,
+                                         int lda, int* info, int count) {
+  require_solver(handle);
+  CHECK(uplo == CUBLAS_FILL_MODE_LOWER);
+  return call(solver_failure, [&] { machine->emulator->factor_cholesky(n, listed(a, lda, count), info); });
+}
+
+cusolverStatus_t cusolverDnDgetrf_bufferSize(cusolverDnHandle_t handle, int m, int n, double* /*a*/, int lda,
+                                             int* doubles) {
+  require_solver(handle);
+  CHECK((m == n && lda >= m));
+  return call(solver_failure, [&] { *doubles = device_workspace / sizeof(double); });
+}
+
+cusolverStatus_t cusolverDnDgetrf(cusolverDnHandle_t handle, int m, int n, double* a, int lda,
+                                  double* workspace, int* swaps, int* info) {
+  require_solver(handle);
+  CHECK(m == n);
+  overwrite(workspace, device_workspace);
+  return call(solver_failure, [&] { machine->emulator->factor_lu(n, {{a, lda}}, swaps, info); });
+}
+
+cusolverStatus_t cusolverDnDorgqr_bufferSize(cusolverDnHandle_t handle, int m, int n, int k,
+                                             const double* /*a*/, int lda, const double* /*tau*/,
+                                             int* doubles) {
+  require_solver(handle);
+  CHECK((m >= n && n == k && lda >= m));
+  return call(solver_failure, [&] { *doubles = device_workspace / sizeof(double); });
+}
+
+cusolverStatus_t cusolverDnDorgqr(cusolverDnHandle_t handle, int m, int n, int k, double* a, int lda,
+                                  const double* tau, double* workspace, int doubles, int* info) {
+  require_solver(handle);
+  CHECK((n == k && doubles * sizeof(double) >= device_workspace));
+  overwrite(const_cast<double*>(tau), k * sizeof(double));
+  overwrite(workspace, device_workspace);
+  overwrite(info, sizeof(int));
+  return call(solver_failure, [&] { machine->emulator->form_q(m, n, {a, lda}); });
 }

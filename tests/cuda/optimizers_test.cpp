@@ -109,10 +109,10 @@ std::vector<double> train(Opened opened) {
   return x;
 }
 
-TEST_CASE("training follows the CPU, and repeats bit for bit in any order of threads") {
+void check_training(std::initializer_list<Path> paths) {
   const Fixture fixture({.centers = 3, .widths = {5, 17}}, {"L", "xy"}, 75);
   const std::vector<double> expected = train(on_cpu(fixture));
-  for (const Path path : all_paths) {
+  for (const Path path : paths) {
     CAPTURE(path);
     const std::vector<double> actual = train(on_gpu(fixture, path));
     // Levenberg-Marquardt starts with a condition number of 1e6.
@@ -120,6 +120,12 @@ TEST_CASE("training follows the CPU, and repeats bit for bit in any order of thr
     CHECK(train(on_gpu(fixture, std::make_shared<Probe>(path, true))) == actual);
   }
 }
+
+TEST_CASE("training in every kernel follows the CPU, and repeats bit for bit in any order of threads") {
+  check_training({Path::fused, Path::layered});
+}
+
+TEST_CASE("training in small batches does too") { check_training({Path::cramped}); }
 
 }  // namespace
 }  // namespace jetspan::detail::gpu

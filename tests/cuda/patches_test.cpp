@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/interruption.h"
 #include "cuda/front_layout.h"
 #include "device/cpu/cpu_device.h"
 #include "jetspan/errors.h"
@@ -26,7 +27,7 @@ class Counter final : public ForwardingRuntime {
   void* allocate(std::size_t bytes) override {
     std::size_t held = bytes;
     for (const auto& [start, size] : live) held += size;
-    if (held > capacity) throw ResourceError("the GPU has too little free memory");
+    if (held > capacity) throw OutOfMemory("the GPU has too little free memory");
     ++allocations;
     return live.emplace(ForwardingRuntime::allocate(bytes), bytes).first->first;
   }
@@ -248,13 +249,13 @@ TEST_CASE("factors outlive later ones, whose memory is reused") {
   CHECK(unknowns_of(kept->solve(random_sides(first, 1))) == before);
 }
 
-TEST_CASE("factors that do not fit are an error, and ones that just fit are made") {
+TEST_CASE("factors that do not fit end the refinement, and ones that just fit are made") {
   const PatchSystem small = random_grid(2, 1, 3), large = random_grid(3, 3, 12);
   const Gpu roomy, gpu;
   const auto bytes = static_cast<std::size_t>(factorise(*roomy.solver, large)->bytes());
   for (const std::size_t capacity : {bytes - 1, bytes}) {  // The second leaves no room to work in.
     gpu.runtime->capacity = capacity;
-    CHECK_THROWS_AS(factorise(*gpu.solver, large), ResourceError);
+    CHECK_THROWS_AS(factorise(*gpu.solver, large), Interrupted);
     CHECK_NOTHROW(factorise(*gpu.solver, small));
   }
   const Gpu tight;

@@ -28,6 +28,7 @@ class Probe final : public ForwardingRuntime {
   Limits limits() const override {
     Limits result = ForwardingRuntime::limits();
     result.multiprocessors = 3;
+    result.least_flops = least_flops;
     if (path_ != Path::fused) result.shared_doubles = 0;
     if (path_ == Path::cramped) result.jet_doubles = 20'000, result.matrix_doubles = 1'500;
     return result;
@@ -45,7 +46,14 @@ class Probe final : public ForwardingRuntime {
     ForwardingRuntime::factor_qr(rows, columns, a);
   }
 
+  void* allocate(std::size_t bytes) override {
+    if (is_full) throw OutOfMemory("the GPU has too little free memory");
+    return ForwardingRuntime::allocate(bytes);
+  }
+
   std::map<std::string, int> calls;
+  double least_flops = 0;
+  bool is_full = false;
 
  private:
   Path path_;
