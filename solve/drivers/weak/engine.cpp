@@ -79,9 +79,16 @@ Vector levels_of(const Model& model, const Vector3& sample, const Vector& parame
     if (const auto [residual, slope] = condition.at(1, parameters); condition.has_slopes && slope == 0)
       loads[condition.unknown] = std::max(loads[condition.unknown], std::abs(residual));
   std::vector<std::array<Moments, 2>> found(levels.size());
+  std::vector<std::array<bool, 2>> signs(levels.size());
   for (const Sampled& condition : samples)
-    if (const auto root = condition.root(condition.has_slopes ? loads[condition.unknown] : 0, parameters))
+    if (const auto root = condition.root(condition.has_slopes ? loads[condition.unknown] : 0, parameters)) {
       found[condition.unknown][condition.has_slopes ? 1 : 0].add({.weight = 1, .mean = *root});
+      signs[condition.unknown][*root < 0 ? 0 : 1] = true;
+    }
+  // Weak laws with varying fluxes give huge values of both signs, whose mean is chance.
+  for (std::size_t k = 0; k < levels.size(); ++k)
+    if (Moments& laws = found[k][1]; signs[k][0] && signs[k][1] && std::abs(laws.mean) < laws.deviation())
+      laws.mean = 0;
   for (std::size_t k = 0; k < levels.size(); ++k)
     levels[k] =
         model.guesses[k] != no_node
