@@ -52,6 +52,8 @@ class Domain {
   /// Positions along an axis, strictly inside the bounds, of the boundary's corners and of its flat parts
   /// across that axis. Patch edges belong there.
   std::vector<double> corners(int axis) const;
+  /// The smallest pieces of the basic shapes' boundaries that names tell apart.
+  std::vector<PartNames> faces() const;
   /// The names that `on NAME` accepts.
   std::vector<std::string> part_names() const;
 

@@ -3,6 +3,8 @@
 #include <optional>
 #include <set>
 
+#include "core/geometry/shape_side.h"
+
 namespace jetspan::detail {
 namespace {
 
@@ -97,8 +99,9 @@ std::vector<NodeId> level_functions(Graph& graph, NodeId function) {
     pending.pop_back();
     if (graph.is_constant(next.function) || !std::isfinite(next.level) || !seen.insert(next).second) continue;
     const Uses uses = graph.uses(next.function);
-    const bool planar = uses.is_formula() && axis_count(uses.axes) <= 1;
-    if (const auto simpler = planar ? std::nullopt : peel(graph, next.function, next.level))
+    const bool is_whole =
+(uses.is_formula() && axis_count(uses.axes) <= 1) || shape_of_side(graph, next.function) != nullptr;
+    if (const auto simpler = is_whole ? std::nullopt : peel(graph, next.function, next.level))
       pending.insert(pending.end(), simpler->begin(), simpler->end());
     else
       functions.push_back(graph.make(Op::subtract, next.function, graph.constant(next.level)));

@@ -74,7 +74,22 @@ class ArcSurface final : public Surface {
 
   bool is_monotone(const Brick& /*brick*/) const override { return true; }
 
+  std::optional<Creases> creases(const Brick& brick, std::span<const int> order) const override {
+    if (arc_.joints().empty() || brick.flat(0) || brick.flat(1)) return std::nullopt;
+    const std::span<const Vector2> joints = arc_.joints_in(brick, rounding);
+    Creases found{.is_rough = joints.size() > (order.size() == 2 ? most_joints : most_joints / 2)};
+    for (const Vector2& joint : found.is_rough ? joints.first(0) : joints)
+      if (order[0] == 2)
+        found.lines.push_back({{{joint[0], joint[1], brick.lo[2]}, {joint[0], joint[1], brick.hi[2]}}});
+      else
+        found.stops.push_back(in_space(joint));
+    return found;
+  }
+
  private:
+  /// A rule in the plane follows so many joints of a run.
+  static constexpr std::size_t most_joints = 48;
+
   /// An arc of one is crossed in closed form, where any other curve takes Newton's method.
   struct Circle {
     Vector2 center{};

@@ -1,10 +1,13 @@
 #include "core/cut/arrangement.h"
 
 #include <bit>
+#include <numbers>
 
 #include "core/cut/quadric_sweep.h"
+#include "core/cut/shell_surfaces.h"
 #include "core/enclosure.h"
 #include "core/geometry/region.h"
+#include "core/geometry/shape_side.h"
 #include "core/switches.h"
 
 namespace jetspan::detail {
@@ -49,8 +52,7 @@ Arrangement::Arrangement(const Model& model)
   std::ranges::stable_sort(facets_, {}, &Facet::plane);
   for (const Facet& facet : facets_) add_plane(facet.plane);
   for (const Break& plane : model.breaks) {
-    add_plane({plane.axis, plane.position});
-    breaks_.insert({plane.axis, plane.position});
+    add_break({plane.axis, plane.position});
     if (plane.is_knot) knots_.insert({plane.axis, plane.position});
   }
 
@@ -78,30 +80,71 @@ Arrangement::Arrangement(const Model& model)
     roots.push_back(locus.where);
   }
   add_level_surfaces(graph, outer_switches(graph, roots), Surface::Role::mark);
+  if (names_parts_)
+    for (const Plane& seam : seams_) add_break(seam);
+
+  std::ranges::stable_sort(surfaces_, {}, &Surface::role);
+  std::vector<BoxTree::Item> items;
+  for (const auto& surface : surfaces_)
+    items.push_back({surface->bounds.widened(surface->rounding), static_cast<int>(items.size())});
+  surface_tree_ = BoxTree(std::move(items));
 }
 
 void Arrangement::add_outline(std::span<const Arc> outline) {
-  corners_ = outline_corners(outline);
+  Dividers dividers = dividers_of(outline, bounds_);
+  corners_ = std::move(dividers.corners);
+  add_dividers(std::move(dividers), Surface::Role::outline);
   for (const Arc& arc : outline) {
-    if (!arc.flat(0) && !arc.flat(1)) {
-      surfaces_.push_back(arc_surface(arc, bounds_));
-      continue;
-    }
+    if (!arc.flat(0) && !arc.flat(1)) continue;
     const int axis = arc.flat(0) ? 0 : 1;
     const Brick extent{{arc.lo(0), arc.lo(1), bounds_.lo[2]}, {arc.hi(0), arc.hi(1), bounds_.hi[2]}};
     facets_.push_back({{axis, arc.lo(axis)}, extent, arc.parts});
   }
 }
 
+void Arrangement::add_dividers(Dividers dividers, Surface::Role role) {
+  for (std::unique_ptr<Surface>& surface : dividers.surfaces) {
+    if (surface->role != Surface::Role::mark) surface->role = role;
+    surfaces_.push_back(std::move(surface));
+  }
+  for (const Plane& seam : dividers.seams)
+    role <= Surface::Role::skin ? seams_.push_back(seam) : add_break(seam);
+}
+
+std::optional<Corner> Arrangement::as_seen(Corner corner, const Brick& bounds) const {
+  constexpr int samples = 32;
+  const double radius = 1e-6 * std::max(bounds.width(0), bounds.width(1));
+  int inside = 0;
+  for (int k = 0; k < samples; ++k) {
+    const double angle = 2 * std::numbers::pi * (k + 0.31) / samples;
+    const Vector2 point = corner.point + radius * Vector2{std::cos(angle), std::sin(angle)};
+    inside += zone_at({point[0], point[1], bounds.shared_with(bounds_).center()[2]}) != outside ? 1 : 0;
+  }
+  if (inside % samples == 0) return std::nullopt;
+  corner.turn = std::copysign(corner.turn, samples / 2 - inside);
+  return corner;
+}
+
 void Arrangement::add_bodies(const Shape& shape) {
   for (const Shape* basic : basic_shapes(shape)) {
+    if (const Shell* shell = basic->shell.get()) {
+      for (const Shell::Flat& flat : shell->flats)
+        facets_.push_back({flat.plane, flat.bounds, shell->faces[flat.face].parts,
+                           [shell, &flat](const Vector3& point) { return shell->covers(flat, point); }});
+      Dividers dividers = dividers_of(*shell);
+      for (const Corner& corner : dividers.corners)
+        if (const auto seen = as_seen(corner, shell->bounds)) corners_.push_back(*seen);
+      add_dividers(std::move(dividers), Surface::Role::skin);
+      continue;
+    }
     const Body& body = *basic->body;
     Brick extent = bounds_;
     std::ranges::copy(body.bounds.lo, extent.lo.begin());
     std::ranges::copy(body.bounds.hi, extent.hi.begin());
     for (const Wall& wall : body.walls) {
       const Plane plane{wall.axis, wall.position};
-      facets_.push_back({plane, extent.section(plane), {basic->name, wall.part}, &body});
+      facets_.push_back({plane, extent.section(plane), {basic->name, wall.part},
+[&body, plane](const Vector3& point) { return body.passage(point, plane.axis).has_value(); }});
     }
     for (int k = 0; k < std::ssize(body.surfaces); ++k) {
       Surface& surface = *surfaces_.emplace_back(quadric_surface(body.quadric(k), extent));
@@ -120,7 +163,16 @@ void Arrangement::add_level_surfaces(Graph& graph, std::span<const NodeId> switc
     const NodeId a = node.operands[0], b = node.operands[1];
     for (const NodeId function : level_functions(graph, b == no_node ? a : graph.make(Op::subtract, a, b))) {
       if (axis_count(graph.uses(function).axes) < 2 || !functions_.insert(function).second) continue;
-      surfaces_.emplace_back(level_surface(graph, function, bounds_))->role = role;
+      const Domain* shape = shape_of_side(graph, function);
+      if (shape == nullptr) {
+        surfaces_.emplace_back(level_surface(graph, function, bounds_))->role = role;
+        continue;
+      }
+      Dividers dividers = dividers_of(*shape, bounds_);
+      // Between materials, a corner is singular whichever way it turns.
+      for (const Corner& corner : dividers.corners)
+        if (role == Surface::Role::interface) corners_.push_back({corner.point, -std::abs(corner.turn)});
+      add_dividers(std::move(dividers), role);
     }
   }
 }
@@ -128,6 +180,11 @@ void Arrangement::add_level_surfaces(Graph& graph, std::span<const NodeId> switc
 void Arrangement::add_plane(const Plane& plane) {
   const auto near = planes_.lower_bound({plane.axis, plane.position - steps_[plane.axis] / 2});
   if (near == planes_.end() || !coincide(*near, plane)) planes_.insert(plane);
+}
+
+void Arrangement::add_break(const Plane& plane) {
+  add_plane(plane);
+  breaks_.insert(plane);
 }
 
 bool Arrangement::coincide(const Plane& a, const Plane& b) const {
@@ -142,7 +199,7 @@ std::span<const Arrangement::Facet> Arrangement::facets_on(const Plane& plane) c
 
 bool Arrangement::covers(const Facet& facet, const Plane& plane, const Vector3& point) const {
   const Vector3 foot = moved(point, plane.axis, facet.plane.position);
-  return facet.bounds.contains(foot) && (facet.body == nullptr || facet.body->passage(foot, plane.axis));
+  return facet.bounds.contains(foot) && (!facet.covers || facet.covers(foot));
 }
 
 int Arrangement::zone_at(const Vector3& point) const {
@@ -156,9 +213,10 @@ int Arrangement::zone_at(const Vector3& point) const {
 
 std::vector<const Surface*> Arrangement::surfaces_in(const Brick& brick, bool with_marks) const {
   std::vector<const Surface*> found;
-  for (const auto& surface : surfaces_) {  // Those of the boundary come first.
+  for (const int k : surface_tree_.touching(brick)) {
+    const std::unique_ptr<Surface>& surface = surfaces_[k];
     if (surface->role == Surface::Role::mark && !with_marks) break;
-    if (!surface->bounds.touches(brick, surface->rounding) || !surface->may_cross(brick)) continue;
+    if (!surface->may_cross(brick)) continue;
     found.push_back(surface.get());
     with_marks = with_marks || surface->role <= Surface::Role::skin;
   }
@@ -234,7 +292,7 @@ bool Arrangement::may_bound(const Plane& plane) const {
 
 bool Arrangement::is_blocked(const Plane& plane, const Vector3& point) const {
   const auto is_slit = [&](const Facet& facet) {
-    return facet.body == nullptr && covers(facet, plane, point);
+    return !facet.covers && covers(facet, plane, point);
   };
   return std::ranges::any_of(facets_on(plane), is_slit) || std::ranges::any_of(cuts_, [&](int cut) {
            const auto& [locus, where] = places_[cut];
@@ -277,14 +335,10 @@ bool Arrangement::is_named(const Site& site, const Vector3& point, std::span<con
   // A curved boundary runs within rounding of its tangent, and of an interface that meets it.
   const auto is_beside = [&](const std::unique_ptr<Surface>& surface) {
     const double reach = 16 * std::max(std::ranges::max(steps_), surface->rounding);
-    if (!is_outer(surface.get()) || !answers(surface->parts) || !surface->bounds.contains(point, reach))
+    if (!is_outer(surface.get()) || !surface->bounds.contains(point, reach) || !answers(surface->parts_at(point)))
       return false;
     const Vector3 normal = surface->normal(point);
-    const auto is_above = [&](double step) {
-      return surface->is_above(
-          {point[0] + step * normal[0], point[1] + step * normal[1], point[2] + step * normal[2]});
-    };
-    return is_above(reach) != is_above(-reach);
+    return surface->is_above(point + reach * normal) != surface->is_above(point - reach * normal);
   };
   if (!parts.empty() && (site.plane ? std::ranges::none_of(facets_on(*site.plane),
                                                            [&](const Facet& facet) {
@@ -294,7 +348,7 @@ bool Arrangement::is_named(const Site& site, const Vector3& point, std::span<con
     return std::ranges::any_of(surfaces_, is_beside);
   if (!site.plane)
     return std::ranges::any_of(site.surfaces, [&](const Surface* surface) {
-      return answers(surface->parts) && surface->bounds.contains(point, surface->rounding);
+      return surface->bounds.contains(point, surface->rounding) && (parts.empty() || answers(surface->parts_at(point)));
     });
   const Plane& plane = *site.plane;
   if (parts.empty() && (cuts_.empty() || !bounds_.is_divided_by(plane, 0))) return true;
@@ -303,7 +357,7 @@ bool Arrangement::is_named(const Site& site, const Vector3& point, std::span<con
   };
   return std::ranges::any_of(facets_on(plane), [&](const Facet& facet) {
     return answers(facet.parts) && covers(facet, plane, point) &&
-           (facet.body == nullptr || cuts_.empty() || is_open(-1) || is_open(1));
+           (!facet.covers || cuts_.empty() || is_open(-1) || is_open(1));
   });
 }
 

@@ -4,8 +4,11 @@
 
 #include "core/cut/materials.h"
 #include "core/cut/sweep.h"
+#include "core/geometry/box_tree.h"
 
 namespace jetspan::detail {
+
+struct Dividers;
 
 /// Everything that divides the space of a problem of up to three coordinates: the domain's boundary, the
 /// interfaces between materials, and the places where conditions change. Planes across an axis are meant to
@@ -20,7 +23,7 @@ class Arrangement {
   int dimension() const { return domain_.dimension(); }
   const Brick& bounds() const { return bounds_; }
   const Materials& materials() const { return materials_; }
-  /// Corners of a plane shape.
+  /// Corners of a plane shape or material, or of a section along z.
   const std::vector<Corner>& corners() const { return corners_; }
   /// Where sources lie that are points or lines.
   const std::vector<Brick>& sources() const { return sources_; }
@@ -73,8 +76,9 @@ class Arrangement {
   struct Facet {
     Plane plane;
     Brick bounds;
-    std::vector<std::string> parts;
-    const Body* body = nullptr;  ///< Null for a stretch of an outline.
+    PartNames parts;
+    /// Whether it has a point that is within its bounds. Empty for a stretch of an outline.
+    std::function<bool(const Vector3&)> covers;
   };
   struct Place {
     Locus locus;
@@ -83,8 +87,12 @@ class Arrangement {
 
   void add_outline(std::span<const Arc> outline);
   void add_bodies(const Shape& shape);
+  void add_dividers(Dividers dividers, Surface::Role role);
+  /// A solid's corner, if it is on the boundary, with the turn that the domain has there.
+  std::optional<Corner> as_seen(Corner corner, const Brick& bounds) const;
   void add_level_surfaces(Graph& graph, std::span<const NodeId> switches, Surface::Role role);
   void add_plane(const Plane& plane);
+  void add_break(const Plane& plane);
   bool coincide(const Plane& a, const Plane& b) const;
   bool covers(const Facet& facet, const Plane& plane, const Vector3& point) const;
   /// Whether a slit, or a cut that a condition holds on, passes through a point of a plane.
@@ -102,7 +110,9 @@ class Arrangement {
   Vector3 steps_{};
   std::array<bool, 3> periodic_{};
   Materials materials_;
-  std::vector<std::unique_ptr<Surface>> surfaces_;
+  std::vector<std::unique_ptr<Surface>> surfaces_;  ///< Ascending by role.
+  BoxTree surface_tree_;
+  std::vector<Plane> seams_;  ///< Between parts of the boundary that lie in one plane.
   std::set<NodeId> functions_;  ///< That have a surface.
   std::vector<Facet> facets_;   ///< Ascending by plane,
   std::set<Plane> planes_;      ///< with those of the facets, the breaks and the cuts.

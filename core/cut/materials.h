@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "core/cut/brick.h"
+#include "core/geometry/brick.h"
 #include "core/formula.h"
 #include "core/model.h"
 

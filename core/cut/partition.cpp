@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/cut/balance.h"
 #include "core/cut/quadric_sweep.h"
 
 namespace jetspan::detail {
@@ -116,11 +117,25 @@ class Partition::SkinList {
   std::optional<std::vector<int>> candidates_;  ///< A list serves one plane, or else surfaces only.
 };
 
+Partition::Cell::Cell(CutCell cell) : cut(std::move(cell)) {
+  for (const Surface* surface : cut.surfaces) sides.push_back(surface->sides_in(cut.brick));
+}
+
+Partition::Cell::Key Partition::Cell::key_at(const Vector3& point) const {
+  Key key;
+  for (std::size_t s = 0; s < sides.size(); ++s) {
+    const std::uint64_t side = sides[s] ? sides[s](point) : cut.surfaces[s]->is_above(point) ? 1 : 0;
+    key.first |= (side & 1U) << s;
+    key.second ^= std::rotl(side >> 1U, static_cast<int>(s));
+  }
+  return key;
+}
+
 Partition::Partition(const Arrangement& arrangement, const Brick& brick, int halvings)
     : arrangement_(arrangement), brick_(brick), halvings_(halvings) {
   std::vector<std::array<int, 2>> joints;
   for (CutCell& cut : cut_cells(brick, arrangement.surfaces_in(brick), halvings))
-    find_regions(cells_.emplace_back(Cell{std::move(cut)}), joints);
+    find_regions(cells_.emplace_back(std::move(cut)), joints);
   for (std::size_t a = 0; a < cells_.size(); ++a)
     for (std::size_t b = 0; b < a; ++b) join_cells(cells_[a], cells_[b], joints);
   find_parts(joints);
@@ -137,7 +152,7 @@ void Partition::find_regions(Cell& cell, std::vector<std::array<int, 2>>& joints
     if (axis != best && std::ranges::none_of(cut.surfaces, is_missed)) continue;
     sweep(cut, axis, {}, [&](const Line& line) {
       for (int k = 0, last = 0; k < line.stretch_count(); ++k) {
-        const auto [entry, is_new] = cell.regions.try_emplace(cut.mask_at(line.probe(k)), regions_.size());
+        const auto [entry, is_new] = cell.regions.try_emplace(cell.key_at(line.probe(k)), regions_.size());
         if (is_new) regions_.emplace_back();
         Region& region = regions_[entry->second];
         if (const double depth = line.weight * line.stretch(k).width(); depth > region.depth)
@@ -147,7 +162,7 @@ void Partition::find_regions(Cell& cell, std::vector<std::array<int, 2>>& joints
       }
     });
   }
-  for (const auto& [mask, id] : cell.regions) regions_[id].zone = arrangement_.zone_at(regions_[id].witness);
+  for (const auto& [key, id] : cell.regions) regions_[id].zone = arrangement_.zone_at(regions_[id].witness);
 }
 
 void Partition::join_cells(const Cell& a, const Cell& b, std::vector<std::array<int, 2>>& joints) const {
@@ -158,7 +173,7 @@ void Partition::join_cells(const Cell& a, const Cell& b, std::vector<std::array<
   for (const Surface* surface : b.cut.surfaces)
     if (std::ranges::count(surfaces, surface) == 0) surfaces.push_back(surface);
   visit_regions(face, surfaces, {}, [&](const Vector3& point) {
-    const auto first = a.regions.find(a.cut.mask_at(point)), second = b.regions.find(b.cut.mask_at(point));
+    const auto first = a.regions.find(a.key_at(point)), second = b.regions.find(b.key_at(point));
     if (first != a.regions.end() && second != b.regions.end())
       joints.push_back({first->second, second->second});
   });
@@ -189,10 +204,11 @@ void Partition::find_parts(const std::vector<std::array<int, 2>>& joints) {
   for (int id = 0; id < std::ssize(regions_); ++id) regions_[id].part = regions_[leader(id)].part;
 
   for (const Cell& cell : cells_)
-    for (const auto& [mask, id] : cell.regions)
-      for (const auto& [other_mask, other] : cell.regions) {
-        const std::vector<const Surface*> between = surfaces_of(cell.cut, mask ^ other_mask);
-        const bool is_slit = between.size() == 2 && is_wall(cell.cut, mask ^ other_mask);
+    for (const auto& [key, id] : cell.regions)
+      for (const auto& [other_key, other] : cell.regions) {
+        const CutCell::Mask apart = key.first ^ other_key.first;
+        const std::vector<const Surface*> between = surfaces_of(cell.cut, apart);
+        const bool is_slit = between.size() == 2 && is_wall(cell.cut, apart);
         if (regions_[id].part == regions_[other].part ||
             (between.size() > 1 && !is_slit && cell.regions.size() > 2))
           continue;
@@ -228,7 +244,7 @@ std::vector<Vector3> Partition::junctions() const {
 }
 
 Partition::Region Partition::region_at(const Cell& cell, const Vector3& point) const {
-  const auto found = cell.regions.find(cell.cut.mask_at(point));
+  const auto found = cell.regions.find(cell.key_at(point));
   if (found != cell.regions.end()) return regions_[found->second];
   // A region too small to have been seen goes to a part of its material.
   const int zone = arrangement_.zone_at(point);
@@ -245,8 +261,7 @@ Partition::Region Partition::region_at(const Vector3& point) const {
 }
 
 int Partition::part_near(const Vector3& point) const {
-  Vector3 inside = point;
-  for (const int axis : all_axes) inside[axis] = std::clamp(point[axis], brick_.lo[axis], brick_.hi[axis]);
+  const Vector3 inside = brick_.nearest(point);
   if (const int part = part_at(inside); part != none) return part;
   for (const double reach : {1.0, 1e2, 1e4})
     for (unsigned corner = 0; corner < 1U << arrangement_.dimension(); ++corner) {
@@ -311,22 +326,36 @@ void Partition::add_line(const Line& line, const CutCell& cut, const Cell* regio
   }
 }
 
-void Partition::add_cell_rules(const Cell& cell, const RuleOrder& order, Rules& rules,
+std::optional<double> Partition::add_cell_rules(const Cell& cell, const RuleOrder& order, Rules& rules,
                                SkinList& skins) const {
   const CutCell& cut = cell.cut;
   if (std::ranges::all_of(cell.regions,
                           [&](const auto& entry) { return regions_[entry.second].part == none; }))
-    return;
+    return std::nullopt;
   Passes passes{best_axis(cut)};
   unsigned axes = 1U << passes.volume_axis;
   for (const Surface* surface : cut.surfaces) {
     const std::optional<int> sure = passes.sure.emplace_back(sure_axis(cut.brick, *surface));
     if (surface->role != Surface::Role::mark) axes |= sure ? 1U << *sure : surface->axes;
   }
+  std::vector<Index> counts;
+  for (const Points& rule : rules.volumes) counts.push_back(rule.size());
+  bool is_rough = false;
   for (const int axis : all_axes)
     if ((axes >> axis & 1U) != 0)
-      sweep(cut, axis, order,
-            [&](const Line& line) { add_line(line, cut, &cell, passes, order, rules, skins); });
+      is_rough |= sweep(cut, axis, order,
+                        [&](const Line& line) { add_line(line, cut, &cell, passes, order, rules, skins); });
+  if (!is_rough) return std::nullopt;
+
+  std::vector<double> misses;
+  for (std::size_t part = 0; part < counts.size(); ++part)
+    misses.push_back(std::reduce(rules.volumes[part].weights.begin() + counts[part], rules.volumes[part].weights.end()));
+  sweep(cut, passes.volume_axis, {order.count + 3, order.accuracy}, [&](const Line& line) {
+    for (int k = 0; k < line.stretch_count(); ++k)
+      if (const int part = region_at(cell, line.probe(k)).part; part != none)
+        misses[part] -= line.weight * line.stretch(k).width();
+  });
+  return std::abs(std::ranges::max(misses, {}, [](double miss) { return std::abs(miss); }));
 }
 
 void Partition::add_quadric_rules(const CutCell& whole, const RuleOrder& order, Rules& rules,
@@ -367,6 +396,7 @@ std::vector<Skin> Partition::face_skins(const Brick& face, int axis, int outward
 Partition::Rules Partition::rules(const RuleOrder& order) const {
   const int dimension = arrangement_.dimension();
   Rules rules{std::vector(parts_.size(), Points{dimension})};
+  std::optional<double> roughness;
   if (whole_) {
     rules.volumes[0] = brick_rule(brick_, dimension, order);
   } else {
@@ -375,7 +405,9 @@ Partition::Rules Partition::rules(const RuleOrder& order) const {
         halvings_ == 0 && suits_quadric_sweep(whole, order))
       add_quadric_rules(whole, order, rules, list);
     else
-      for (const Cell& cell : cells_) add_cell_rules(cell, order, rules, list);
+      for (const Cell& cell : cells_)
+        if (const auto miss = add_cell_rules(cell, order, rules, list))
+          roughness = std::hypot(roughness.value_or(0), *miss / brick_.measure());
     rules.skins = std::move(list.skins);
   }
   for (int axis = 0; axis < dimension; ++axis)
@@ -385,7 +417,8 @@ Partition::Rules Partition::rules(const RuleOrder& order) const {
       for (Skin& skin : face_skins(brick_.section(plane), axis, outward, order))
         if (!whole_ || skin.kind != Skin::Kind::open) rules.skins.push_back(std::move(skin));
     }
-  if (!whole_ && !parts_.empty()) rules.defect = divergence_defect(brick_, rules);
+  if (roughness) balance(rules, order.count);
+  if (!whole_ && !parts_.empty()) rules.defect = divergence_defect(brick_, rules) + roughness.value_or(0);
   return rules;
 }
 

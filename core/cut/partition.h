@@ -34,7 +34,8 @@ class Partition {
   struct Rules {
     std::vector<Points> volumes;  ///< By part.
     std::vector<Skin> skins;      ///< A whole brick has only those of the boundary.
-    /// By how much the rules miss the divergence theorem on the worst part, relative to the brick.
+    /// By how much the rules miss the divergence theorem on the worst part, or another rule's volumes, relative to
+    /// the brick.
     double defect = 0;
   };
 
@@ -69,8 +70,15 @@ class Partition {
     double depth = 0;  ///< How far the witness is from the region's edge, roughly.
   };
   struct Cell {
+    /// The surfaces that a point is above, and on which side of each of their sheets it is.
+    using Key = std::pair<CutCell::Mask, std::uint64_t>;
+
+    explicit Cell(CutCell cell);
+    Key key_at(const Vector3& point) const;
+
     CutCell cut;
-    std::map<CutCell::Mask, int> regions;
+    std::vector<Surface::Sides> sides;  ///< By surface.
+    std::map<Key, int> regions;
   };
   class SkinList;
 
@@ -85,7 +93,8 @@ class Partition {
   /// `regions` is the cell itself, or null if it is the whole brick.
   void add_line(const Line& line, const CutCell& cut, const Cell* regions, const Passes& passes,
                 const RuleOrder& order, Rules& rules, SkinList& skins) const;
-  void add_cell_rules(const Cell& cell, const RuleOrder& order, Rules& rules, SkinList& skins) const;
+  /// If a surface is rough, returns by how much another rule differs on the parts' volumes.
+  std::optional<double> add_cell_rules(const Cell& cell, const RuleOrder& order, Rules& rules, SkinList& skins) const;
   void add_quadric_rules(const CutCell& whole, const RuleOrder& order, Rules& rules, SkinList& skins) const;
 
   const Arrangement& arrangement_;

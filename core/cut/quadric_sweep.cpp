@@ -214,7 +214,7 @@ class QuadricSweeper {
       Vector3 probe = event.point;
       probe[axes_[0]] = std::clamp(probe[axes_[0]], brick_.lo[axes_[0]], brick_.hi[axes_[0]]);
       for (int k = 0; k < count; ++k)
-        probe = stepped(probe, (corner >> k & 1U ? probe_ : -probe_) / determinant, duals[k]);
+        probe = probe + (corner >> k & 1U ? probe_ : -probe_) / determinant * duals[k];
       found[corner] = brick_.contains(probe) ? std::max(-1, labels_(probe)) : -1;
     }
     for (int k = 0; k < count; ++k) {
@@ -436,7 +436,7 @@ Vector3 slope_shares(const Brick& brick, const Surface& surface) {
     const Vector3 gradient = gradient_of(*surface.quadric(), brick.corner(corner));
     for (const int axis : all_axes) slopes[axis] = std::max(slopes[axis], std::abs(gradient[axis]));
   }
-  return stepped({}, 1 / std::ranges::max(slopes), slopes);
+  return 1 / std::ranges::max(slopes) * slopes;
 }
 
 }  // namespace

@@ -52,16 +52,16 @@ void add_zeros_on_line(const Quadric& first, const Quadric& second, const Quadri
   const double square = dot(along, along);
   if (!(square > parallel * parallel * dot(first.slope, first.slope) * dot(second.slope, second.slope)))
     return;
-  Vector3 foot = stepped(near, -value_of(first, near) / square, cross(second.slope, along));
-  foot = stepped(foot, -value_of(second, near) / square, cross(along, first.slope));
+  Vector3 foot = near + -value_of(first, near) / square * cross(second.slope, along);
+  foot = foot + -value_of(second, near) / square * cross(along, first.slope);
   const double a = dot(along, times(q.matrix, along)), b = dot(gradient_of(q, foot), along),
                c = value_of(q, foot);
   const double discriminant = b * b - 4 * a * c, reach = multiple_accuracy * size;
   if (std::abs(discriminant) * square < a * a * reach * reach)
-    return zeros.push_back({stepped(foot, -b / (2 * a), along), reach});
+    return zeros.push_back({foot + -b / (2 * a) * along, reach});
   const double half = -0.5 * (b + std::copysign(std::sqrt(discriminant), b));
   for (const double t : {half / a, c / half})
-    if (std::isfinite(t)) zeros.push_back({stepped(foot, t, along)});
+    if (std::isfinite(t)) zeros.push_back({foot + t * along});
 }
 
 enum class Finding { none, at_most_one, unknown };
@@ -82,7 +82,7 @@ Finding examine(const Three& quadrics, const Brick& brick) {
     if (brick.flat(i)) continue;
     Rows mixed{};
     for (const int k : all_axes)
-      for (const int j : all_axes) mixed[j] = stepped(mixed[j], inverse[i][k], quadrics[k]->matrix[j]);
+      for (const int j : all_axes) mixed[j] = mixed[j] + inverse[i][k] * quadrics[k]->matrix[j];
     const double bend = bend_within(mixed, half);
     if (std::abs(dot(inverse[i], values)) > half[i] + bend) return Finding::none;
     contracts = contracts && bend <= half[i] / 4;
@@ -103,15 +103,15 @@ std::optional<Vector3> follow(const Three& quadrics, Vector3 point, double size,
         const double scale = dot(jacobian[k], jacobian[k]) +
                              std::pow(bend_within(quadrics[k]->matrix, {size, size, size}) / size, 2);
         if (scale == 0) continue;
-        for (const int i : all_axes) normal[i] = stepped(normal[i], jacobian[k][i] / scale, jacobian[k]);
-        right = stepped(right, values[k] / scale, jacobian[k]);
+        for (const int i : all_axes) normal[i] = normal[i] + jacobian[k][i] / scale * jacobian[k];
+        right = right + values[k] / scale * jacobian[k];
       }
       for (const int i : all_axes) normal[i][i] += damping;
       jacobian = normal;
       values = right;
     }
     const Vector3 step = times(inverse_of(jacobian), values);
-    point = difference(point, step);
+    point = point - step;
     if (damping == 0 && dot(step, step) <= settled * settled * size * size) return point;
   }
   for (const Quadric* q : quadrics) {
@@ -146,10 +146,10 @@ Quadric turning_of(const Quadric& f, const Quadric& g, int axis) {
   const auto add_product = [&](double sign, const Quadric& a, const Quadric& b) {
     const double at_a = value_of(a, result.origin), at_b = value_of(b, result.origin);
     result.level += sign * at_a * at_b;
-    result.slope = stepped(stepped(result.slope, sign * at_a, b.slope), sign * at_b, a.slope);
+    result.slope = result.slope + sign * at_a * b.slope + sign * at_b * a.slope;
     for (const int i : all_axes)
       result.matrix[i] =
-          stepped(stepped(result.matrix[i], sign * a.slope[i] / 2, b.slope), sign * b.slope[i] / 2, a.slope);
+          result.matrix[i] + sign * a.slope[i] / 2 * b.slope + sign * b.slope[i] / 2 * a.slope;
   };
   const int next = (axis + 1) % 3, last = (axis + 2) % 3;
   add_product(1, derivative_of(f, next), derivative_of(g, last));

@@ -1,30 +1,15 @@
 #pragma once
 
-#include "core/cut/brick.h"
+#include "core/geometry/primitive.h"
 
 namespace jetspan::detail {
 
-inline Vector3 difference(const Vector3& a, const Vector3& b) {
-  return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
-}
-inline Vector3 cross(const Vector3& a, const Vector3& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
-/// point + factor * direction.
-inline Vector3 stepped(const Vector3& point, double factor, const Vector3& direction) {
-  return {point[0] + factor * direction[0], point[1] + factor * direction[1],
-          point[2] + factor * direction[2]};
-}
-inline Vector3 times(const std::array<Vector3, 3>& rows, const Vector3& vector) {
-  return {dot(rows[0], vector), dot(rows[1], vector), dot(rows[2], vector)};
-}
-
 inline double value_of(const Quadric& q, const Vector3& point) {
-  const Vector3 y = difference(point, q.origin);
+  const Vector3 y = point - q.origin;
   return dot(y, times(q.matrix, y)) + dot(q.slope, y) + q.level;
 }
 inline Vector3 gradient_of(const Quadric& q, const Vector3& point) {
-  return stepped(q.slope, 2, times(q.matrix, difference(point, q.origin)));
+  return q.slope + 2 * times(q.matrix, point - q.origin);
 }
 inline bool is_linear(const Quadric& q) { return q.matrix == std::array<Vector3, 3>{}; }
 
@@ -32,7 +17,7 @@ inline Quadric quadric_of(const Plane& plane) {
   return {.origin = moved({}, plane.axis, plane.position), .slope = moved({}, plane.axis, 1)};
 }
 inline Quadric derivative_of(const Quadric& q, int axis) {
-  return {.origin = q.origin, .slope = stepped({}, 2, q.matrix[axis]), .level = q.slope[axis]};
+  return {.origin = q.origin, .slope = 2 * q.matrix[axis], .level = q.slope[axis]};
 }
 /// The component along an axis of grad f x grad g. It vanishes where the curve in which they meet turns back.
 Quadric turning_of(const Quadric& f, const Quadric& g, int axis);

@@ -2,10 +2,19 @@
 
 #include <memory>
 
-#include "core/cut/brick.h"
+#include "core/geometry/facet.h"
+#include "core/geometry/primitive.h"
 #include "core/graph.h"
 
 namespace jetspan::detail {
+
+/// Where a surface of facets bends within a brick, for a rule whose axes come in a certain order.
+struct Creases {
+  std::vector<Vector3> stops;  ///< At which the first axis is divided.
+  std::vector<Segment> lines;  ///< At which the second is, in each slice that meets them.
+  bool is_rough = false;       ///< It also bends a little in many other places.
+  bool is_complete = false;    ///< They include all places where it turns back.
+};
 
 /// A curved or slanted surface (a curve, in the plane) that may cut a patch. It divides any brick that it
 /// crosses, and that has no knot of it, into an upper and a lower side.
@@ -34,12 +43,24 @@ class Surface {
   virtual bool is_monotone(const Brick& brick) const = 0;
   /// Null unless it is one.
   virtual const Quadric* quadric() const { return nullptr; }
+  /// Nothing if it is smooth there. `order` has two or three axes.
+  virtual std::optional<Creases> creases(const Brick& /*brick*/, std::span<const int> /*order*/) const {
+    return std::nullopt;
+  }
+  /// The names that select a point of it.
+  virtual const PartNames& parts_at(const Vector3& /*point*/) const { return parts; }
+
+  /// Tells apart the sides of a surface that may cross a brick several times, and may lie in its faces. The
+  /// lowest bit changes at each crossing.
+  using Sides = std::function<std::uint64_t(const Vector3&)>;
+  /// Empty if `is_above` serves.
+  virtual Sides sides_in(const Brick& /*brick*/) const { return {}; }
 
   Role role = Role::interface;
   unsigned axes = 0;    ///< One bit for each coordinate that it depends on.
   double rounding = 0;  ///< How far off its computed points may be.
   Brick bounds;
-  std::vector<std::string> parts;  ///< The names that select it.
+  PartNames parts;
   /// The centre or axis of a round surface, and its least radius. Otherwise the radius is 0.
   Brick core;
   double radius = 0;

@@ -24,6 +24,10 @@ constexpr std::size_t max_halvings = 12;
 /// One that is shorter than this times the accuracy is taken to be resolved, since any rule gets its first
 /// digits.
 constexpr double slight = 30;
+/// No fit tells anything of a rough surface. Its nodes crowd to both ends of a stretch that has this share of the
+/// cell, and are then at least so many.
+constexpr double short_share = 0.01;
+constexpr int least_crowded = 6;
 
 /// Towards which ends of a stretch the nodes crowd.
 enum class Crowding { none, low, high, both };
@@ -68,8 +72,17 @@ class Sweeper {
         if (axis != inner && !brick_.flat(axis) && is_curved(axis) == curved) axes_.push_back(axis);
     inner_ = static_cast<int>(axes_.size());
     axes_.push_back(inner);
-    simple_ = cell.surfaces.empty() || (cell.surfaces.size() == 1 && cell.surfaces[0]->is_monotone(brick_));
+    for (std::size_t s = 0; s < cell.surfaces.size() && inner_ > 0; ++s)
+      if (std::optional<Creases> own = cell.surfaces[s]->creases(brick_, axes_)) {
+        is_rough_ = is_rough_ || own->is_rough;
+        creases_.emplace_back(s, std::move(*own));
+      }
+    simple_ = cell.surfaces.empty() ||
+              (cell.surfaces.size() == 1 &&
+               ((!creases_.empty() && creases_[0].second.is_complete) || cell.surfaces[0]->is_monotone(brick_)));
   }
+
+  bool is_rough() const { return is_rough_; }
 
   void run(int level, Vector3 point, double weight) {
     std::vector<Crossing> events;
@@ -135,6 +148,7 @@ class Sweeper {
           events.push_back({position, level == inner_ ? CutCell::Mask{1} << s : mix(s + 1, edge << 8U)});
       }
     }
+    add_creases(level, point, events);
     tidy(axis, events);
     if (level == inner_ || simple_ || !is_curved(axis)) return;
 
@@ -142,6 +156,19 @@ class Sweeper {
     for (std::size_t k = 1; k < known; ++k)
       search(level, point, {events[k - 1].position, events[k].position}, events);
     if (events.size() > known) tidy(axis, events);
+  }
+
+  void add_creases(int level, const Vector3& point, std::vector<Crossing>& events) const {
+    const int axis = axes_[level], outer = axes_[0];
+    for (const auto& [s, creases] : creases_) {
+      const CutCell::Mask tag = level == inner_ ? CutCell::Mask{1} << s : mix(s + 1, 1);
+      if (level == 0)
+        for (const Vector3& stop : creases.stops) events.push_back({stop[axis], tag});
+      if (level != 1) continue;
+      for (const auto& [a, b] : creases.lines)
+        if ((a[outer] <= point[outer]) != (b[outer] <= point[outer]))
+          events.push_back({std::lerp(a[axis], b[axis], (point[outer] - a[outer]) / (b[outer] - a[outer])), tag});
+    }
   }
 
   std::uint64_t pattern(int level, const Vector3& point, double position) {
@@ -246,8 +273,18 @@ class Sweeper {
   void integrate(int level, const Vector3& point, double weight, Interval whole) {
     const int axis = axes_[level];
     const Crowding plain = order_.rough ? Crowding::both : Crowding::none;
-    const int least = order_.rough ? rough_count(order_.count) : order_.count;
+    int least = order_.rough ? rough_count(order_.count) : order_.count;
     if (order_.count == 0 || !is_curved(axis)) return add_nodes(level, point, weight, whole, plain, least);
+    if (!creases_.empty()) {
+      // Creases make many stretches, and a polynomial varies less on a short one.
+      const double share = whole.width() / brick_.width(axis), digits = -std::log10(order_.accuracy);
+      const auto scaled = [&](double base, double count) { return static_cast<int>(std::ceil(base + count * std::sqrt(share))); };
+      if (is_rough_ && share > short_share)
+        return add_nodes(level, point, weight, whole, Crowding::both,
+                         std::max(least_crowded, scaled(0, (inner_ == 1 ? 2 : 1) * (1.5 * least + digits))));
+      least = std::min(least + 1, std::max(order_.rough ? least_crowded : 2, scaled(digits / 3, 1.5 * least)));
+      if (is_rough_ || creases_.size() == cell_.surfaces.size()) return add_nodes(level, point, weight, whole, plain, least);
+    }
     std::vector<Interval> stretches{whole};  // The longest come first.
     for (std::size_t k = 0; k < stretches.size(); ++k) {
       const Interval stretch = stretches[k];
@@ -263,7 +300,7 @@ class Sweeper {
       }
       // Products of two polynomials of the full degree need little accuracy, and those with one of low
       // degree all of it.
-      const double needed = stretching(crowding) * order_.count, degree = std::min(best.degree, 40.0);
+      const double needed = stretching(crowding) * std::min(least, order_.count), degree = std::min(best.degree, 40.0);
       const int count = static_cast<int>(std::ceil(std::max(needed, 0.5 * (needed + degree) + 1)));
       add_nodes(level, point, weight, stretch, crowding,
                 degree > 0 || crowding != Crowding::none ? std::max(least, count) : least);
@@ -293,6 +330,8 @@ class Sweeper {
   unsigned curved_axes_ = 0;
   double rounding_ = 0, radius_ = 0;
   bool simple_ = false;  ///< All events lie on the cell's edges.
+  std::vector<std::pair<std::size_t, Creases>> creases_;  ///< With the number of their surface.
+  bool is_rough_ = false;
   std::vector<double> places_;
   std::vector<Crossing> line_;
 };
@@ -381,13 +420,14 @@ int best_axis(const CutCell& cell) {
 
 std::optional<int> sure_axis(const Brick& brick, const Surface& surface) {
   constexpr double least_cosine = 0.4;
+  if (!surface.is_monotone(brick)) return std::nullopt;
   const Vector3 middle = surface.normal(brick.center());
-  const int axis = std::ranges::max(all_axes, {}, [&](int a) { return std::abs(middle[a]); });
+  const int axis = steepest_axis(middle);
   for (unsigned corner = 0; corner < 8; ++corner)
     if ((corner & ~(brick.free_axes() & surface.axes)) == 0 &&
         !(surface.normal(brick.corner(corner))[axis] * std::copysign(1.0, middle[axis]) >= least_cosine))
       return std::nullopt;
-  return surface.is_monotone(brick) ? std::optional(axis) : std::nullopt;
+  return axis;
 }
 
 Points brick_rule(const Brick& brick, int dimension, const RuleOrder& order) {
@@ -400,9 +440,11 @@ std::vector<Vector3> meetings(const CutCell& cell) {
   return Sweeper(cell, best_axis(cell), {}, {}).meetings();
 }
 
-void sweep(const CutCell& cell, int axis, const RuleOrder& order,
+bool sweep(const CutCell& cell, int axis, const RuleOrder& order,
            const std::function<void(const Line&)>& visit) {
-  Sweeper(cell, axis, order, visit).run(0, cell.brick.lo, 1);
+  Sweeper sweeper(cell, axis, order, visit);
+  sweeper.run(0, cell.brick.lo, 1);
+  return sweeper.is_rough();
 }
 
 }  // namespace jetspan::detail

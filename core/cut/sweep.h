@@ -75,7 +75,8 @@ Points brick_rule(const Brick& brick, int dimension, const RuleOrder& order);
 std::vector<Vector3> meetings(const CutCell& cell);
 
 /// Visits the lines along `axis` of a rule on the cell. A cell that is a point has one line, of length 1.
-void sweep(const CutCell& cell, int axis, const RuleOrder& order,
+/// Returns whether a surface is rough, as in `Creases`.
+bool sweep(const CutCell& cell, int axis, const RuleOrder& order,
            const std::function<void(const Line&)>& visit);
 
 }  // namespace jetspan::detail

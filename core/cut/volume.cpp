@@ -66,7 +66,7 @@ Model bare_model(const Domain& domain, int dimension) {
 
 double volume(const Domain& domain) {
   double measure = 1;
-  if (domain.shape_dimension() == 3 && !domain.shape()->body) {
+  if (domain.shape_dimension() == 3 && domain.shape()->kind != Shape::Kind::basic) {
     const Arrangement arrangement(bare_model(domain, 3));
     measure = volume_in(arrangement, arrangement.bounds(), max_halvings);
   } else if (domain.region() != nullptr) {

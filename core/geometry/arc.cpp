@@ -5,10 +5,15 @@
 #include <map>
 #include <numeric>
 
+#include "core/geometry/gauss.h"
+
 namespace jetspan::detail {
 namespace {
 
 constexpr int table_steps = 64;
+/// A run has at least so many segments, and turns by less than this angle at each joint.
+constexpr std::size_t shortest_run = 32;
+constexpr double gentle_turn = 0.1;
 constexpr double epsilon = std::numeric_limits<double>::epsilon();
 
 double between_values(double value, double a, double b) {
@@ -57,6 +62,23 @@ Arc Arc::segment(const Vector2& from, const Vector2& to) {
   return {std::make_shared<const CurveFunction>(line), {0, from}, {1, to}, true};
 }
 
+// Its parameter is the length along it.
+Arc Arc::run(std::vector<Vector2> joints) {
+  std::vector<double> lengths{0};
+  for (std::size_t k = 1; k < joints.size(); ++k) lengths.push_back(lengths.back() + distance(joints[k - 1], joints[k]));
+  const Knot from{0, joints.front()}, to{lengths.back(), joints.back()};
+  const auto shared = std::make_shared<const std::vector<Vector2>>(std::move(joints));
+  const auto path = [shared, lengths = std::move(lengths)](double s) {
+    const auto k = std::upper_bound(lengths.begin() + 1, lengths.end() - 1, s) - lengths.begin();
+    const Vector2 velocity = 1 / (lengths[k] - lengths[k - 1]) * ((*shared)[k] - (*shared)[k - 1]);
+    const Vector2 point = (*shared)[k - 1] + (s - lengths[k - 1]) * velocity;
+    return std::array{point[0], point[1], velocity[0], velocity[1]};
+  };
+  Arc arc(std::make_shared<const CurveFunction>(path), from, to);
+  arc.joints_ = shared;
+  return arc;
+}
+
 Vector2 Arc::point(double s) const {
   const auto state = (*path_)(s);
   return {std::clamp(state[0], lo_[0], hi_[0]), std::clamp(state[1], lo_[1], hi_[1])};
@@ -79,6 +101,34 @@ Vector2 Arc::normal(double s) const {
   if (heading == Vector2{}) heading = {to().point[0] - from().point[0], to().point[1] - from().point[1]};
   const double length = std::hypot(heading[0], heading[1]);
   return {heading[1] / length, -heading[0] / length};
+}
+
+// The coordinate that changes faster there gives the more accurate parameter.
+Vector2 Arc::normal_near(const Vector2& point) const {
+  if (straight()) return normal(from().s);
+  const Vector2 found = normal(where(0, point[0]).s);
+  return std::abs(found[1]) < 0.3 ? normal(where(1, point[1]).s) : found;
+}
+
+std::span<const Vector2> Arc::joints_in(const Brick& box, double margin) const {
+  std::span<const Vector2> found = joints();
+  for (const int axis : {0, 1}) {
+    const auto first_past = [&](double value) {
+      return std::partition_point(found.begin(), found.end(),
+                                  [&](const Vector2& joint) { return (joint[axis] < value) == rises(axis); });
+    };
+    if (box.width(axis) <= 2 * margin) return {};
+    const auto [first, end] = std::minmax({first_past(box.lo[axis] + margin), first_past(box.hi[axis] - margin)});
+    found = {first, end};
+  }
+  return found;
+}
+
+bool Arc::passes(const Brick& box) const {
+  if (!bounds().touches({moved(box.lo, 2, 0), moved(box.hi, 2, 0)})) return false;
+  if (flat(0) || flat(1)) return true;
+  const auto [lowest, highest] = std::minmax({where(0, box.lo[0]).point[1], where(0, box.hi[0]).point[1]});
+  return lowest <= box.hi[1] && highest >= box.lo[1];
 }
 
 std::vector<Knot>::const_iterator Arc::bracket(int axis, double value) const {
@@ -137,48 +187,8 @@ std::optional<Knot> Arc::near(const Vector2& point, const Vector2& tolerance) co
 Arc Arc::between(const Knot& from, const Knot& to) const {
   Arc arc(path_, from, to, straight_);
   arc.parts = parts;
+  arc.joints_ = joints_;
   return arc;
-}
-
-std::vector<Chord> outline_chords(const Outline& outline, int along, double value, double nudge) {
-  struct Crossing {
-    double position;
-    bool enters;
-    const Arc* arc;
-  };
-  const int across = 1 - along;
-  std::vector<Crossing> crossings;
-  for (const Arc& arc : outline) {
-    if (!(arc.lo(across) <= value + nudge && value + nudge < arc.hi(across))) continue;
-    // Beside a tangent, rounding across the line would move the crossing by its square root.
-    double snapped = value;
-    for (const double end : {arc.lo(across), arc.hi(across)})
-      if (std::abs(value - end) <= std::abs(nudge)) snapped = end;
-    crossings.push_back({arc.where(across, snapped).point[along], arc.rises(across) == (along == 1), &arc});
-  }
-  std::sort(crossings.begin(), crossings.end(), [](const Crossing& a, const Crossing& b) {
-    return a.position != b.position ? a.position < b.position : a.enters > b.enters;
-  });
-
-  std::vector<Chord> chords;
-  int depth = 0;
-  for (const auto& [position, enters, arc] : crossings) {
-    depth += enters ? 1 : -1;
-    if (enters && depth == 1) chords.push_back({{position, position}, arc, arc});
-    if (!enters && depth == 0) {
-      chords.back().interval.hi = position;
-      chords.back().last = arc;
-    }
-  }
-  return chords;
-}
-
-int winding_number(const Outline& outline, const Vector2& point) {
-  int winding = 0;
-  for (const Arc& arc : outline)
-    if (arc.lo(0) <= point[0] && point[0] < arc.hi(0) && arc.is_below(point))
-      winding += arc.rises(0) ? 1 : -1;
-  return winding;
 }
 
 std::vector<Corner> outline_corners(std::span<const Arc> outline) {
@@ -193,16 +203,74 @@ std::vector<Corner> outline_corners(std::span<const Arc> outline) {
       // The offset makes the about-turn at the tip of a slit one to the right.
       const double turn = std::atan2(before[0] * after[1] - before[1] * after[0] - 1e-12,
                                      before[0] * after[0] + before[1] * after[1]);
-      if (std::abs(turn) >= 1e-5 || !(a.same_path(b) || (a.straight() && b.straight())))
+      if (std::abs(turn) >= 1e-5 || !(a.same_path(b) || (a.straight() && b.straight())) || a.parts != b.parts)
         corners.push_back({a.to().point, turn});
     }
   return corners;
 }
 
-Box outline_bounds(const Outline& outline) {
+Box outline_bounds(std::span<const Arc> outline) {
   std::optional<Box> hull;
   for (const Arc& arc : outline) enclose(hull, {{arc.lo(0), arc.lo(1)}, {arc.hi(0), arc.hi(1)}});
   return hull.value_or(Box{{0, 0}, {0, 0}});
+}
+
+// By Green's theorem it is the integral of x^(power + 1) / (power + 1) dy along the outline.
+double moment_of(std::span<const Arc> outline, int power) {
+  const double origin = power == 0 && !outline.empty() ? outline[0].lo(0) : 0;
+  const auto density = [&](double x) { return power == 0 ? x - origin : x * x / 2; };
+  long double total = 0;
+  const auto add_segment = [&](const Vector2& a, const Vector2& b) {
+    total += (density(a[0]) + 4 * density(std::midpoint(a[0], b[0])) + density(b[0])) / 6 * (b[1] - a[1]);
+  };
+  for (const Arc& arc : outline) {
+    if (arc.straight()) add_segment(arc.from().point, arc.to().point);
+    for (std::size_t k = 1; k < arc.joints().size(); ++k) add_segment(arc.joints()[k - 1], arc.joints()[k]);
+    if (arc.straight() || !arc.joints().empty()) continue;
+    constexpr int panels = 8, count = 12;
+    const double step = (arc.to().s - arc.from().s) / panels;
+    for (int k = 0; k < panels; ++k)
+      for (const auto [s, weight] : gauss_nodes({arc.from().s + k * step, arc.from().s + (k + 1) * step}, count))
+        total += std::copysign(weight, step) * density(arc.point(s)[0]) * arc.velocity(s)[1];
+  }
+  return static_cast<double>(total);
+}
+
+void join_runs(Outline& outline) {
+  if (outline.size() < shortest_run) return;
+  const auto slopes = [](const Arc& arc) { return arc.straight() && !arc.flat(0) && !arc.flat(1); };
+  const auto chord = [](const Arc& arc) { return arc.to().point - arc.from().point; };
+  std::vector<std::pair<Vector2, std::size_t>> starts;
+  for (std::size_t k = 0; k < outline.size(); ++k)
+    if (slopes(outline[k])) starts.emplace_back(outline[k].from().point, k);
+  std::sort(starts.begin(), starts.end());
+  std::vector<std::optional<std::size_t>> next(outline.size());
+  std::vector<bool> follows(outline.size());
+  for (const auto& [start, k] : starts) {
+    const Arc& arc = outline[k];
+    const auto found = std::lower_bound(starts.begin(), starts.end(), std::pair(arc.to().point, std::size_t{0}));
+    if (found == starts.end() || found->first != arc.to().point || follows[found->second]) continue;
+    const Arc& other = outline[found->second];
+    if (arc.rises(0) != other.rises(0) || arc.rises(1) != other.rises(1) || arc.parts != other.parts ||
+        std::abs(turn_between(chord(arc), chord(other))) >= gentle_turn)
+      continue;
+    next[k] = found->second;
+    follows[found->second] = true;
+  }
+  Outline joined;
+  for (std::size_t first = 0; first < outline.size(); ++first) {
+    if (follows[first]) continue;
+    std::vector<std::size_t> row;
+    for (std::optional<std::size_t> k = first; k; k = next[*k]) row.push_back(*k);
+    if (row.size() < shortest_run) {
+      for (const std::size_t k : row) joined.push_back(std::move(outline[k]));
+      continue;
+    }
+    std::vector<Vector2> joints{outline[first].from().point};
+    for (const std::size_t k : row) joints.push_back(outline[k].to().point);
+    joined.emplace_back(Arc::run(std::move(joints))).parts = outline[first].parts;
+  }
+  outline = std::move(joined);
 }
 
 void weld(Outline& outline, const Vector2& tolerance) {

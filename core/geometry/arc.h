@@ -6,12 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "core/geometry/intervals.h"
+#include "core/geometry/brick.h"
 #include "core/shape.h"
 
 namespace jetspan::detail {
-
-using Vector2 = std::array<double, 2>;
 
 /// A point of a path, with its parameter.
 struct Knot {
@@ -26,6 +24,8 @@ class Arc {
   /// The ends' points may differ from the path's by rounding: neighbours share them exactly.
   Arc(std::shared_ptr<const CurveFunction> path, const Knot& from, const Knot& to, bool straight = false);
   static Arc segment(const Vector2& from, const Vector2& to);
+  /// Many segments, which turn only a little from one to the next, as one arc.
+  static Arc run(std::vector<Vector2> joints);
 
   const Knot& from() const { return knots_.front(); }
   const Knot& to() const { return knots_.back(); }
@@ -35,12 +35,22 @@ class Arc {
   bool rises(int axis) const { return to().point[axis] > from().point[axis]; }
   bool straight() const { return straight_ || flat(0) || flat(1); }
   bool same_path(const Arc& other) const { return path_ == other.path_; }
+  const std::shared_ptr<const CurveFunction>& path() const { return path_; }
+  Brick bounds() const { return {in_space(lo_), in_space(hi_)}; }
+  /// The ends of the segments of a run. Any other arc has none.
+  std::span<const Vector2> joints() const { return joints_ ? *joints_ : std::span<const Vector2>(); }
+  /// Those that are further than `margin` inside the first two ranges of a box.
+  std::span<const Vector2> joints_in(const Brick& box, double margin) const;
 
   Vector2 point(double s) const;
   /// The derivative with respect to s.
   Vector2 velocity(double s) const;
   /// The unit normal that points to the right, out of the region.
   Vector2 normal(double s) const;
+  /// The same at a point on the arc or near it.
+  Vector2 normal_near(const Vector2& point) const;
+  /// Whether it meets the first two ranges of a closed box.
+  bool passes(const Brick& box) const;
   /// Where coordinate `axis` has this value, or else the nearer end.
   Knot where(int axis, double value) const;
   /// Whether the arc passes below a point whose x is within its range.
@@ -50,13 +60,14 @@ class Arc {
   /// The same path between other ends, in either direction.
   Arc between(const Knot& from, const Knot& to) const;
 
-  std::vector<std::string> parts;  ///< The names that select it.
+  PartNames parts;
 
  private:
   /// The first knot at or past the value, but never the first of all.
   std::vector<Knot>::const_iterator bracket(int axis, double value) const;
 
   std::shared_ptr<const CurveFunction> path_;
+  std::shared_ptr<const std::vector<Vector2>> joints_;
   std::vector<Knot> knots_;  ///< A table that answers most questions without a call of the path.
   Vector2 lo_{}, hi_{};
   bool straight_ = false;
@@ -65,29 +76,21 @@ class Arc {
 /// Closed loops of arcs.
 using Outline = std::vector<Arc>;
 
-/// A stretch of a line inside an outline, with the arcs at its ends.
-struct Chord {
-  Interval interval;
-  const Arc* first = nullptr;
-  const Arc* last = nullptr;
-};
-
-/// The chords of the line along axis `along` whose other coordinate is `value`. A line through a vertex, or
-/// along an edge, is the limit of those on the side of `nudge`, a signed tolerance.
-std::vector<Chord> outline_chords(const Outline& outline, int along, double value, double nudge = 0);
-
-/// How many times the outline runs round a point, anticlockwise.
-int winding_number(const Outline& outline, const Vector2& point);
-
 /// A vertex at which the direction jumps, or a curve gives way to another path, since the curvature then
-/// jumps.
+/// jumps, or one part of a boundary to another.
 struct Corner {
   Vector2 point{};
   double turn = 0;  ///< The angle, positive to the left: it is negative at a re-entrant corner.
 };
 std::vector<Corner> outline_corners(std::span<const Arc> outline);
 
-Box outline_bounds(const Outline& outline);
+Box outline_bounds(std::span<const Arc> outline);
+
+/// The integral of x^power over what closed loops enclose, for the power 0 or 1.
+double moment_of(std::span<const Arc> outline, int power);
+
+/// Makes a run of each long row of sloping segments that stands for a curve, so that it costs no more than one.
+void join_runs(Outline& outline);
 
 /// Makes the ends' coordinates that agree to within `tolerance` equal, and drops arcs that this closes up.
 void weld(Outline& outline, const Vector2& tolerance);

@@ -9,7 +9,22 @@
 namespace jetspan::detail {
 namespace {
 
-/// The loops that run anticlockwise.
+void add_joined(const Shape& shape, std::vector<const Box*>& boxes) {
+  if (shape.kind == Shape::Kind::either) add_joined(*shape.second, boxes);
+  if (shape.kind == Shape::Kind::basic)
+    boxes.push_back(&shape.bounds);
+  else
+    add_joined(*shape.first, boxes);
+}
+
+bool touch(const Box& a, const Box& b) {
+  for (int axis = 0; axis < a.dimension(); ++axis)
+    if (a.hi[axis] < b.lo[axis] || b.hi[axis] < a.lo[axis]) return false;
+  return true;
+}
+
+}  // namespace
+
 int count_outer_loops(std::span<const Arc> outline) {
   constexpr int chords = 4;
   std::multimap<Vector2, const Arc*> unused;
@@ -34,25 +49,11 @@ int count_outer_loops(std::span<const Arc> outline) {
   return count;
 }
 
-void add_joined(const Shape& shape, std::vector<const Box*>& boxes) {
-  if (shape.kind == Shape::Kind::either) add_joined(*shape.second, boxes);
-  if (shape.kind == Shape::Kind::basic)
-    boxes.push_back(&shape.bounds);
-  else
-    add_joined(*shape.first, boxes);
-}
-
-bool touch(const Box& a, const Box& b) {
-  for (int axis = 0; axis < a.dimension(); ++axis)
-    if (a.hi[axis] < b.lo[axis] || b.hi[axis] < a.lo[axis]) return false;
-  return true;
-}
-
-}  // namespace
-
 bool may_be_several_bodies(const Domain& domain) {
   if (!domain.shape()) return false;
   if (domain.shape_dimension() == 2) return count_outer_loops(domain.region()->outline()) > 1;
+  for (const Shape* basic : basic_shapes(*domain.shape()))
+    if (basic->shell && basic->shell->body_count > 1) return true;
   std::vector<const Box*> boxes;
   add_joined(*domain.shape(), boxes);
   auto end = boxes.begin() + 1;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/geometry/primitive.h"
+#include "core/geometry/triangle_mesh.h"
 #include "jetspan/errors.h"
 
 namespace jetspan::detail {
@@ -45,6 +46,18 @@ ShapePtr box_shape(std::string name, Box box) {
   if (box.dimension() != 2) return basic_shape(std::move(name), std::make_unique<BoxBody>(box));
   const auto& [lo, hi] = box;
   return polygon_shape(std::move(name), {{lo[0], lo[1]}, {hi[0], lo[1]}, {hi[0], hi[1]}, {lo[0], hi[1]}});
+}
+
+ShapePtr mapped_box(std::string name, const Box& box, const Affine& map) {
+  const Brick brick = Brick::of(box_shape(name, box)->bounds);
+  if (map.keeps_axes()) return box_shape(std::move(name), brick.mapped(map).box(3));
+  FacetList list;
+  for (unsigned corner = 0; corner < 8; ++corner) list.vertices.push_back(brick.corner(corner));
+  for (const int axis : all_axes)
+    for (const int first : {0, 1 << axis})
+      for (const int other : {1, 2})
+        list.triangles.push_back({{first, first + (1 << (axis + other) % 3), first + 7 - (1 << axis)}});
+  return mesh_shape(std::move(name), std::make_shared<const TriangleMesh>(std::move(list)), map);
 }
 
 }  // namespace jetspan::detail

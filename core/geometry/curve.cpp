@@ -17,7 +17,7 @@ constexpr double closing_tolerance = 1e-7;
 /// Finds where a curve stops being smooth and monotone.
 class Splitter {
  public:
-  Splitter(const CurveFunction& curve, const Box& bounds) : curve_(curve), bounds_(bounds) {}
+  Splitter(const CurveFunction& curve, const Brick& bounds) : curve_(curve), bounds_(bounds) {}
 
   /// Appends the places between a and b where dx/ds or dy/ds changes sign, or else a corner.
   void search(double a, double b, std::vector<double>& splits) const {
@@ -72,7 +72,7 @@ class Splitter {
   }
 
   const CurveFunction& curve_;
-  const Box& bounds_;
+  const Brick& bounds_;
 };
 
 Vector2 finite_point(const CurveFunction& curve, double s) {
@@ -93,43 +93,62 @@ void require_closed(const Vector2& start, const Vector2& end, const Box& bounds)
                       start[0], start[1], end[0], end[1]));
 }
 
+/// They avoid round fractions of the range, where corners and cusps tend to lie.
+std::vector<double> samples_of(Interval range, int count) {
+  std::vector<double> samples(count);
+  for (int i = 0; i < count; ++i) samples[i] = std::lerp(range.lo, range.hi, (i + 0.4142) / count);
+  return samples;
+}
+
 }  // namespace
+
+void add_monotone_arcs(const std::shared_ptr<const CurveFunction>& path, const Knot& from, const Knot& to,
+                       int samples, Outline& outline) {
+  const auto [first, last] = std::minmax({from, to}, [](const Knot& a, const Knot& b) { return a.s < b.s; });
+  const double shortest = 1e-10 * (last.s - first.s);
+  std::vector<double> places = samples_of({first.s, last.s}, samples), splits;
+  Brick bounds{in_space(from.point), in_space(from.point)};
+  for (const double s : places) bounds.enclose(in_space(finite_point(*path, s)));
+  places.insert(places.begin(), first.s + shortest);
+  places.push_back(last.s - shortest);
+  const Splitter splitter(*path, bounds);
+  for (std::size_t i = 1; i < places.size() && samples > 0; ++i) splitter.search(places[i - 1], places[i], splits);
+  std::sort(splits.begin(), splits.end());
+
+  // An arc that was to end where it turns may overshoot by rounding.
+  const double size = std::max(bounds.width(0), bounds.width(1));
+  const auto is_at = [&](const Knot& knot, const Knot& end) {
+    const auto [least, most] = std::minmax({std::abs(knot.point[0] - end.point[0]), std::abs(knot.point[1] - end.point[1])});
+    return std::abs(knot.s - end.s) < 1e6 * shortest && least <= 1e-12 * size && most <= 1e-5 * size;
+  };
+  std::vector<Knot> knots{first};
+  for (const double s : splits)
+    if (const Knot knot{s, finite_point(*path, s)}; s > knots.back().s + shortest && !is_at(knot, first) && !is_at(knot, last))
+      knots.push_back(knot);
+  knots.push_back(last);
+  if (to.s < from.s) std::reverse(knots.begin(), knots.end());
+  for (std::size_t i = 1; i < knots.size(); ++i) outline.emplace_back(path, knots[i - 1], knots[i]);
+}
 
 ShapePtr curve_shape(std::string name, CurveFunction curve, double from, double to) {
   require_finite(std::array{from, to}, "the range of s");
   if (from == to) throw InputError(fmt::format("s runs from {} to {}; the two must differ", from, to));
   if (from > to) std::swap(from, to);
 
-  // The samples avoid round fractions of the range, where corners and cusps tend to lie.
-  std::vector<double> samples;
   std::vector<Vector2> points;
   std::optional<Box> bounds;
-  for (int i = 0; i < sample_count; ++i) {
-    samples.push_back(std::lerp(from, to, (i + 0.4142) / sample_count));
-    const Vector2 point = points.emplace_back(finite_point(curve, samples.back()));
+  for (const double s : samples_of({from, to}, sample_count)) {
+    const Vector2 point = points.emplace_back(finite_point(curve, s));
     enclose(bounds, {{point[0], point[1]}, {point[0], point[1]}});
   }
   const Vector2 start = finite_point(curve, from);
   require_closed(start, finite_point(curve, to), *bounds);
   const bool anticlockwise = runs_anticlockwise(points, "curve");
 
-  const double shortest = 1e-10 * (to - from);
-  samples.insert(samples.begin(), from + shortest);
-  samples.push_back(to - shortest);
-  std::vector<double> splits;
-  const Splitter splitter(curve, *bounds);
-  for (std::size_t i = 1; i < samples.size(); ++i) splitter.search(samples[i - 1], samples[i], splits);
-  std::sort(splits.begin(), splits.end());
-
-  std::vector<Knot> knots{{from, start}};
-  for (const double s : splits)
-    if (s > knots.back().s + shortest) knots.push_back({s, finite_point(curve, s)});
-  knots.push_back({to, start});
-  if (!anticlockwise) std::reverse(knots.begin(), knots.end());
-
-  const auto path = std::make_shared<const CurveFunction>(std::move(curve));
+  const Knot first{from, start}, last{to, start};
   Outline outline;
-  for (std::size_t i = 1; i < knots.size(); ++i) outline.emplace_back(path, knots[i - 1], knots[i]);
+  add_monotone_arcs(std::make_shared<const CurveFunction>(std::move(curve)), anticlockwise ? first : last,
+                    anticlockwise ? last : first, sample_count, outline);
   return basic_shape(std::move(name), std::move(outline));
 }
 

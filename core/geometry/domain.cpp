@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/geometry/primitive.h"
 #include "core/geometry/region.h"
@@ -110,19 +111,32 @@ std::vector<double> Domain::corners(int axis) const {
   return places;
 }
 
+std::vector<PartNames> Domain::faces() const {
+  std::vector<PartNames> found;
+  std::set<PartNames> known;
+  const auto add = [&](const PartNames& parts) {
+    if (!parts[0].empty() && parts[0] != window_name && known.insert(parts).second) found.push_back(parts);
+  };
+  for (const Shape* basic : shape_ ? basic_shapes(*shape_) : std::vector<const Shape*>()) {
+    const auto add_own = [&](const std::string& own) {
+      add(own.empty() ? PartNames{basic->name} : PartNames{basic->name, own});
+    };
+    for (const Arc& arc : basic->outline) add(arc.parts);
+    if (basic->shell)
+      for (const Shell::Face& face : basic->shell->faces) add(face.parts);
+    if (!basic->body) continue;
+    for (const std::string& surface : basic->body->surfaces) add_own(surface);
+    for (const Wall& wall : basic->body->walls) add_own(wall.part);
+  }
+  return found;
+}
+
 std::vector<std::string> Domain::part_names() const {
   std::vector<std::string> names;
-  if (!shape_) return names;
-  const auto add = [&](const std::string& name) {
-    if (!name.empty() && name != window_name && std::find(names.begin(), names.end(), name) == names.end())
-      names.push_back(name);
-  };
-  for (const Shape* basic : basic_shapes(*shape_)) {
-    add(basic->name);
-    if (!basic->body || basic->name.empty()) continue;
-    for (const std::string& surface : basic->body->surfaces) add(surface);
-    for (const Wall& wall : basic->body->walls) add(wall.part);
-  }
+  std::set<std::string> known;
+  for (const PartNames& parts : faces())
+    for (const std::string& name : parts)
+      if (!name.starts_with('(') && known.insert(name).second) names.push_back(name);
   return names;
 }
 

@@ -92,7 +92,7 @@ Intervals intervals_of(const std::vector<Chord>& chords) {
 class PlanarRegion final : public Region {
  public:
   explicit PlanarRegion(const Shape& shape)
-      : tolerance_(tolerance_of(shape)), outline_(trimmed_outline(shape, tolerance_)) {}
+      : tolerance_(tolerance_of(shape)), outline_(trimmed_outline(shape, tolerance_)), index_(outline_) {}
 
   std::optional<Box> bounds() const override {
     const Box box = outline_bounds(outline_);
@@ -103,9 +103,7 @@ class PlanarRegion final : public Region {
 
   bool contains(std::span<const double> point, std::span<const double> slack) const override {
     const Vector2 place{point[0], point[1]};
-    return winding_number(outline_, place) > 0 || std::ranges::any_of(outline_, [&](const Arc& arc) {
-             return arc.near(place, {slack[0], slack[1]}).has_value();
-           });
+    return index_.encloses(place) || index_.near(place, {slack[0], slack[1]}) != nullptr;
   }
 
   Intervals chords(std::span<const double> point, int axis) const override {
@@ -122,7 +120,7 @@ class PlanarRegion final : public Region {
         ++count;
       }
     } else {
-      for (const auto& part : connected_parts(outline_, box, tolerance_)) {
+      for (const auto& part : connected_parts(index_, box, tolerance_)) {
         const Overlap own = overlap_of(part);
         enclose(hull, own.box);
         cut |= own.cut;
@@ -138,14 +136,15 @@ class PlanarRegion final : public Region {
       for (const Box& segment : segments(box)) pieces.push_back(std::make_unique<BoxPiece>(segment));
       return pieces;
     }
-    const auto parts = connected_parts(outline_, box, tolerance_);
+    const auto parts = connected_parts(index_, box, tolerance_);
     for (const auto& part : parts) pieces.push_back(piece_of(part, parts.size() == 1));
     return pieces;
   }
 
   Pieces boundary(const Box& box, std::span<const std::string> parts) const override {
     Pieces pieces;
-    for (const Arc& arc : outline_) {
+    for (const Arc* near : index_.touching(Brick::of(box), tolerance_)) {
+      const Arc& arc = *near;
       if (!parts.empty() && std::ranges::find_first_of(arc.parts, parts) == arc.parts.end()) continue;
       const auto stretch = clip_arc(arc, box, tolerance_);
       if (!stretch) continue;
@@ -163,9 +162,10 @@ class PlanarRegion final : public Region {
 
   std::vector<double> normal(std::span<const double> point, int axis) const override {
     std::vector<double> best;
-    for (const Arc& arc : outline_)
-      if (const auto knot = arc.near({point[0], point[1]}, tolerance_)) {
-        const Vector2 normal = arc.normal(knot->s);
+    const Vector3 place{point[0], point[1], 0};
+    for (const Arc* arc : index_.touching({place, place}, tolerance_))
+      if (const auto knot = arc->near(in_plane(place), tolerance_)) {
+        const Vector2 normal = arc->normal(knot->s);
         if (best.empty() || std::abs(normal[axis]) > std::abs(best[axis])) best = {normal[0], normal[1]};
       }
     return best;
@@ -177,12 +177,14 @@ class PlanarRegion final : public Region {
       for (const auto& piece : interior(box)) points.append(piece->gauss_points(piece->resolution(counts)));
       return points;
     }
-    for (const auto& part : connected_parts(outline_, box, tolerance_))
+    for (const auto& part : connected_parts(index_, box, tolerance_))
       for (const Trapezoid& trapezoid : part) add_quadrature(trapezoid, box, counts, tolerance_, points);
     return points;
   }
 
   double volume() const override {
+    if (std::ranges::all_of(outline_, [](const Arc& arc) { return arc.straight() || !arc.joints().empty(); }))
+      return moment_of(outline_, 0);
     const Points rule = quadrature(outline_bounds(outline_), std::array{12, 1});
     return static_cast<double>(std::accumulate(rule.weights.begin(), rule.weights.end(), 0.0L));
   }
@@ -199,7 +201,7 @@ class PlanarRegion final : public Region {
 
  private:
   Intervals side_chords(std::span<const double> point, int axis, int side) const {
-    return intervals_of(outline_chords(outline_, axis, point[1 - axis], side * tolerance_[1 - axis]));
+    return intervals_of(index_.chords(axis, point[1 - axis], side * tolerance_[1 - axis]));
   }
 
   /// The parts of a flat box that are in the closed region.
@@ -249,7 +251,7 @@ class PlanarRegion final : public Region {
       return open;
     };
     outlines.contains = [this, owns](std::span<const double> point) {
-      return winding_number(outline_, {point[0], point[1]}) > 0 && owns(point);
+      return index_.encloses({point[0], point[1]}) && owns(point);
     };
     const double middle = std::midpoint(part[0].x.lo, part[0].x.hi);
     outlines.witness = {middle, std::midpoint(part[0].section(middle).lo, part[0].section(middle).hi)};
@@ -259,6 +261,7 @@ class PlanarRegion final : public Region {
 
   Vector2 tolerance_;
   Outline outline_;
+  ArcIndex index_;
 };
 
 }  // namespace

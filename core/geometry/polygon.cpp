@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/geometry/drawing.h"
 #include "core/geometry/primitive.h"
 #include "jetspan/errors.h"
 
@@ -16,7 +17,7 @@ int side_of(const Vector2& a, const Vector2& b, const Vector2& c) {
   return left > right ? 1 : -1;
 }
 
-bool cross(const Vector2& a, const Vector2& b, const Vector2& c, const Vector2& d) {
+bool sides_cross(const Vector2& a, const Vector2& b, const Vector2& c, const Vector2& d) {
   for (int axis = 0; axis < 2; ++axis)
     if (std::max(a[axis], b[axis]) < std::min(c[axis], d[axis]) ||
         std::max(c[axis], d[axis]) < std::min(a[axis], b[axis]))
@@ -70,6 +71,29 @@ std::optional<Vector2> wrongly_wound_point(const std::vector<Side>& sides, bool 
   return std::nullopt;
 }
 
+/// A fillet of radius r takes r tan(turn / 2) from each side of its corner.
+Drawing rounded(const std::vector<Vector2>& corners, const std::vector<double>& radii) {
+  const std::size_t count = corners.size();
+  const auto side = [&](std::size_t k) { return corners[(k + 1) % count] - corners[k % count]; };
+  const auto turn = [&](std::size_t k) { return turn_between(side(k + count - 1), side(k)); };
+  const auto taken = [&](std::size_t k) { return radii[k % count] * std::tan(std::abs(turn(k)) / 2); };
+  const auto step = [&](std::size_t k, double length) { return length / distance(side(k), {}) * side(k); };
+  Drawing drawing;
+  for (std::size_t k = 0; k < count; ++k) {
+    const Vector2 &corner = corners[k], &next = corners[(k + 1) % count];
+    if (!(radii[k] >= 0)) throw InputError(fmt::format("the fillet is {}; it must not be negative", radii[k]));
+    if (!(taken(k) + taken(k + 1) <= (1 + 1e-12) * distance(corner, next)))
+      throw InputError(fmt::format(
+          "the fillets do not fit on the side from ({:.6g}, {:.6g}) to ({:.6g}, {:.6g}): they take {:.6g} of its "
+          "length {:.6g}",
+          corner[0], corner[1], next[0], next[1], taken(k) + taken(k + 1), distance(corner, next)));
+    const Vector2 start = corner + step(k, taken(k));
+    drawing.strokes.push_back(Stroke::bend(corner - step(k + count - 1, taken(k)), start, turn(k)));
+    drawing.strokes.push_back(Stroke::segment(start, next - step(k, taken(k + 1))));
+  }
+  return drawing;
+}
+
 }  // namespace
 
 bool runs_anticlockwise(const std::vector<Vector2>& corners, const std::string& what) {
@@ -81,7 +105,7 @@ bool runs_anticlockwise(const std::vector<Vector2>& corners, const std::string& 
   const std::vector<Side> sides = sorted_sides(corners);
   for (auto side = sides.begin(); side != sides.end(); ++side)
     for (auto other = side + 1; other != sides.end() && other->left <= side->right; ++other)
-      if (cross(side->from, side->to, other->from, other->to))
+      if (sides_cross(side->from, side->to, other->from, other->to))
         refuse({0.5 * (side->from[0] + side->to[0]), 0.5 * (side->from[1] + side->to[1])});
   const std::size_t count = corners.size();
   double area = 0, terms = 0;
@@ -98,20 +122,30 @@ bool runs_anticlockwise(const std::vector<Vector2>& corners, const std::string& 
   return area > 0;
 }
 
-ShapePtr polygon_shape(std::string name, std::vector<std::array<double, 2>> corners) {
-  if (std::ssize(corners) > max_polygon_corners)
-    throw InputError(
-        fmt::format("the polygon has {} points; the limit is {}", corners.size(), max_polygon_corners));
+ShapePtr polygon_shape(std::string name, std::vector<Vector2> corners, std::vector<double> fillets) {
+  if (std::ssize(corners) > max_strokes)
+    throw InputError(fmt::format("the polygon has {} points; the limit is {}", corners.size(), max_strokes));
   for (const Vector2& corner : corners) require_finite(corner, "a point of the polygon");
-  corners.erase(std::unique(corners.begin(), corners.end()), corners.end());
-  if (corners.size() > 1 && corners.front() == corners.back()) corners.pop_back();
-  if (corners.size() < 3)
-    throw InputError(fmt::format("the polygon has {} different points; it needs at least 3", corners.size()));
-  if (!runs_anticlockwise(corners, "polygon")) std::reverse(corners.begin(), corners.end());
+  fillets.resize(corners.size());
+  std::size_t count = 0;
+  for (std::size_t k = 0; k < corners.size(); ++k)
+    if (count == 0 || corners[k] != corners[count - 1]) {
+      fillets[count] = fillets[k];
+      corners[count++] = corners[k];
+    }
+  if (count > 1 && corners.front() == corners[count - 1]) --count;
+  corners.resize(count);
+  fillets.resize(count);
+  if (count < 3) throw InputError(fmt::format("the polygon has {} different points; it needs at least 3", count));
+  if (!runs_anticlockwise(corners, "polygon")) {
+    std::reverse(corners.begin(), corners.end());
+    std::reverse(fillets.begin(), fillets.end());
+  }
+  if (std::ranges::any_of(fillets, [](double radius) { return radius != 0; }))
+    return drawing_shape(std::move(name), rounded(corners, fillets));
 
   Outline outline;
-  for (std::size_t i = 0; i < corners.size(); ++i)
-    outline.push_back(Arc::segment(corners[i], corners[(i + 1) % corners.size()]));
+  for (std::size_t i = 0; i < count; ++i) outline.push_back(Arc::segment(corners[i], corners[(i + 1) % count]));
   return basic_shape(std::move(name), std::move(outline));
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// The two kinds of basic shape, and the tree of set operations over them. A shape in the plane is its
-// outline. In any other dimension it is a convex body that answers questions about lines and boxes.
+// The kinds of basic shape, and the tree of set operations over them. A shape in the plane is its outline. In any
+// other dimension it is a convex body that answers questions about lines and boxes or, in three, a shell.
 
 #include <memory>
 #include <optional>
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/geometry/arc.h"
+#include "core/geometry/shell.h"
 
 namespace jetspan::detail {
 
@@ -27,10 +28,6 @@ struct Passage {
   Interval interval;
   int entry = wall, exit = wall;  ///< The surface at each end.
 };
-
-using Vector3 = std::array<double, 3>;
-
-inline double dot(const Vector3& a, const Vector3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 
 /// The function  y' matrix y + slope' y + level  of y = x - origin.
 struct Quadric {
@@ -71,6 +68,7 @@ class Shape {
   std::string name;
   Outline outline;
   std::unique_ptr<const Body> body;
+  std::unique_ptr<const Shell> shell;
 
   /// Whether a point is in the shape, given whether it is in each basic shape.
   template <class Test>
@@ -84,15 +82,26 @@ class Shape {
   }
 };
 
-/// `outline` runs anticlockwise.
+/// `outline` runs anticlockwise. An arc without parts gets the name.
 ShapePtr basic_shape(std::string name, Outline outline);
 ShapePtr basic_shape(std::string name, std::unique_ptr<const Body> body);
+ShapePtr basic_shape(std::string name, std::unique_ptr<const Shell> shell);
+
+/// Appends a name that selects only what has all of these names, and no more. No user can write it.
+void add_own_name(PartNames& parts);
+
+/// Appends the arcs of a smooth or cornered path between two knots. It turns at most once between two of so many
+/// `samples`.
+void add_monotone_arcs(const std::shared_ptr<const CurveFunction>& path, const Knot& from, const Knot& to,
+                       int samples, Outline& outline);
 
 /// Each basic shape of the tree, once, from left to right.
 std::vector<const Shape*> basic_shapes(const Shape& shape);
 
 /// Throws InputError unless every value is finite. `what` names them in the message.
 void require_finite(std::span<const double> values, const std::string& what);
+/// The same for numbers from a file, whose products must be finite too.
+void require_coordinates(std::span<const double> values, const char* what);
 /// Throws InputError unless the radius is positive and large enough to show beside the centre's coordinates.
 void require_radius(double radius, std::span<const double> center);
 

@@ -1,9 +1,11 @@
 #include "core/shape.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "core/geometry/primitive.h"
 #include "jetspan/errors.h"
@@ -43,7 +45,8 @@ void collect(const Shape& shape, std::vector<const Shape*>& basics) {
 
 ShapePtr basic_shape(std::string name, Outline outline) {
   auto shape = std::make_shared<Shape>();
-  for (Arc& arc : outline) arc.parts = {name};
+  for (Arc& arc : outline)
+    if (arc.parts.empty()) arc.parts = {name};
   shape->name = std::move(name);
   shape->bounds = outline_bounds(outline);
   shape->outline = std::move(outline);
@@ -58,6 +61,47 @@ ShapePtr basic_shape(std::string name, std::unique_ptr<const Body> body) {
   return shape;
 }
 
+ShapePtr basic_shape(std::string name, std::unique_ptr<const Shell> shell) {
+  auto shape = std::make_shared<Shape>();
+  shape->name = std::move(name);
+  shape->bounds = shell->bounds.box(3);
+  shape->shell = std::move(shell);
+  return shape;
+}
+
+void add_own_name(PartNames& parts) {
+  parts.push_back(fmt::format("({}{})", parts.size() == 1 ? "the rest of " : "",
+                              fmt::join(parts.rbegin(), parts.rend(), " of ")));
+}
+
+ShapePtr mapped_shape(const Shape& shape, const Affine& map) {
+  if (shape.kind != Shape::Kind::basic)
+    return combine(shape.kind, mapped_shape(*shape.first, map), mapped_shape(*shape.second, map));
+  const bool mirrors = wedge(in_plane(map.matrix[0]), in_plane(map.matrix[1])) < 0;
+  std::map<const CurveFunction*, std::shared_ptr<const CurveFunction>> paths;
+  Outline outline;
+  for (const Arc& arc : shape.outline) {
+    Knot from{arc.from().s, map(arc.from().point)}, to{arc.to().s, map(arc.to().point)};
+    require_coordinates(from.point, "a point");
+    if (mirrors) std::swap(from, to);
+    const std::size_t before = outline.size();
+    if (arc.straight()) {
+      outline.push_back(Arc::segment(from.point, to.point));
+    } else {
+      auto& path = paths[arc.path().get()];
+      if (!path)
+        path = std::make_shared<const CurveFunction>([inner = arc.path(), map](double s) {
+          const auto [x, y, dx, dy] = (*inner)(s);
+          const Vector3 point = map(Vector3{x, y, 0}), velocity = times(map.matrix, {dx, dy, 0});
+          return std::array{point[0], point[1], velocity[0], velocity[1]};
+        });
+      add_monotone_arcs(path, from, to, map.keeps_axes() ? 0 : 128, outline);
+    }
+    for (std::size_t k = before; k < outline.size(); ++k) outline[k].parts = arc.parts;
+  }
+  return basic_shape(shape.name, std::move(outline));
+}
+
 std::vector<const Shape*> basic_shapes(const Shape& shape) {
   std::vector<const Shape*> basics;
   collect(shape, basics);
@@ -67,6 +111,13 @@ std::vector<const Shape*> basic_shapes(const Shape& shape) {
 void require_finite(std::span<const double> values, const std::string& what) {
   for (const double value : values)
     if (!std::isfinite(value)) throw InputError(fmt::format("{} holds {}; it must be finite", what, value));
+}
+
+void require_coordinates(std::span<const double> values, const char* what) {
+  constexpr double largest = 1e50;
+  for (const double value : values)
+    if (!(std::abs(value) <= largest))
+      throw InputError(fmt::format("{} holds {}; it must be finite, and below {}", what, value, largest));
 }
 
 void require_radius(double radius, std::span<const double> center) {

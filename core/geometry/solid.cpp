@@ -63,6 +63,13 @@ Solid body_solid(const Body& body, double tolerance) {
           }};
 }
 
+Solid shell_solid(const Shell& shell, double tolerance) {
+  return {[&shell](Point point, int axis) { return shell.chords(Brick::vector_of(point), axis); },
+          [&shell, tolerance](const Box& box, bool outside) {
+            return if_substantial(shell.shrink(box, outside, tolerance), box, tolerance);
+          }};
+}
+
 /// The union of two sets or, with `both`, their intersection. The rest of either is the other kind.
 Solid combine(Solid first, Solid second, bool both) {
   const auto sets =
@@ -157,7 +164,8 @@ void add_cells(const Solid& solid, const Box& loose, double tolerance, int depth
 }  // namespace
 
 Solid solid_of(const Shape& shape, double tolerance) {
-  if (shape.kind == Shape::Kind::basic) return body_solid(*shape.body, tolerance);
+  if (shape.shell) return shell_solid(*shape.shell, tolerance);
+  if (shape.body) return body_solid(*shape.body, tolerance);
   Solid second = solid_of(*shape.second, tolerance);
   if (shape.kind == Shape::Kind::first_only) second = solid_complement(std::move(second));
   return combine(solid_of(*shape.first, tolerance), std::move(second), shape.kind != Shape::Kind::either);

@@ -20,7 +20,7 @@ using Point = std::span<const double>;
 double tolerance_of(const Shape& shape) {
   std::optional<Box> hull = shape.bounds;
   for (const Shape* basic : basic_shapes(shape))
-    if (!basic->body->surfaces.empty()) enclose(hull, basic->bounds);
+    if (basic->shell || !basic->body->surfaces.empty()) enclose(hull, basic->bounds);
   double size = 0;
   for (int axis = 0; axis < hull->dimension(); ++axis) size = std::max(size, magnitude(*hull, axis));
   return geometric_rounding * size;
@@ -38,9 +38,13 @@ class SolidRegion final : public Region {
       : shape_(shape),
         basics_(basic_shapes(shape)),
         tolerance_(tolerance_of(shape)),
-        solid_(solid_of(shape, tolerance_)) {}
+        solid_(solid_of(shape, tolerance_)) {
+    for (const Shape* basic : basics_) (basic->shell ? shells_ : bodies_).push_back(basic);
+    for (int axis = 0; axis < shape.bounds.dimension(); ++axis) wall_positions_.push_back(find_walls(axis));
+  }
 
   std::optional<Box> bounds() const override {
+    if (shape_.shell) return shape_.bounds;
     const auto shared =
         free_axes(shape_.bounds).size() == shape_.bounds.lo.size() ? overlap(shape_.bounds) : std::nullopt;
     return shared ? std::optional(shared->box) : std::nullopt;
@@ -106,9 +110,14 @@ class SolidRegion final : public Region {
       return pieces;
     }
     for (int axis = 0; axis < box.dimension(); ++axis)
-      for (const double position : wall_positions(axis))
+      for (const double position : wall_positions_[axis])
         for (const int outward : {-1, 1}) add_walls(box, {axis, position, outward}, parts, pieces);
-    for (const Shape* basic : basics_)
+    for (const Shape* basic : shells_)
+      for (int face = 0; face < std::ssize(basic->shell->faces); ++face)
+        if (const PartNames& own = basic->shell->faces[face].parts;
+            parts.empty() || std::ranges::find_first_of(own, parts) != own.end())
+          add_face(box, *basic->shell, face, pieces);
+    for (const Shape* basic : bodies_)
       for (int surface = 0; surface < std::ssize(basic->body->surfaces); ++surface)
         if (selects(parts, *basic, basic->body->surfaces[surface])) add_surface(box, *basic, surface, pieces);
     return pieces;
@@ -122,7 +131,11 @@ class SolidRegion final : public Region {
       for (double& component : normal) component *= sign;
       best = std::move(normal);
     };
-    for (const Shape* basic : basics_) {
+    for (const Shape* basic : shells_)
+      for (const int along : all_axes)
+        for (const Shell::Hit& hit : basic->shell->hits(Brick::vector_of(point), along))
+          if (std::abs(point[along] - hit.position) <= tolerance_) consider({hit.normal.begin(), hit.normal.end()});
+    for (const Shape* basic : bodies_) {
       const Body& body = *basic->body;
       for (const Wall& wall : body.walls)
         if (std::abs(point[wall.axis] - wall.position) <= tolerance_) consider(wall_normal(wall));
@@ -151,6 +164,7 @@ class SolidRegion final : public Region {
 
   double volume() const override {
     if (shape_.body) return shape_.body->volume;
+    if (shape_.shell) return shape_.shell->volume;
     const int dimension = shape_.bounds.dimension();
     std::vector<int> counts(dimension, static_cast<int>(std::min(24.0, std::pow(2e4, 1.0 / dimension))));
     counts.back() = 1;
@@ -160,11 +174,14 @@ class SolidRegion final : public Region {
 
   std::vector<double> corners(int axis) const override {
     std::vector<double> places;
-    for (const double position : wall_positions(axis)) {
+    for (const double position : wall_positions_[axis]) {
       Pieces walls;
       for (const int outward : {-1, 1}) add_walls(shape_.bounds, {axis, position, outward}, {}, walls);
       if (!walls.empty()) places.push_back(position);
     }
+    for (const Shape* basic : shells_)
+      for (const Shell::Flat& flat : basic->shell->flats)
+        if (flat.plane.axis == axis) places.push_back(flat.plane.position);
     return places;
   }
 
@@ -194,6 +211,7 @@ class SolidRegion final : public Region {
   bool holds(Point point) const {
     Interruption::count(10 * basics_.size());
     return shape_.holds([&](const Shape& basic) {
+      if (basic.shell) return basic.shell->holds(Brick::vector_of(point));
       const auto through = basic.body->passage(point, 0);
       return through && through->interval.lo <= point[0] && point[0] <= through->interval.hi;
     });
@@ -217,9 +235,12 @@ class SolidRegion final : public Region {
     return normal;
   }
 
-  std::vector<double> wall_positions(int axis) const {
+  std::vector<double> find_walls(int axis) const {
     std::vector<double> positions;
-    for (const Shape* basic : basics_)
+    for (const Shape* basic : shells_)
+      for (const Shell::Flat& flat : basic->shell->flats)
+        if (flat.plane.axis == axis) positions.push_back(flat.plane.position);
+    for (const Shape* basic : bodies_)
       for (const Wall& wall : basic->body->walls)
         if (wall.axis == axis) positions.push_back(wall.position);
     std::sort(positions.begin(), positions.end());
@@ -234,7 +255,7 @@ class SolidRegion final : public Region {
     Solid solid = solid_;
     for (int axis = 0; axis < box.dimension(); ++axis) {
       if (!box.flat(axis)) continue;
-      const std::vector<double> positions = wall_positions(axis);
+      const std::vector<double>& positions = wall_positions_[axis];
       const auto wall = std::ranges::find_if(
           positions, [&](double at) { return std::abs(at - box.lo[axis]) <= tolerance_; });
       if (wall != positions.end())
@@ -245,7 +266,7 @@ class SolidRegion final : public Region {
 
   /// A wall that touches the box and whose plane passes through it.
   const Wall* dividing_wall(const Box& box) const {
-    for (const Shape* basic : basics_) {
+    for (const Shape* basic : bodies_) {
       bool touches = true;
       for (int axis = 0; axis < box.dimension(); ++axis) {
         const double margin = box.flat(axis) ? -step() : tolerance_;
@@ -286,7 +307,7 @@ class SolidRegion final : public Region {
                  ahead = plane.position + plane.outward * step();
     if (behind < box.lo[axis] || behind > box.hi[axis]) return;
     std::optional<Solid> named;
-    for (const Shape* basic : basics_)
+    for (const Shape* basic : bodies_)
       for (const Wall& wall : basic->body->walls) {
         if (wall.axis != axis || std::abs(wall.position - plane.position) > tolerance_) continue;
         if (!selects(parts, *basic, wall.part)) continue;
@@ -316,10 +337,24 @@ class SolidRegion final : public Region {
     for (const Cell& cell : cells(solid_, *near)) {
       if (cell.full || !body.shrink(cell.box, true)) continue;
       auto piece =
-          std::make_unique<SurfacePiece>(*basic.body, surface, cell.box, cell_piece(solid_, cell, tolerance_),
+          std::make_unique<SurfacePiece>(crossings_of(*basic.body, surface), cell.box, cell_piece(solid_, cell, tolerance_),
                                          [this](Point point, Point normal) { return facing(point, normal); });
       if (piece->exists()) pieces.push_back(std::move(piece));
     }
+  }
+
+  /// What lies in a side of the box belongs to it if the region behind it does.
+  void add_face(const Box& box, const Shell& shell, int face, Pieces& pieces) const {
+    const Brick whole = Brick::of(box), own = shell.faces[face].bounds.widened(step());
+    const auto reach = own.touches(whole) ? shell.reach(own.shared_with(whole.widened(step()))) : std::nullopt;
+    if (!reach) return;
+    const Box near = reach->widened(step()).box(3);
+    auto piece = std::make_unique<SurfacePiece>(
+        crossings_of(shell, face), near, std::make_unique<BoxPiece>(near), [this, whole](Point point, Point normal) {
+          const int sign = facing(point, normal);
+          return whole.contains(Brick::vector_of(point) - sign * step() * Brick::vector_of(normal)) ? sign : 0;
+        });
+    if (piece->exists()) pieces.push_back(std::move(piece));
   }
 
   /// The ends of the stretches along an axis within which no body starts, stops, or starts to fill the box's
@@ -367,8 +402,10 @@ class SolidRegion final : public Region {
 
   const Shape& shape_;
   std::vector<const Shape*> basics_;
+  std::vector<const Shape*> bodies_, shells_;  ///< The two kinds among them.
   double tolerance_;
   Solid solid_;
+  std::vector<std::vector<double>> wall_positions_;  ///< By axis, ascending.
 };
 
 }  // namespace

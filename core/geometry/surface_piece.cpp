@@ -6,10 +6,9 @@
 
 namespace jetspan::detail {
 
-SurfacePiece::SurfacePiece(const Body& body, int surface, Box box, std::unique_ptr<Piece> inside,
+SurfacePiece::SurfacePiece(Crossings surface, Box box, std::unique_ptr<Piece> inside,
                            Facing facing)
-    : body_(body),
-      surface_(surface),
+    : surface_(std::move(surface)),
       box_(std::move(box)),
       inside_(std::move(inside)),
       facing_(std::move(facing)) {}
@@ -35,16 +34,12 @@ std::vector<int> SurfacePiece::resolution(std::span<const int> counts) const {
 
 Points SurfacePiece::crossings(std::vector<double> point, int axis) const {
   Points found{box_.dimension()};
-  const auto through = body_.passage(point, axis);
-  if (!through || through->interval.width() == 0) return found;
-  for (const auto& [position, surface] :
-       {std::pair{through->interval.lo, through->entry}, std::pair{through->interval.hi, through->exit}}) {
-    if (surface != surface_ || position < box_.lo[axis] || position > box_.hi[axis]) continue;
-    point[axis] = position;
-    const std::vector<double> normal = body_.normal(surface, point);
-    const int sign = facing_(point, normal);
+  const Points all = surface_(std::move(point), axis);
+  for (Index i = 0; i < all.size(); ++i) {
+    const auto normal = std::span(all.normals).subspan(i * all.dimension, all.dimension);
+    const int sign = box_.lo[axis] <= all[i][axis] && all[i][axis] <= box_.hi[axis] ? facing_(all[i], normal) : 0;
     if (sign == 0) continue;
-    found.push_back(point);
+    found.push_back(all[i]);
     for (const double component : normal) found.normals.push_back(sign * component);
     found.weights.push_back(1);
   }
@@ -109,6 +104,33 @@ double SurfacePiece::measure(std::span<const double> scale) const {
     }
   }
   return (sum > 0 ? sum : 0.5) / lines * size * BoxPiece(box_).measure(scale);
+}
+
+SurfacePiece::Crossings crossings_of(const Body& body, int surface) {
+  return [&body, surface](std::vector<double> point, int axis) {
+    Points found{body.bounds.dimension()};
+    const auto through = body.passage(point, axis);
+    if (!through || through->interval.width() == 0) return found;
+    for (const auto& [position, own] :
+         {std::pair{through->interval.lo, through->entry}, std::pair{through->interval.hi, through->exit}}) {
+      if (own != surface) continue;
+      point[axis] = position;
+      found.append({found.dimension, point, body.normal(surface, point)});
+    }
+    return found;
+  };
+}
+
+SurfacePiece::Crossings crossings_of(const Shell& shell, int face) {
+  return [&shell, face](std::vector<double> point, int axis) {
+    Points found{3};
+    for (const Shell::Hit& hit : shell.hits(Brick::vector_of(point), axis)) {
+      if (hit.face != face) continue;
+      point[axis] = hit.position;
+      found.append({3, point, {hit.normal.begin(), hit.normal.end()}});
+    }
+    return found;
+  };
 }
 
 }  // namespace jetspan::detail

@@ -19,10 +19,10 @@ std::optional<Stretch> narrow(Stretch stretch, const Box& box, int axis, double 
 }
 
 /// The ends of the strips within which no arc starts, stops, enters the box or leaves it.
-std::vector<double> strip_edges(const Outline& outline, const Box& box, const Vector2& tolerance) {
+std::vector<double> strip_edges(const ArcIndex& outline, const Box& box, const Vector2& tolerance) {
   std::vector<double> places;
-  for (const Arc& arc : outline)
-    if (const auto stretch = clip_arc(arc, box, tolerance))
+  for (const Arc* arc : outline.touching(Brick::of(box), tolerance))
+    if (const auto stretch = clip_arc(*arc, box, tolerance))
       places.insert(places.end(), {stretch->from.point[0], stretch->to.point[0]});
   std::sort(places.begin(), places.end());
   std::vector<double> edges{box.lo[0]};
@@ -32,10 +32,10 @@ std::vector<double> strip_edges(const Outline& outline, const Box& box, const Ve
   return edges;
 }
 
-std::vector<Trapezoid> strip_trapezoids(const Outline& outline, const Interval& x, const Interval& y,
+std::vector<Trapezoid> strip_trapezoids(const ArcIndex& outline, const Interval& x, const Interval& y,
                                         double tolerance) {
   std::vector<Trapezoid> trapezoids;
-  for (const auto& [chord, floor, roof] : outline_chords(outline, 1, std::midpoint(x.lo, x.hi)))
+  for (const auto& [chord, floor, roof] : outline.chords(1, std::midpoint(x.lo, x.hi)))
     if (std::min(chord.hi, y.hi) - std::max(chord.lo, y.lo) > tolerance)
       trapezoids.push_back({x, y, chord.lo > y.lo + tolerance ? floor : nullptr,
                             chord.hi < y.hi - tolerance ? roof : nullptr});
@@ -83,10 +83,12 @@ double area_of(const std::vector<Column>& columns) {
 
 /// Halves a curved trapezoid until a few columns give its area to within `goal`.
 void add_columns(const Trapezoid& trapezoid, int count, double goal, int depth, std::vector<Column>& all) {
-  constexpr int few = 12, max_depth = 12;
+  const auto is_run = [](const Arc* arc) { return arc != nullptr && !arc->joints().empty(); };
+  // No rule converges quickly across the joints of a run.
+  const int few = 12, max_depth = is_run(trapezoid.floor) || is_run(trapezoid.roof) ? 3 : 12;
   const Arc* guide = guide_of(trapezoid);
   const std::vector<Column> fine = columns(trapezoid, guide, count + few);
-  if (depth == max_depth || std::abs(area_of(fine) - area_of(columns(trapezoid, guide, few))) <= goal) {
+  if (depth >= max_depth || std::abs(area_of(fine) - area_of(columns(trapezoid, guide, few))) <= goal) {
     all.insert(all.end(), fine.begin(), fine.end());
     return;
   }
@@ -139,7 +141,7 @@ Box Trapezoid::bounds() const {
   return {{x.lo, std::min(left.lo, right.lo)}, {x.hi, std::max(left.hi, right.hi)}};
 }
 
-std::vector<std::vector<Trapezoid>> connected_parts(const Outline& outline, const Box& box,
+std::vector<std::vector<Trapezoid>> connected_parts(const ArcIndex& outline, const Box& box,
                                                     const Vector2& tolerance) {
   std::vector<Trapezoid> all;
   std::vector<std::size_t> parent;  // A union-find forest over `all`.

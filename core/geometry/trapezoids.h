@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "core/geometry/arc.h"
+#include "core/geometry/arc_index.h"
 
 namespace jetspan::detail {
 
@@ -32,7 +32,7 @@ struct Trapezoid {
 };
 
 /// The trapezoids of each connected part.
-std::vector<std::vector<Trapezoid>> connected_parts(const Outline& outline, const Box& box,
+std::vector<std::vector<Trapezoid>> connected_parts(const ArcIndex& outline, const Box& box,
                                                     const Vector2& tolerance);
 
 /// The area, to about a per cent.

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "core/geometry/arc_index.h"
+
 namespace jetspan::detail {
 namespace {
 
@@ -94,23 +96,17 @@ class Meeting {
   Vector2 tolerance_;
 };
 
-bool boxes_touch(const Arc& a, const Arc& b, const Vector2& tolerance) {
-  return a.lo(0) <= b.hi(0) + tolerance[0] && b.lo(0) <= a.hi(0) + tolerance[0] &&
-         a.lo(1) <= b.hi(1) + tolerance[1] && b.lo(1) <= a.hi(1) + tolerance[1];
-}
-
 /// The points at which each arc of one outline meets the others.
 using Cuts = std::vector<std::vector<Vector2>>;
 
-void add_cuts(const Outline& a, const Outline& b, const Vector2& tolerance, Cuts& of_a, Cuts& of_b) {
+void add_cuts(const Outline& a, const Outline& b, const ArcIndex& index_of_b, const Vector2& tolerance,
+              Cuts& of_a, Cuts& of_b) {
   for (std::size_t i = 0; i < a.size(); ++i)
-    for (std::size_t j = 0; j < b.size(); ++j) {
-      if (!boxes_touch(a[i], b[j], tolerance)) continue;
-      for (const Vector2& point : Meeting(a[i], b[j], tolerance).points()) {
+    for (const Arc* other : index_of_b.touching(a[i].bounds(), tolerance))
+      for (const Vector2& point : meeting_points(a[i], *other, tolerance)) {
         of_a[i].push_back(point);
-        of_b[j].push_back(point);
+        of_b[other - b.data()].push_back(point);
       }
-    }
 }
 
 Outline split(const Arc& arc, const std::vector<Vector2>& cuts, const Vector2& tolerance) {
@@ -143,37 +139,36 @@ Outline split(const Arc& arc, const std::vector<Vector2>& cuts, const Vector2& t
 /// Whether a basic shape lies on each side of an arc.
 struct Sides {
   bool left = false, right = false;
+  const Arc* along = nullptr;  ///< Its own arc there, if they differ.
 };
 
 // The arc crosses the outline nowhere, but may touch it, so the first probe that is clear of it decides.
-Sides sides_of(const Arc& arc, const Outline& outline, const Vector2& tolerance) {
-  bool same_way = false;
+Sides sides_of(const Arc& arc, const ArcIndex& outline, const Vector2& tolerance) {
+  Sides sides;
   for (const double fraction : {0.47, 0.21, 0.83}) {
     const double s = std::lerp(arc.from().s, arc.to().s, fraction);
     const Vector2 point = arc.point(s);
-    const auto along = std::find_if(outline.begin(), outline.end(), [&](const Arc& other) {
-      return other.near(point, tolerance).has_value();
-    });
-    if (along == outline.end()) {
-      const bool inside = winding_number(outline, point) > 0;
+    const Arc* along = outline.near(point, tolerance);
+    if (along == nullptr) {
+      const bool inside = outline.encloses(point);
       return {inside, inside};
     }
-    const Vector2 ours = arc.normal(s), theirs = along->normal(along->near(point, tolerance)->s);
-    same_way = ours[0] * theirs[0] + ours[1] * theirs[1] > 0;
+    const bool same_way = dot(in_space(arc.normal(s)), in_space(along->normal_near(point))) > 0;
+    sides = {same_way, !same_way, along};
   }
-  return {same_way, !same_way};
+  return sides;
 }
 
 /// The arc of basic shape `owner` as a part of the whole shape's outline, if it is one.
 std::optional<Arc> as_boundary(Arc arc, std::size_t owner, const std::vector<const Shape*>& basics,
-                               const Shape& shape, const Vector2& tolerance) {
+                               const std::vector<ArcIndex>& indices, const Shape& shape, const Vector2& tolerance) {
   std::unordered_map<const Shape*, Sides> sides{{basics[owner], {true, false}}};
   for (std::size_t other = 0; other < basics.size(); ++other) {
     if (other == owner) continue;
-    const Sides found = sides[basics[other]] = sides_of(arc, basics[other]->outline, tolerance);
+    const Sides found = sides[basics[other]] = sides_of(arc, indices[other], tolerance);
     if (found.left == found.right) continue;
     if (other < owner) return std::nullopt;
-    arc.parts.push_back(basics[other]->name);
+    arc.parts.insert(arc.parts.end(), found.along->parts.begin(), found.along->parts.end());
   }
   const bool left = shape.holds([&](const Shape& basic) { return sides.at(&basic).left; });
   const bool right = shape.holds([&](const Shape& basic) { return sides.at(&basic).right; });
@@ -187,19 +182,28 @@ Outline trimmed_outline(const Shape& shape, const Vector2& tolerance) {
   const std::vector<const Shape*> basics = basic_shapes(shape);
   std::vector<Cuts> cuts;
   cuts.reserve(basics.size());
-  for (const Shape* basic : basics) cuts.emplace_back(basic->outline.size());
+  std::vector<ArcIndex> indices;
+  for (const Shape* basic : basics) {
+    cuts.emplace_back(basic->outline.size());
+    indices.emplace_back(basics.size() > 1 ? basic->outline : std::span<const Arc>());
+  }
   for (std::size_t a = 0; a < basics.size(); ++a)
     for (std::size_t b = a + 1; b < basics.size(); ++b)
-      add_cuts(basics[a]->outline, basics[b]->outline, tolerance, cuts[a], cuts[b]);
+      add_cuts(basics[a]->outline, basics[b]->outline, indices[b], tolerance, cuts[a], cuts[b]);
 
   Outline outline;
   for (std::size_t owner = 0; owner < basics.size(); ++owner)
     for (std::size_t i = 0; i < cuts[owner].size(); ++i)
       for (const Arc& piece : split(basics[owner]->outline[i], cuts[owner][i], tolerance))
-        if (auto arc = as_boundary(piece, owner, basics, shape, tolerance))
+        if (auto arc = as_boundary(piece, owner, basics, indices, shape, tolerance))
           outline.push_back(std::move(*arc));
   weld(outline, tolerance);
+  join_runs(outline);
   return outline;
+}
+
+std::vector<Vector2> meeting_points(const Arc& a, const Arc& b, const Vector2& tolerance) {
+  return Meeting(a, b, tolerance).points();
 }
 
 }  // namespace jetspan::detail

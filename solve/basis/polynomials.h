@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/cut/brick.h"
+#include "core/geometry/brick.h"
 #include "core/multi_index.h"
 #include "linalg/matrix.h"
 

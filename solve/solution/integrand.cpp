@@ -4,6 +4,8 @@
 #include <set>
 
 #include "core/enclosure.h"
+#include "core/cut/shell_surfaces.h"
+#include "core/geometry/shape_side.h"
 #include "core/switches.h"
 
 namespace jetspan::detail {
@@ -63,10 +65,15 @@ std::vector<NodeId> Integrand::sort_switches(Graph& graph, NodeId root) {
         if (std::ranges::count(levels, function) == 0) levels.push_back(function);
         found.levels.push_back(static_cast<int>(std::ranges::find(levels, function) - levels.begin()));
       } else if (placed.insert(function).second) {
-        if (is_plane)
+        if (const Domain* shape = shape_of_side(graph, function)) {
+          Dividers dividers = dividers_of(*shape, brick);
+          for (const Plane& plane : dividers.seams) planes_[plane.axis].push_back(plane.position);
+          for (auto& surface : dividers.surfaces) surfaces_.emplace_back(std::move(surface))->role = Surface::Role::interface;
+        } else if (is_plane) {
           add_planes(graph, function);
-        else
+        } else {
           surfaces_.push_back(level_surface(graph, function, brick));
+        }
       }
     }
     if (found.levels.empty()) continue;

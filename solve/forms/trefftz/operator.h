@@ -3,7 +3,7 @@
 #include <complex>
 #include <string>
 
-#include "core/cut/brick.h"
+#include "core/geometry/brick.h"
 #include "core/polynomial.h"
 
 namespace jetspan::detail::trefftz {

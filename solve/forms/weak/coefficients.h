@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/cut/brick.h"
+#include "core/geometry/brick.h"
 #include "solve/forms/dispersion.h"
 #include "solve/forms/weak/channels.h"
 

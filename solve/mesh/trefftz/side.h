@@ -7,17 +7,6 @@
 
 namespace jetspan::detail::trefftz {
 
-inline Vector3 operator+(const Vector3& a, const Vector3& b) {
-  return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
-}
-inline Vector3 operator-(const Vector3& a, const Vector3& b) {
-  return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
-}
-inline Vector3 operator*(double factor, const Vector3& a) {
-  return {factor * a[0], factor * a[1], factor * a[2]};
-}
-inline double length(const Vector3& a) { return std::sqrt(dot(a, a)); }
-
 struct Spot {
   Vector3 point{}, normal{};
   double measure = 0;

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/geometry/primitive.h"
+#include "core/geometry/intervals.h"
+#include "core/geometry/vectors.h"
 
 namespace jetspan::detail {
 
@@ -27,6 +28,8 @@ struct Brick {
     std::ranges::copy(point, vector.begin());
     return vector;
   }
+  /// What `enclose` starts from.
+  static Brick nothing() { return {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}}; }
   Box box(int dimension) const {
     return {{lo.begin(), lo.begin() + dimension}, {hi.begin(), hi.begin() + dimension}};
   }
@@ -56,9 +59,10 @@ struct Brick {
 
   bool contains(const Vector3& point, double slack = 0) const { return touches({point, point}, slack); }
   bool touches(const Brick& other, double slack = 0) const {
-    return std::ranges::all_of(all_axes, [&](int axis) {
+    const auto along = [&](int axis) {
       return lo[axis] - slack <= other.hi[axis] && other.lo[axis] <= hi[axis] + slack;
-    });
+    };
+    return along(0) && along(1) && along(2);
   }
   /// Whether the plane passes through it, further than `margin` from its faces.
   bool is_divided_by(const Plane& plane, double margin) const {
@@ -85,17 +89,34 @@ struct Brick {
     return shared;
   }
 
+  void enclose(const Brick& other) {
+    for (const int axis : all_axes) {
+      lo[axis] = std::min(lo[axis], other.lo[axis]);
+      hi[axis] = std::max(hi[axis], other.hi[axis]);
+    }
+  }
+  void enclose(const Vector3& point) { enclose(Brick{point, point}); }
+  /// Its point that is nearest to another.
+  Vector3 nearest(Vector3 point) const {
+    for (const int axis : all_axes) point[axis] = std::max(lo[axis], std::min(point[axis], hi[axis]));
+    return point;
+  }
+  Brick widened(double margin) const {
+    return {lo - Vector3{margin, margin, margin}, hi + Vector3{margin, margin, margin}};
+  }
+  /// The bounds of its image.
+  Brick mapped(const Affine& map) const {
+    Brick image = nothing();
+    for (unsigned index = 0; index < 8; ++index) image.enclose(map(corner(index)));
+    return image;
+  }
+
   auto operator<=>(const Brick&) const = default;
 };
 
-inline Vector3 normalized(const Vector3& vector) {
-  const double length = std::sqrt(dot(vector, vector));
-  return length > 0 ? Vector3{vector[0] / length, vector[1] / length, vector[2] / length} : vector;
-}
-
-inline Vector3 moved(Vector3 point, int axis, double position) {
-  point[axis] = position;
-  return point;
+/// The axis along which a vector is longest.
+inline int steepest_axis(const Vector3& vector) {
+  return std::ranges::max(all_axes, {}, [&](int axis) { return std::abs(vector[axis]); });
 }
 
 }  // namespace jetspan::detail
