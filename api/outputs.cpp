@@ -4,6 +4,7 @@
 
 #include "api/state.h"
 #include "io/output.h"
+#include "io/plot/shape_plot.h"
 #include "io/plot/vtk.h"
 #include "io/solution_file.h"
 #include "jetspan/files.h"
@@ -44,6 +45,12 @@ void check_outputs(const Problem& problem, const OutputFiles& files) {
 
 void check_outputs(const Solution& solution, const OutputFiles& files) {
   check_files(files, *solution.solved_->problem, solution.loaded_from_);
+}
+
+void Problem::save_svg(const fs::path& path) const {
+  check_outputs(*this, {.svg = path});
+  const auto compiled = state_->compiled();
+  detail::write_file(path, shape_svg(compiled->model, compiled->description.title));
 }
 
 void check_writable(const fs::path& path) { detail::probe_files({&path, 1}); }

@@ -108,20 +108,6 @@ void Problem::domain(const Shape& shape) {
   add_shape(shape);
 }
 
-void Problem::add_shape(const Shape& shape) {
-  for (const auto& primitive : shape.primitives_) {
-    std::erase_if(state_->edit().shapes,
-                  [&](const detail::ShapeEntry& old) { return old.name.value == primitive->name; });
-    const std::string label = fmt::format("shape {}", primitive->name);
-    detail::ShapeEntry entry{.name = labelled(primitive->name, label),
-                             .type = primitive->type,
-                             .radius = state_->adopt(primitive->radius, label)};
-    for (const Expr& value : primitive->first) entry.first.push_back(state_->adopt(value, label));
-    for (const Expr& value : primitive->second) entry.second.push_back(state_->adopt(value, label));
-    state_->edit().shapes.push_back(std::move(entry));
-  }
-}
-
 void Problem::axes(const std::vector<std::string>& names, bool axisymmetric) {
   state_->edit().axes.clear();
   for (const std::string& name : names) state_->edit().axes.push_back(labelled(name, "axes"));

@@ -11,10 +11,14 @@
 namespace jetspan {
 
 struct Shape::Primitive {
-  std::string name;
-  detail::ShapeEntry::Type type;
-  std::vector<Expr> first, second;  ///< As in `ShapeEntry`.
+  detail::ShapeEntry entry;         ///< Without what the others hold.
+  std::vector<Expr> first, second;  ///< As there.
   Expr radius;
+  std::vector<Expr> fillet, scale, rotate, move;
+  std::optional<Shape> section;
+  std::filesystem::path file;
+
+  const std::string& name() const { return entry.name.value; }
 };
 
 struct Problem::State {

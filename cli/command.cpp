@@ -178,13 +178,20 @@ ExitCode run_plot(const Arguments& arguments) {
   return solved;
 }
 
+ExitCode run_check(const Arguments& arguments) {
+  const Problem problem = read_problem(arguments);
+  print(problem.describe());
+  if (arguments.plot) problem.save_svg(*arguments.plot);
+  return solved;
+}
+
 ExitCode run(const Arguments& arguments) {
   switch (arguments.command) {
     case Arguments::Command::solve:
       return arguments.swept.empty() ? run_solve(arguments) : run_sweep(arguments);
     case Arguments::Command::eval: return run_eval(arguments);
     case Arguments::Command::plot: return run_plot(arguments);
-    default: print(read_problem(arguments).describe()); return solved;
+    default: return run_check(arguments);
   }
 }
 

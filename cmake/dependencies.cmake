@@ -54,6 +54,23 @@ endif()
 add_library(jetspan_stb INTERFACE)
 target_include_directories(jetspan_stb SYSTEM INTERFACE ${headers})
 
+# Packages of pugixml leave out its source, so their static library is linked.
+find_path(JETSPAN_PUGIXML_HEADERS pugixml.hpp)
+find_library(JETSPAN_PUGIXML_ARCHIVE libpugixml.a)
+if(JETSPAN_PUGIXML_HEADERS AND JETSPAN_PUGIXML_ARCHIVE)
+  add_library(jetspan_pugixml INTERFACE)
+  target_include_directories(jetspan_pugixml SYSTEM INTERFACE ${JETSPAN_PUGIXML_HEADERS})
+  target_link_libraries(jetspan_pugixml INTERFACE ${JETSPAN_PUGIXML_ARCHIVE})
+else()
+  message(STATUS "jetspan: pugixml is not installed as a static library; fetching v1.13")
+  FetchContent_Declare(jetspan_pugixml GIT_REPOSITORY https://github.com/zeux/pugixml.git GIT_TAG v1.13 GIT_SHALLOW TRUE
+                       SOURCE_SUBDIR headers-only)
+  FetchContent_MakeAvailable(jetspan_pugixml)
+  add_library(jetspan_pugixml INTERFACE)
+  target_include_directories(jetspan_pugixml SYSTEM INTERFACE ${jetspan_pugixml_SOURCE_DIR}/src)
+  target_compile_definitions(jetspan_pugixml INTERFACE PUGIXML_HEADER_ONLY)
+endif()
+
 # With FMT_HEADER_ONLY, every source that formats anything would compile all of fmt.
 add_library(jetspan_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/fmt.cpp)
 set_target_properties(jetspan_fmt PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden

@@ -32,7 +32,7 @@ foreach(layer core linalg autodiff nn device solve io api)
     list(APPEND jetspan_objects $<TARGET_OBJECTS:jetspan_${layer}>)
   endif()
 endforeach()
-target_link_libraries(jetspan_io PRIVATE jetspan_stb)
+target_link_libraries(jetspan_io PRIVATE jetspan_stb jetspan_pugixml)
 
 # An object that was compiled with a precompiled header belongs to its build folder. The portable build does
 # without, so that ccache can hand its objects on to a wheel or an enclosing project.
@@ -46,7 +46,7 @@ if(NOT JETSPAN_PORTABLE)
 endif()
 
 # These read the problem and run once a solve, so full optimisation would only cost build time.
-file(GLOB sources core/language/*.cpp core/problem/*.cpp io/problem_*.cpp api/expression.cpp api/problem.cpp
+file(GLOB sources core/language/*.cpp core/problem/*.cpp io/problem_*.cpp io/shapes/*.cpp api/expression.cpp api/problem.cpp
      api/shape.cpp api/solve.cpp)
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
 

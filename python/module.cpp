@@ -241,6 +241,7 @@ void bind_problem(nb::module_& module) {
       .def("callback", &add_callback)
       .def("sweep", &sweep_without_gil)
       .def("describe", &describe_without_gil)
+      .def("save_svg", &Problem::save_svg, WithoutGil())
       .def("solve", &solve_without_gil, nb::arg("progress").none());
 }
 

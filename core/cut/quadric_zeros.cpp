@@ -52,13 +52,13 @@ void add_zeros_on_line(const Quadric& first, const Quadric& second, const Quadri
   const double square = dot(along, along);
   if (!(square > parallel * parallel * dot(first.slope, first.slope) * dot(second.slope, second.slope)))
     return;
-  Vector3 foot = near + -value_of(first, near) / square * cross(second.slope, along);
-  foot = foot + -value_of(second, near) / square * cross(along, first.slope);
+  Vector3 foot = near - value_of(first, near) / square * cross(second.slope, along);
+  foot = foot - value_of(second, near) / square * cross(along, first.slope);
   const double a = dot(along, times(q.matrix, along)), b = dot(gradient_of(q, foot), along),
                c = value_of(q, foot);
   const double discriminant = b * b - 4 * a * c, reach = multiple_accuracy * size;
   if (std::abs(discriminant) * square < a * a * reach * reach)
-    return zeros.push_back({foot + -b / (2 * a) * along, reach});
+    return zeros.push_back({foot - b / (2 * a) * along, reach});
   const double half = -0.5 * (b + std::copysign(std::sqrt(discriminant), b));
   for (const double t : {half / a, c / half})
     if (std::isfinite(t)) zeros.push_back({foot + t * along});

@@ -10,15 +10,13 @@
 namespace jetspan::detail {
 namespace {
 
-/// The accuracy of a solid's volume, relative to that of its bounds.
-constexpr double accuracy = 1e-10;
 /// A brick on which two rules differ is halved at most this often.
 constexpr int max_halvings = 6;
 
-double volume_in(const Arrangement& arrangement, const Brick& brick, int halvings) {
+double volume_in(const Arrangement& arrangement, const Brick& brick, double accuracy, int halvings) {
   const auto divided = [&](const Plane& plane, int left) {
     const auto [lower, upper] = brick.halves(plane);
-    return volume_in(arrangement, lower, left) + volume_in(arrangement, upper, left);
+    return volume_in(arrangement, lower, accuracy, left) + volume_in(arrangement, upper, accuracy, left);
   };
   if (const std::vector<Plane> planes = arrangement.planes_in(brick); !planes.empty())
     return divided(planes[planes.size() / 2], halvings);
@@ -64,14 +62,15 @@ Model bare_model(const Domain& domain, int dimension) {
   return {.domain = Domain(domain.shape(), {first, first + (dimension - domain.shape_dimension())})};
 }
 
+double shape_volume(const Domain& domain, double accuracy) {
+  if (domain.shape_dimension() != 3 || domain.shape()->kind == Shape::Kind::basic)
+    return domain.region() != nullptr ? domain.region()->volume() : 1;
+  const Arrangement arrangement(bare_model(domain, 3));
+  return volume_in(arrangement, arrangement.bounds(), accuracy, max_halvings);
+}
+
 double volume(const Domain& domain) {
-  double measure = 1;
-  if (domain.shape_dimension() == 3 && domain.shape()->kind != Shape::Kind::basic) {
-    const Arrangement arrangement(bare_model(domain, 3));
-    measure = volume_in(arrangement, arrangement.bounds(), max_halvings);
-  } else if (domain.region() != nullptr) {
-    measure = domain.region()->volume();
-  }
+  double measure = shape_volume(domain, 1e-10);
   for (const Range& range : domain.ranges()) measure *= range.interval.width();
   return measure;
 }

@@ -11,6 +11,9 @@ namespace jetspan::detail {
 Points region_rule(const Brick& brick, int dimension, std::span<const Surface* const> surfaces,
                    const RuleOrder& order, const std::function<bool(const Vector3&)>& wanted);
 
+/// Of a domain's shape alone, or 1 without one. The accuracy is relative to the volume of its bounds.
+double shape_volume(const Domain& domain, double accuracy);
+
 /// A model without equations on the first coordinates of a domain, which must hold its shape. Its
 /// `Arrangement` is that of the boundary alone.
 Model bare_model(const Domain& domain, int dimension);

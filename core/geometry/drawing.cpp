@@ -56,7 +56,7 @@ Vector2 point_of(const Stroke& stroke, double share) {
 }
 
 /// The same arc, running anticlockwise as its parameter grows, which tells the arc of a circle.
-void straighten(Stroke& stroke) {
+void turn_left(Stroke& stroke) {
   std::vector<Vector2>& p = stroke.points;
   if (stroke.kind != Kind::arc || wedge(p[1] - p[0], p[2] - p[0]) >= 0) return;
   p[2] = p[0] - (p[2] - p[0]);
@@ -88,6 +88,8 @@ class Assembler {
     for (const Stroke& stroke : drawing.strokes) {
       for (const Vector2& point : stroke.points) require_coordinates(point, "a point of the drawing");
       require_coordinates(stroke.numbers, "an angle or a weight");
+      if (stroke.kind == Kind::bezier && !(std::ranges::min(stroke.numbers) > 1e-9 * std::ranges::max(stroke.numbers)))
+        throw InputError(fmt::format("the weights of a spline{} must be positive, and of like size", source_of(stroke)));
       for (const double share : {0.0, 0.25, 0.5, 1.0}) bounds.enclose(in_space(point_of(stroke, share)));
     }
     size_ = std::max(bounds.width(0), bounds.width(1));
@@ -142,9 +144,18 @@ class Assembler {
       if (counts[parts.back()] > 1) add_own_name(parts);
   }
 
+  bool is_straight(const Stroke& stroke) const {
+    const Vector2 &first = stroke.points.front(), chord = stroke.points.back() - first;
+    return chord != Vector2{} && std::ranges::all_of(stroke.points, [&](const Vector2& point) {
+      return std::abs(wedge(chord, point - first)) <= rounding_ * distance(chord, {});
+    });
+  }
+
   /// An arc that turns far is halved, so that its ends tell where it is.
   void add(Stroke stroke) {
-    straighten(stroke);
+    if (stroke.kind == Kind::bezier && is_straight(stroke))
+      stroke = {Kind::line, {stroke.points.front(), stroke.points.back()}, {}, stroke.label, stroke.line};
+    turn_left(stroke);
     if (stroke.kind == Kind::arc && std::abs(range_of(stroke).width()) > 2.001 * pi)
       throw InputError(fmt::format("an arc{} runs round more than once", source_of(stroke)));
     if (std::max(distance(point_of(stroke, 0), point_of(stroke, 0.4)), distance(point_of(stroke, 0), point_of(stroke, 1))) <= same_)

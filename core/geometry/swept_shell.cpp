@@ -264,9 +264,6 @@ bool SweptShell::covers(const Flat& flat, const Vector3& point) const {
 
 // A turn about its own axis goes into an extrusion's section, and does nothing to a solid of revolution.
 ShapePtr swept_shape(std::string name, ShapePtr section, std::optional<Interval> heights, Affine frame) {
-  if (shape_dimension(*section) != 2)
-    throw InputError(fmt::format("only a plane shape can be {}, and this one has {} dimensions",
-                                 heights ? "extruded" : "revolved", shape_dimension(*section)));
   if (heights) require_finite(std::array{heights->lo, heights->hi}, "z");
   if (heights && !(heights->lo < heights->hi))
     throw InputError(fmt::format("z runs from {} to {}; the first must be below the second", heights->lo, heights->hi));

@@ -15,16 +15,13 @@ class Remainder {
   Remainder(Draft& draft, std::vector<Residual> others)
       : draft_(draft), graph_(draft.graph()), domain_(draft.model.domain), others_(std::move(others)) {}
 
-  /// On a part of the shape's boundary or, without a name, on none. Nothing if it is all taken.
-  std::optional<NodeId> free_test(const std::string& part, NodeId own) const {
+  /// On a face of the shape's boundary or, without names, on none. Nothing if it is all taken.
+  std::optional<NodeId> free_test(const PartNames& face, NodeId own) const {
     NodeId test = own;
     for (const Residual& other : others_) {
       const Locus& locus = other.locus;
-      const auto names = [&](const std::string& name) {
-        return part == name || part.starts_with(name + ".");
-      };
       if (locus.kind == Locus::Kind::once || locus.fixed.size() > 1 ||
-          (!locus.parts.empty() && std::ranges::none_of(locus.parts, names)) ||
+          (!locus.parts.empty() && std::ranges::find_first_of(locus.parts, face) == locus.parts.end()) ||
           (!locus.fixed.empty() && locus.fixed[0].axis == draft_.model.time_axis))
         continue;
       const NodeId taken = both(locus.where, locus.fixed.empty() ? no_node : on_plane(locus.fixed[0]));
@@ -37,30 +34,26 @@ class Remainder {
   /// Those that select some point.
   std::vector<Locus> loci(NodeId where) const {
     std::vector<Locus> found;
-    const auto add = [&](Locus locus, const std::string& part) {
-      const std::optional<NodeId> test = free_test(part, where);
+    const auto add = [&](Locus locus, const PartNames& face) {
+      const std::optional<NodeId> test = free_test(face, where);
       if (!test) return;
       locus.where = *test;
       const auto same = std::ranges::find_if(
-          found, [&](const Locus& other) { return !part.empty() && other.where == locus.where; });
+          found, [&](const Locus& other) { return !face.empty() && other.where == locus.where; });
       if (same != found.end())
-        same->parts.push_back(part);
+        same->parts.push_back(face.back());
       else
         found.push_back(std::move(locus));
     };
     if (std::ranges::all_of(others_, [](const Residual& other) { return other.locus.parts.empty(); })) {
-      add({}, "");
+      add({}, {});
       return found;
     }
-    const std::vector<std::string> parts = domain_.part_names();
-    for (const std::string& part : parts)
-      if (std::ranges::none_of(parts,
-                               [&](const std::string& other) { return other.starts_with(part + "."); }))
-        add({.parts = {part}}, part);
+    for (const PartNames& face : domain_.faces()) add({.parts = {face.back()}}, face);
     for (int axis = domain_.shape_dimension(); axis < domain_.dimension(); ++axis)
       for (const double end : {domain_.bounds().lo[axis], domain_.bounds().hi[axis]})
         if (domain_.ranges()[axis - domain_.shape_dimension()].has_boundary)
-          add({.kind = Locus::Kind::slice, .fixed = {{axis, end}}}, "");
+          add({.kind = Locus::Kind::slice, .fixed = {{axis, end}}}, {});
     return found;
   }
 
@@ -122,7 +115,7 @@ void place_elsewhere(Draft& draft) {
     const bool is_named =
         std::ranges::any_of(rivals, [](const Residual& other) { return !other.locus.parts.empty(); });
     const Remainder own(draft, std::move(rivals));
-    const std::optional<NodeId> test = own.free_test("", condition.locus.where);
+    const std::optional<NodeId> test = own.free_test({}, condition.locus.where);
     condition.locus.where = test.value_or(no_node);
     if (test && !is_named && own.selects_a_point(condition.locus))
       draft.conditions.push_back(std::move(condition));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "core/geometry/shape_side.h"
 #include "core/problem/region.h"
 
 namespace jetspan::detail {
@@ -13,17 +14,35 @@ namespace {
 using std::numbers::pi;
 using Type = ShapeEntry::Type;
 
-/// Each side is a surface through the whole domain.
+/// In a formula, each side of a polygon is a surface through the whole domain.
 constexpr std::size_t most_corners = 200;
 /// Of a curve. A cubic spline through so many points follows it to about 1e-12.
 constexpr int curve_points = 8192;
 
+/// Writes a simple shape as a formula, which all methods can follow or blur.
 class TestBuilder {
  public:
   TestBuilder(const ShapeEntry& shape, Scope& scope) : shape_(shape), scope_(scope), graph_(scope.graph()) {
-    for (const Text& text : shape.first) first_.push_back(scope.number(text));
-    for (const Text& text : shape.second)
-      if (shape.type != Type::curve) second_.push_back(scope.number(text));
+    if (shape.type == Type::polygon) {
+      for (const auto& [x, y] : corners_of(shape, scope)) {
+        first_.push_back(x);
+        second_.push_back(y);
+      }
+    } else {
+      for (const Text& text : shape.first) first_.push_back(scope.number(text));
+      for (const Text& text : shape.second)
+        if (shape.type != Type::curve) second_.push_back(scope.number(text));
+    }
+    const Affine back = placement_of(shape, scope).inverse();
+    std::vector<NodeId> offsets;
+    for (int k = 0; k < dimension_of(shape); ++k)
+      offsets.push_back(graph_.make(Op::subtract, graph_.coordinate(scope.space()[k]),
+                                    graph_.constant(shape.move.empty() ? 0 : scope.number(shape.move[k]))));
+    coordinates_ = offsets;
+    for (std::size_t k = 0; k < offsets.size() && !shape.rotate.empty(); ++k) {
+      coordinates_[k] = graph_.constant(0);
+      for (std::size_t j = 0; j < offsets.size(); ++j) coordinates_[k] = plus(coordinates_[k], times(back.matrix[k][j], offsets[j]));
+    }
   }
 
   NodeId box() {
@@ -57,8 +76,7 @@ class TestBuilder {
   /// A convex one is on one side of every edge. Otherwise a ray from the point crosses an odd number of them.
   NodeId polygon() {
     const std::size_t n = first_.size();
-    if (n < 3 || n > most_corners)
-      fail(shape_.name, fmt::format("a polygon that is a region has 3 to {} corners", most_corners));
+    if (n < 3 || n > most_corners || !shape_.fillet.empty() || !shape_.scale.empty()) return no_node;
     double area = 0;
     for (std::size_t i = 0; i < n; ++i) area += turn(0, i, (i + 1) % n);
     bool is_convex = true;
@@ -82,7 +100,7 @@ class TestBuilder {
     return test;
   }
 
-  /// By its radius at each angle about its centre.
+  /// By its radius at each angle about its centre, if it has only one.
   NodeId curve(const CurveFunction& function) {
     std::vector<std::array<double, 4>> points;
     std::vector<double> center(2), cells;
@@ -97,10 +115,7 @@ class TestBuilder {
       for (const double shift : {-2 * pi, 0.0, 2 * pi})
         if (std::abs(angle + shift) < 1.1 * pi) cells.insert(cells.end(), {angle + shift, a * a + b * b});
     }
-    if (turns[0] > 0 && turns[1] > 0)
-      fail(shape_.name,
-           "a curve that is a region must be seen whole from its centre; for another, write a test on x and "
-           "y, or use a polygon");
+    if (turns[0] > 0 && turns[1] > 0) return no_node;
     const auto grid = std::make_shared<const Grid>(shape_.name.value, cells, 2, Grid::Interpolation::cubic);
     graph_.keep(grid);
     const NodeId angle = graph_.make(Op::atan2, offset(1, center[1]), offset(0, center[0]));
@@ -108,7 +123,7 @@ class TestBuilder {
   }
 
  private:
-  NodeId x(std::size_t k) { return graph_.coordinate(scope_.space()[k]); }
+  NodeId x(std::size_t k) const { return coordinates_[k]; }
   NodeId offset(std::size_t k, double from) { return graph_.make(Op::subtract, x(k), graph_.constant(from)); }
   NodeId plus(NodeId a, NodeId b) { return graph_.make(Op::add, a, b); }
   NodeId times(double factor, NodeId a) { return graph_.make(Op::multiply, graph_.constant(factor), a); }
@@ -137,6 +152,7 @@ class TestBuilder {
   Scope& scope_;
   Graph& graph_;
   std::vector<double> first_, second_;
+  std::vector<NodeId> coordinates_;  ///< The shape's own, before it is rotated and moved.
 };
 
 }  // namespace
@@ -158,12 +174,18 @@ Scope::RegionFinder region_finder(const Description& description, std::vector<Sy
       throw InputError(fmt::format("'{}' has {} dimensions, but space has {}", name, dimension_of(shape),
                                    scope.space().size()));
     TestBuilder builder(shape, scope);
-    return known[name] = shape.type == Type::box        ? builder.box()
-                         : shape.type == Type::ball     ? builder.ball()
-                         : shape.type == Type::cylinder ? builder.cylinder()
-                         : shape.type == Type::polygon
-                             ? builder.polygon()
-                             : builder.curve(curve_of(shape, *own, definitions, scope));
+    const NodeId test = shape.type == Type::box        ? builder.box()
+                        : shape.type == Type::ball     ? builder.ball()
+                        : shape.type == Type::cylinder ? builder.cylinder()
+                        : shape.type == Type::polygon  ? builder.polygon()
+                        : shape.type == Type::curve    ? builder.curve(curve_of(shape, *own, definitions, scope))
+                                                       : no_node;
+    if (test != no_node) return known[name] = test;
+    for (int axis = 0; axis < dimension_of(shape); ++axis)
+      if (scope.space()[axis] != axis)
+        throw InputError(fmt::format("with '{}' as a region, the axes of space must come first under [domain], in their order", name));
+    Graph& graph = scope.graph();
+    return known[name] = graph.make(Op::less_equal, side_of_shape(graph, build_shape(shape, *own, definitions, scope)), graph.constant(0));
   };
 }
 

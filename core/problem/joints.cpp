@@ -27,14 +27,14 @@ NodeId region_read(const Draft& draft, const Residual& condition, std::span<cons
 void add_sides(Draft& draft, Residual condition, const std::string& name) {
   const auto shape = std::ranges::find_if(draft.description.shapes,
                                           [&](const ShapeEntry& own) { return own.name.value == name; });
-  if (shape->type != ShapeEntry::Type::box) return;
+  if (shape->type != ShapeEntry::Type::box || !shape->rotate.empty()) return;
   Graph& graph = draft.graph();
   const Box& bounds = draft.model.domain.bounds();
   const NodeId region = draft.scope.region(name);
   for (std::size_t k = 0; k < shape->first.size(); ++k)
     for (const Text* end : {&shape->first[k], &shape->second[k]}) {
       const int axis = draft.scope.space()[k];
-      const double position = draft.scope.number(*end);
+      const double position = draft.scope.number(*end) + (shape->move.empty() ? 0 : draft.scope.number(shape->move[k]));
       for (const double side : {bounds.lo[axis], bounds.hi[axis]}) {
         if (std::abs(position - side) > draft.model.rounding(axis) ||
             std::ranges::count(draft.model.periodic_axes, axis) > 0)

@@ -48,34 +48,53 @@ std::vector<const ShapeEntry*> resolve(const Description& description, const Syn
   return entries;
 }
 
+bool is_swept(const ShapeEntry& shape) { return shape.type == Type::extrude || shape.type == Type::revolve; }
+
+std::vector<std::string> names_in(const Text& expression) {
+  std::vector<std::string> names;
+  const SyntaxPtr syntax = parse_expression(expression);
+  for (const SyntaxNode& node : syntax->nodes)
+    if (node.kind == Kind::name) names.push_back(node.name);
+  return names;
+}
+
 class ShapeBuilder {
  public:
   ShapeBuilder(const Description& description, std::span<const SyntaxPtr> definitions, Scope& scope)
       : description_(description), definitions_(definitions), scope_(scope) {}
 
   ShapePtr build(const ShapeEntry& shape) {
-    const std::string& name = shape.name.value;
-    if (name == "boundary")
-      fail(shape.name, "'boundary' means the whole boundary; give this shape another name");
-    const std::vector<double> a = numbers(shape.first);
-    if (shape.type == Type::curve) return curve_shape(name, curve(shape), a[0], a[1]);
-    const std::vector<double> b = numbers(shape.second);
-    if (shape.type == Type::box) return box_shape(name, {a, b});
-    if (shape.type == Type::ball) return ball_shape(name, a, scope_.number(shape.radius));
-    if (shape.type == Type::cylinder)
-      return cylinder_shape(name, {a[0], a[1], a[2]}, {b[0], b[1], b[2]}, scope_.number(shape.radius));
-    std::vector<std::array<double, 2>> corners;
-    for (std::size_t k = 0; k < a.size(); ++k) corners.push_back({a[k], b[k]});
-    return polygon_shape(name, std::move(corners));
+    if (!built_.contains(&shape)) built_[&shape] = with_place(shape.name, 0, [&] { return make(shape); });
+    return built_[&shape];
+  }
+
+  ShapePtr build(const Text& expression) {
+    const SyntaxPtr syntax = parse_expression(expression);
+    const std::vector<const ShapeEntry*> entries = resolve(description_, *syntax);
+    std::vector<ShapePtr> shapes;
+    for (const SyntaxNode& node : syntax->nodes) {
+      if (node.kind == Kind::name) {
+        const ShapeEntry* entry = entries[shapes.size()];
+        shapes.push_back(entry != nullptr ? build(*entry) : window(region_dimension(description_)));
+        continue;
+      }
+      const auto combine = node.kind == Kind::add        ? shape_union
+                           : node.kind == Kind::subtract ? shape_difference
+                                                         : shape_intersection;
+      shapes.push_back(with_place(syntax->text, node.offset,
+                                  [&] { return combine(shapes[node.operands[0]], shapes[node.operands[1]]); }));
+    }
+    return shapes.back();
   }
 
   /// A box round all shapes, of the domain or not, and round the point sources.
   ShapePtr window(int dimension) {
     Box box{std::vector<double>(dimension, INFINITY), std::vector<double>(dimension, -INFINITY)};
     for (const ShapeEntry& entry : description_.shapes) {
+      if (dimension_of(entry) == 2 && dimension == 3 && std::ranges::any_of(description_.shapes, is_swept)) continue;
       if (dimension_of(entry) != dimension)
         fail(entry.name, fmt::format("in an open domain every shape has its {} dimensions", dimension));
-      const Box own = with_place(entry.name, 0, [&] { return build(entry); })->bounds;
+      const Box own = build(entry)->bounds;
       for (int axis = 0; axis < dimension; ++axis) {
         box.lo[axis] = std::min(box.lo[axis], own.lo[axis]);
         box.hi[axis] = std::max(box.hi[axis], own.hi[axis]);
@@ -123,6 +142,64 @@ class ShapeBuilder {
   }
 
  private:
+  ShapePtr make(const ShapeEntry& shape) {
+    const std::string& name = shape.name.value;
+    if (name == "boundary")
+      fail(shape.name, "'boundary' means the whole boundary; give this shape another name");
+    const Affine map = placement_of(shape, scope_);
+    const auto placed = [](const ShapePtr& plane, const Affine& own) { return own == Affine() ? plane : mapped_shape(*plane, own); };
+    const std::vector<double> a = numbers(shape.first);
+    if (shape.type == Type::curve) return placed(curve_shape(name, curve(shape), a[0], a[1]), map);
+    const std::vector<double> b = numbers(shape.second), shift = numbers(shape.move);
+    const auto point = [&](std::vector<double> own) {
+      if (own.size() <= 3) {
+        std::copy_n(map(Brick::vector_of(own)).begin(), own.size(), own.begin());
+        return own;
+      }
+      for (std::size_t k = 0; k < shift.size(); ++k) own[k] += shift[k];
+      return own;
+    };
+    const double scale = scale_of(shape);
+    const Affine scaled = map.after(Affine::scaling({scale, scale, scale}));
+    switch (shape.type) {
+      case Type::box:
+        if (shape.rotate.empty()) return box_shape(name, {point(a), point(b)});
+        return a.size() == 2 ? mapped_shape(*box_shape(name, {a, b}), map) : mapped_box(name, {a, b}, map);
+      case Type::ball: return ball_shape(name, point(a), scope_.number(shape.radius));
+      case Type::cylinder:
+        return cylinder_shape(name, map(Brick::vector_of(a)), map(Brick::vector_of(b)), scope_.number(shape.radius));
+      case Type::drawing: return placed(drawing_shape(name, *shape.drawing), scaled);
+      case Type::surface: return mesh_shape(name, shape.mesh, scaled);
+      case Type::extrude: return swept_shape(name, section(shape), Interval{a[0], a[1]}, map);
+      case Type::revolve: return swept_shape(name, section(shape), std::nullopt, map);
+      default: break;
+    }
+    std::vector<Vector2> corners = corners_of(shape, scope_);
+    for (Vector2& corner : corners) corner = scale * corner;
+    std::vector<double> fillets = numbers(shape.fillet);
+    if (fillets.size() == 1) fillets = std::vector(corners.size(), fillets[0]);
+    if (!fillets.empty() && fillets.size() != corners.size())
+      fail(shape.fillet[0], fmt::format("fillet takes one radius, or one for each of the {} corners", corners.size()));
+    return placed(polygon_shape(name, std::move(corners), std::move(fillets)), map);
+  }
+
+  double scale_of(const ShapeEntry& shape) {
+    const double scale = shape.scale.empty() ? 1 : scope_.number(shape.scale[0]);
+    if (shape.scale.size() > 1 || !(scale >= 1e-30 && scale <= 1e30)) fail(shape.scale[0], "scale must be one positive number");
+    return scale;
+  }
+
+  ShapePtr section(const ShapeEntry& shape) {
+    const SyntaxPtr syntax = parse_expression(shape.section);
+    const std::vector<const ShapeEntry*> entries = resolve(description_, *syntax);
+    for (std::size_t k = 0; k < entries.size(); ++k)
+      if (syntax->nodes[k].kind == Kind::name && (entries[k] == nullptr || dimension_of(*entries[k]) != 2))
+        fail(shape.section, syntax->nodes[k].offset,
+             fmt::format("only a plane shape can be {}, and '{}' is none", shape.type == Type::extrude ? "extruded" : "revolved",
+                         syntax->nodes[k].name));
+    return build(shape.section);
+  }
+
   std::vector<double> numbers(const std::vector<Text>& texts) {
     std::vector<double> values;
     for (const Text& text : texts) values.push_back(scope_.number(text));
@@ -145,12 +222,14 @@ class ShapeBuilder {
   std::span<const SyntaxPtr> definitions_;
   Scope& scope_;
   std::optional<Scope> curve_scope_;
+  std::map<const ShapeEntry*, ShapePtr> built_;
 };
 
 }  // namespace
 
 int dimension_of(const ShapeEntry& shape) {
-  if (shape.type == Type::polygon || shape.type == Type::curve) return 2;
+  if (shape.type == Type::polygon || shape.type == Type::curve || shape.type == Type::drawing) return 2;
+  if (shape.type == Type::surface || is_swept(shape)) return 3;
   const auto dimension = std::ssize(shape.first);
   if (shape.type == Type::cylinder && (dimension != 3 || shape.second.size() != 3))
     fail(shape.name, "a cylinder's 'from' and 'to' each need three numbers");
@@ -162,16 +241,47 @@ int dimension_of(const ShapeEntry& shape) {
   return static_cast<int>(dimension);
 }
 
+std::vector<Vector2> corners_of(const ShapeEntry& shape, Scope& scope) {
+  std::vector<Vector2> corners = shape.corners ? *shape.corners : std::vector<Vector2>();
+  for (std::size_t k = 0; k < shape.first.size(); ++k)
+    corners.push_back({scope.number(shape.first[k]), scope.number(shape.second[k])});
+  return corners;
+}
+
 CurveFunction curve_of(const ShapeEntry& shape, const Description& description,
                        std::span<const SyntaxPtr> definitions, Scope& scope) {
   return ShapeBuilder(description, definitions, scope).curve(shape);
 }
 
+ShapePtr build_shape(const ShapeEntry& shape, const Description& description, std::span<const SyntaxPtr> definitions,
+                     Scope& scope) {
+  return ShapeBuilder(description, definitions, scope).build(shape);
+}
+
+Affine placement_of(const ShapeEntry& shape, Scope& scope) {
+  const int dimension = dimension_of(shape), count = static_cast<int>(shape.rotate.size());
+  if (count > 0 && !(count == 1 && dimension == 2) && !((count == 1 || count == 3) && dimension == 3))
+    fail(shape.rotate[0], "rotate takes one angle for a plane shape, and for a solid one about z, or three about x, y and z");
+  if (!shape.move.empty() && std::ssize(shape.move) != dimension)
+    fail(shape.move[0], fmt::format("move needs a number for each of the shape's {} coordinates", dimension));
+  Affine map;
+  for (int k = 0; k < count; ++k) {
+    const Text& text = shape.rotate[k];
+    const double degrees = scope.number(text);
+    const std::vector<SyntaxNode> nodes = parse_expression(text)->nodes;
+    if (std::abs(degrees) < 7 && std::ranges::count(nodes, "pi", &SyntaxNode::name) > 0 && text.value.find("180") == std::string::npos)
+      fail(text, "rotate is in degrees, and this looks like radians");
+    map = Affine::rotation(count == 1 ? 2 : k, degrees).after(map);
+  }
+  for (std::size_t k = 0; k < shape.move.size() && dimension <= 3; ++k) map.shift[k] = scope.number(shape.move[k]);
+  return map;
+}
+
 std::vector<std::string> domain_shapes(const Description& description) {
-  std::vector<std::string> names;
-  if (const SyntaxPtr syntax = description.shape ? parse_expression(*description.shape) : nullptr)
-    for (const SyntaxNode& node : syntax->nodes)
-      if (node.kind == Kind::name) names.push_back(node.name);
+  std::vector<std::string> names = description.shape ? names_in(*description.shape) : std::vector<std::string>();
+  for (const ShapeEntry& shape : description.shapes)
+    if (is_swept(shape) && std::ranges::count(names, shape.name.value) > 0)
+      std::ranges::copy(names_in(shape.section), std::back_inserter(names));
   return names;
 }
 
@@ -197,29 +307,7 @@ int region_dimension(const Description& description) {
 
 ShapePtr build_region(const Description& description, std::span<const SyntaxPtr> definitions, Scope& scope) {
   if (!description.shape) return nullptr;
-  const SyntaxPtr syntax = parse_expression(*description.shape);
-  const std::vector<const ShapeEntry*> entries = resolve(description, *syntax);
-  ShapeBuilder builder(description, definitions, scope);
-  std::map<const ShapeEntry*, ShapePtr> built;
-  std::vector<ShapePtr> shapes;
-  for (const SyntaxNode& node : syntax->nodes) {
-    if (const ShapeEntry* entry = entries[shapes.size()]) {
-      if (!built.contains(entry))
-        built[entry] = with_place(entry->name, 0, [&] { return builder.build(*entry); });
-      shapes.push_back(built[entry]);
-      continue;
-    }
-    if (node.kind == Kind::name) {
-      shapes.push_back(builder.window(region_dimension(description)));
-      continue;
-    }
-    const auto combine = node.kind == Kind::add        ? shape_union
-                         : node.kind == Kind::subtract ? shape_difference
-                                                       : shape_intersection;
-    shapes.push_back(with_place(syntax->text, node.offset,
-                                [&] { return combine(shapes[node.operands[0]], shapes[node.operands[1]]); }));
-  }
-  return shapes.back();
+  return ShapeBuilder(description, definitions, scope).build(*description.shape);
 }
 
 }  // namespace jetspan::detail

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/problem/compile.h"
+#include "core/problem/shape_report.h"
 
 namespace jetspan::detail {
 namespace {
@@ -122,9 +123,7 @@ std::string report(const Compiled& compiled) {
                                readings.sigmas.empty() ? "" : ", weighted by sigma"));
 
   section("Coordinates", coordinates(model));
-  if (compiled.description.shape)
-    section("Shape", {compiled.description.shape->value,
-                      fmt::format("parts of the boundary: {}", fmt::join(model.domain.part_names(), ", "))});
+  section("Shape", shape_report(compiled.description, model));
   section("Unknowns", unknowns(model));
   Lines regions, tables, outputs;
   for (const auto& [name, region] : compiled.description.regions)

@@ -119,6 +119,8 @@ class JETSPAN_API Problem {
   Options options() const;
   /// What was understood, as `jetspan check` prints it. `cancelled` is polled as in `Options`.
   std::string describe(const std::function<bool()>& cancelled = {}) const;
+  /// A picture of the domain, with each condition's place in a colour.
+  void save_svg(const std::filesystem::path& path) const;
   /// The warnings among that.
   std::vector<std::string> notes() const;
   /// In the order that points have them.

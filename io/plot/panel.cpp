@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "io/plot/colors.h"
@@ -112,6 +113,14 @@ void Panel::add_dots(const Polyline& points, const std::string& color) {
                             "\n",
                             x, y, color);
   }
+}
+
+void Panel::add_beads(const Polyline& points, const std::string& color) {
+  std::set<std::array<double, 2>> pixels;
+  for (const auto& point : points) pixels.insert({std::round(2 * pixel(point)[0]) / 2, std::round(2 * pixel(point)[1]) / 2});
+  content_ += fmt::format(R"(<path stroke="{}" stroke-width="{}" stroke-linecap="round" d=")", color, pixels.size() < 3 ? 9 : 4);
+  for (const auto& [x, y] : pixels) content_ += fmt::format("M{} {}h.01", x, y);
+  content_ += "\"/>\n";
 }
 
 void Panel::add_arrow(std::array<double, 2> point, std::array<double, 2> direction, double length) {
@@ -224,7 +233,7 @@ std::string Panel::svg(int id) const {
 }
 
 std::string figure_svg(const std::string& title, const std::string& subtitle,
-                       const std::vector<Panel>& panels) {
+                       const std::vector<Panel>& panels, const Key& key) {
   const auto span = [](const Panel& panel) -> std::size_t { return panel.width() > full_width ? 2 : 1; };
   const bool has_wide = std::ranges::any_of(panels, [&](const Panel& panel) { return span(panel) > 1; });
   const std::size_t columns =
@@ -244,6 +253,10 @@ std::string figure_svg(const std::string& title, const std::string& subtitle,
       tallest = std::max(tallest, panels[i].height());
     }
     top += top_margin + tallest + bottom_margin;
+  }
+  for (const auto& [color, label] : key) {
+    body += fmt::format(R"(<path d="M16 {:.1f}h18" stroke="{}" stroke-width="8"/>)", top, color) + text(42, top + 4, "start", label);
+    top += 18;
   }
 
   const auto stops = [](Color (*color)(double)) {

@@ -11,6 +11,9 @@ namespace jetspan::detail {
 
 using Polyline = std::vector<std::array<double, 2>>;
 
+/// Colours and labels.
+using Key = std::vector<std::pair<std::string, std::string>>;
+
 struct Axis {
   std::string name;
   Scale scale;
@@ -30,6 +33,8 @@ class Panel {
   /// A point that is not finite leaves a gap. A curve with a label gets a line in the legend.
   void add_curve(const Polyline& points, const std::string& color, const std::string& label = {});
   void add_dots(const Polyline& points, const std::string& color);
+  /// Filled dots, which run together where they are dense.
+  void add_beads(const Polyline& points, const std::string& color);
   /// Centred on the point. `length` is in pixels.
   void add_arrow(std::array<double, 2> point, std::array<double, 2> direction, double length);
   /// Such lines from the lower left corner replace the axes. They are in pixels, to the right and upwards.
@@ -60,11 +65,11 @@ class Panel {
   std::string content_, outline_, arrows_;
   std::vector<std::pair<std::string, std::array<double, 2>>> compass_;
   std::optional<Scale> color_bar_;
-  std::vector<std::pair<std::string, std::string>> legend_;  ///< Colours and labels.
+  Key legend_;
 };
 
-/// The whole SVG document, with the panels in rows.
+/// The whole SVG document, with the panels in rows, and the key below them.
 std::string figure_svg(const std::string& title, const std::string& subtitle,
-                       const std::vector<Panel>& panels);
+                       const std::vector<Panel>& panels, const Key& key = {});
 
 }  // namespace jetspan::detail

@@ -4,45 +4,30 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "io/plot/mesh.h"
 #include "io/plot/raster.h"
+#include "io/plot/view.h"
 
 namespace jetspan::detail {
 namespace {
 
-/// Samples for each pixel of the figure, along each axis.
-constexpr double sharpness = 2;
 /// The largest shift is drawn as about this share of the shape's size.
 constexpr double visible_shift = 0.12;
-
-/// To the right, upwards, and towards the viewer.
-using Place = std::array<double, 3>;
-double dot(const Place& a, const Place& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
-
-/// Where each axis of a section points. A solid is seen from above, with its third axis upright.
-std::array<Place, 3> directions(std::size_t dimension) {
-  if (dimension == 2) return {{{1, 0, 0}, {0, 1, 0}}};
-  const double turn = 0.6, tilt = 0.5;
-  return {{{std::cos(turn), -std::sin(turn) * std::sin(tilt), std::sin(turn) * std::cos(tilt)},
-           {std::sin(turn), std::cos(turn) * std::sin(tilt), -std::cos(turn) * std::cos(tilt)},
-           {0, std::cos(tilt), std::sin(tilt)}}};
-}
 
 /// What a pixel shows.
 struct Hit {
   Index triangle = -1;
-  Place weights{}, normal{};
+  Vector3 weights{}, normal{};
   double depth = -INFINITY;
 };
 
 /// `corners` are in pixels from the top left.
-void draw(const std::array<Place, 3>& corners, Index triangle, Index width, std::vector<Hit>& hits) {
+void draw(const std::array<Vector3, 3>& corners, Index triangle, Index width, std::vector<Hit>& hits) {
   const auto& [a, b, c] = corners;
-  const Place u{b[0] - a[0], b[1] - a[1], b[2] - a[2]}, v{c[0] - a[0], c[1] - a[1], c[2] - a[2]};
-  Place normal{u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]};
-  const double area = normal[2], size = std::copysign(std::sqrt(dot(normal, normal)), area);
+  const Vector3 u = b - a, v = c - a;
+  Vector3 normal = cross(u, v);
+  const double area = normal[2], size = std::copysign(length(normal), area);
   if (!std::isnormal(area)) return;
   for (double& part : normal) part /= size;
   const auto [left, right] = std::minmax({a[0], b[0], c[0]});
@@ -61,11 +46,10 @@ void draw(const std::array<Place, 3>& corners, Index triangle, Index width, std:
 
 /// Darker where a face turns from the lamp, and along outlines.
 std::vector<double> light_of(const std::vector<Hit>& hits, Index width, bool is_solid) {
-  constexpr Place lamp{-0.38, -0.66, 0.65};
   std::vector<double> light(hits.size(), NAN);
   for (Index i = 0; i < std::ssize(hits); ++i) {
     if (hits[i].triangle < 0) continue;
-    light[i] = is_solid ? 0.6 + 0.4 * std::max(0.0, dot(hits[i].normal, lamp)) : 1;
+    light[i] = is_solid ? brightness(hits[i].normal) : 1;
     for (const Index next : {i - 1, i + 1, i - width, i + width})
       if (next < 0 || next >= std::ssize(hits) || hits[i].depth - hits[next].depth > 12) light[i] = 0.35;
   }
@@ -98,7 +82,7 @@ std::vector<Panel> surface_maps(const Scene& scene, const Section& section, std:
     suffix += fmt::format(", moved by {:g} {}", gain, shift.name);
   }
 
-  const std::array<Place, 3> along = directions(section.axes.size());
+  const std::array<Vector3, 3> along = view_directions(section.axes.size());
   std::array<std::vector<double>, 3> seen;
   for (std::size_t part = 0; part < 3; ++part)
     for (Index node = 0; node < skin.nodes.size(); ++node) {
@@ -111,7 +95,7 @@ std::vector<Panel> surface_maps(const Scene& scene, const Section& section, std:
   const Axis x{model.coordinates[section.axes[0]], Scale::around(seen[0], 0.02)},
       y{model.coordinates[section.axes[1]], Scale::around(seen[1], 0.02)};
   const Panel frame("", x, y, true);
-  const double across = std::round(sharpness * frame.width()), down = std::round(sharpness * frame.height());
+  const double across = std::round(view_sharpness * frame.width()), down = std::round(view_sharpness * frame.height());
   const Index width = std::lround(across), height = std::lround(down);
   std::vector<Hit> hits(width * height);
   // The window of an open domain would hide its bodies.
@@ -124,9 +108,9 @@ std::vector<Panel> surface_maps(const Scene& scene, const Section& section, std:
   for (Index triangle = 0; triangle < std::ssize(skin.triangles); ++triangle) {
     if (is_solid && model.domain.is_open() && std::ranges::all_of(skin.triangles[triangle], is_on_window))
       continue;
-    std::array<Place, 3> corners{};
+    std::array<Vector3, 3> corners{};
     std::ranges::transform(skin.triangles[triangle], corners.begin(), [&](Index node) {
-      return Place{across * x.scale.fraction(seen[0][node]), down * (1 - y.scale.fraction(seen[1][node])),
+      return Vector3{across * x.scale.fraction(seen[0][node]), down * (1 - y.scale.fraction(seen[1][node])),
                    across * x.scale.fraction(seen[2][node])};
     });
     draw(corners, triangle, width, hits);

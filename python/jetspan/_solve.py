@@ -69,11 +69,22 @@ def solve(
     return solution
 
 
-def check(problem: ProblemLike, *, set: Mapping[str, object] | None = None) -> str:
-    """What the problem was understood to mean, as `jetspan check` prints it. Nothing is solved."""
+def check(
+    problem: ProblemLike,
+    *,
+    set: Mapping[str, object] | None = None,
+    plot: str | os.PathLike[str] | None = None,
+) -> str:
+    """What the problem was understood to mean, as `jetspan check` prints it. Nothing is solved.
+
+    `plot` names an SVG file, for a picture of the domain with each condition's place in a colour.
+    """
     read, functions = _read(problem, set, {})
     with functions.raising():
-        return read.describe()
+        text = read.describe()
+        if plot is not None:
+            read.save_svg(os.fspath(plot))
+    return text
 
 
 def sweep(

@@ -108,7 +108,7 @@ TEST_CASE("quadrics that touch or meet in symmetry have their volumes and areas"
   check("ring", shape_difference(ball({}, 1), rod({-2, -2, -2}, {2, 2, 2}, 0.5)),
         4 * pi / 3 * std::pow(height, 3), 6 * pi * height);
   for (const Vector3& end : {Vector3{2, 0, 0}, {0, 2, 0}, {0, 0, 2}})
-    check("upright ring", shape_difference(ball({}, 1), rod({} - end, end, 0.5)),
+    check("upright ring", shape_difference(ball({}, 1), rod(-1 * end, end, 0.5)),
           4 * pi / 3 * std::pow(height, 3), 6 * pi * height);
   check("crossed", shape_intersection(rod({-2, 0, 0}, {2, 0, 0}, 1), rod({0, -2, 0}, {0, 2, 0}, 1)), 16.0 / 3,
         16);
@@ -138,7 +138,7 @@ TEST_CASE("on random solids the rules agree with those that search cell by cell"
     };
     ShapePtr shape = trial % 3 == 0 ? ball({}, 1) : box_shape("", {{-1, -1, -1}, {1, 1, 1}});
     for (int k = 0; k < 2; ++k) {
-      const Vector3 from = point(0.8), to = from + 1 * point(1.5);
+      const Vector3 from = point(0.8), to = from + point(1.5);
       const double radius = number(0.2, 0.6);
       const ShapePtr other = random.below(3) == 0 || from == to ? ball(from, radius) : rod(from, to, radius);
       shape = random.below(3) == 0 ? shape_union(shape, other) : shape_difference(shape, other);
