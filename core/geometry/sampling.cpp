@@ -13,6 +13,9 @@ namespace {
 /// Drops the points that are not wanted.
 using Filter = std::function<void(Points&)>;
 
+/// Of each prism, to find the share of it that passes a filter.
+constexpr Index fine_probes = 2048;
+
 /// A prism, with the share of it that passes the filter and the measure of that share.
 struct Stratum {
   Prism prism;
@@ -68,7 +71,7 @@ Points prism_sample(Prism& prism, int coordinates, Index count, Sampling samplin
   return scattered_points(prism, coordinates, count, sampling, random);
 }
 
-std::vector<Stratum> strata_of(std::vector<Prism> prisms, const Domain& domain, const Filter& filter) {
+std::vector<Stratum> strata_of(std::vector<Prism> prisms, const Domain& domain, const Filter& filter, Index most_probes = 0) {
   std::vector<double> scale(domain.dimension());
   for (int axis = 0; axis < domain.dimension(); ++axis) scale[axis] = domain.bounds().width(axis);
   std::vector<Stratum> strata;
@@ -76,7 +79,7 @@ std::vector<Stratum> strata_of(std::vector<Prism> prisms, const Domain& domain, 
     double passing = 1;
     if (filter) {
       Random random(1);
-      const Index probes = std::clamp<Index>(100'000 / std::ssize(prisms), 16, 2048);
+      const Index probes = std::clamp<Index>(100'000 / std::ssize(prisms), 16, most_probes);
       Points points = prism_sample(prism, domain.dimension(), probes, Sampling::halton, random);
       const auto before = static_cast<double>(points.size());
       filter(points);
@@ -132,13 +135,13 @@ std::vector<Box> blocks_of(const Model& model, const Locus& locus) {
   return blocks;
 }
 
-std::vector<Stratum> locus_strata(const Model& model, const Locus& locus) {
+std::vector<Stratum> locus_strata(const Model& model, const Locus& locus, Index probes) {
   std::vector<Prism> prisms;
   for (const Box& block : blocks_of(model, locus))
     for (Prism& prism : locus_prisms(model.domain, locus, block)) prisms.push_back(std::move(prism));
   Filter filter;
   if (locus.where != no_node) filter = [&](Points& points) { finish_locus(model, locus, points); };
-  return strata_of(std::move(prisms), model.domain, filter);
+  return strata_of(std::move(prisms), model.domain, filter, probes);
 }
 
 }  // namespace
@@ -149,7 +152,10 @@ Points sample_interior(const Domain& domain, Index count, Sampling sampling, Ran
 }
 
 Points sample_locus(const Model& model, const Locus& locus, Index count, Sampling sampling, Random& random) {
-  std::vector<Stratum> strata = locus_strata(model, locus);
+  // A few points need few probes, unless those find nothing.
+  const Index probes = std::clamp<Index>(2 * count, 64, fine_probes);
+  std::vector<Stratum> strata = locus_strata(model, locus, probes);
+  if (strata.empty() && probes < fine_probes) strata = locus_strata(model, locus, fine_probes);
   // A small hole still needs a few points, where they can be spared.
   const Index least = std::min<Index>(2, count / std::max<Index>(1, std::ssize(strata)));
   Points points = sample(std::move(strata), model.dimension(), count, least, sampling, random);
@@ -158,7 +164,7 @@ Points sample_locus(const Model& model, const Locus& locus, Index count, Samplin
 }
 
 double locus_measure(const Model& model, const Locus& locus) {
-  return total_measure(locus_strata(model, locus));
+  return total_measure(locus_strata(model, locus, fine_probes));
 }
 
 }  // namespace jetspan::detail

@@ -89,7 +89,7 @@ class DxfReader {
         last = {group.text, lines.line()};
         continue;
       }
-      if (is_drawn(last.type) && ((code >= x && code < 80) || (code >= normal_x && code <= normal_z)))
+      if (is_drawn(last.type) && ((group.code >= x && group.code < 80) || (group.code >= normal_x && group.code <= normal_z)))
         group.number = lines.number();
       else
         group.number = take_number(digits = group.text).value_or(0);

@@ -7,7 +7,7 @@
 #   build-fuzz/bin/fuzz_expression -max_total_time=120 build-fuzz/found tests/fuzz/corpus/expression
 option(JETSPAN_FUZZ "Link the targets in tests/fuzz to libFuzzer" OFF)
 
-foreach(name expression problem solution table)
+foreach(name drawing expression problem solution surface table)
   add_executable(fuzz_${name} ${name}.cpp)
   target_link_libraries(fuzz_${name} PRIVATE jetspan_engine)
   target_compile_options(fuzz_${name} PRIVATE -O1)

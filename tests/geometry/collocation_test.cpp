@@ -124,8 +124,12 @@ TEST_CASE("A shape times a range has a side and two ends") {
 
 TEST_CASE("A polygon with many sides shares its points out") {
   std::vector<std::array<double, 2>> corners(1000);
-  for (int i = 0; i < 1000; ++i) corners[i] = {std::cos(pi * i / 500), std::sin(pi * i / 500)};
-  const Model model = model_of(polygon_shape("", corners));
-  CHECK(locus_points(model, boundary(), model.domain.bounds(), std::array{20, 20}).size() == 3000);
-  CHECK(volume(model.domain) == doctest::Approx(500 * std::sin(pi / 500)).epsilon(1e-13));
+  // The teeth of a cog are corners, but the sides of a round polygon make four arcs.
+  for (const auto& [tooth, count] : {std::pair{1.01, 3000}, std::pair{1.0, 96}}) {
+    for (int i = 0; i < 1000; ++i)
+      corners[i] = (i % 2 == 0 ? 1 : tooth) * Vector2{std::cos(pi * i / 500), std::sin(pi * i / 500)};
+    const Model model = model_of(polygon_shape("", corners));
+    CHECK(locus_points(model, boundary(), model.domain.bounds(), std::array{20, 20}).size() == count);
+    CHECK(volume(model.domain) == doctest::Approx(500 * tooth * std::sin(pi / 500)).epsilon(1e-13));
+  }
 }
