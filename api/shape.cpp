@@ -54,7 +54,10 @@ Shape Shape::polygon(const std::string& name, const std::vector<std::array<Expr,
 
 Shape Shape::polygon_file(const std::string& name, const std::filesystem::path& path, const Expr& scale,
                           const std::vector<Expr>& fillet) {
-  return Shape({.entry = read_entry(name, Type::polygon, path), .fillet = fillet, .scale = {scale}, .file = absolute(path)});
+  return Shape({.entry = read_entry(name, Type::polygon, path),
+                .fillet = fillet,
+                .scale = {scale},
+                .file = absolute(path)});
 }
 
 Shape Shape::curve(const std::string& name, const Expr& from, const Expr& to, const Expr& x, const Expr& y) {
@@ -68,7 +71,8 @@ Shape Shape::cylinder(const std::string& name, const std::array<Expr, 3>& from, 
 
 Shape Shape::drawing(const std::string& name, const std::filesystem::path& path, const Expr& scale,
                      const std::vector<std::string>& only) {
-  return Shape({.entry = read_entry(name, Type::drawing, path, only), .scale = {scale}, .file = absolute(path)});
+  return Shape(
+      {.entry = read_entry(name, Type::drawing, path, only), .scale = {scale}, .file = absolute(path)});
 }
 
 Shape Shape::surface(const std::string& name, const std::filesystem::path& path, const Expr& scale) {
@@ -93,7 +97,8 @@ Shape Shape::rotated(const std::vector<Expr>& degrees) const {
   Shape result = *this;
   for (auto& primitive : result.primitives_) {
     if (!primitive->rotate.empty() || !primitive->move.empty())
-      throw InputError(fmt::format("shape {}: a shape is rotated once, and before it is moved", primitive->name()));
+      throw InputError(
+          fmt::format("shape {}: a shape is rotated once, and before it is moved", primitive->name()));
     Primitive changed = *primitive;
     changed.rotate = degrees;
     primitive = std::make_shared<const Primitive>(std::move(changed));
@@ -168,7 +173,8 @@ void Problem::add_shape(const Shape& shape) {
     entry.move = adopted(primitive->move);
     if (primitive->section) entry.section = {.value = primitive->section->text_, .label = entry.name.label};
     detail::Description& description = state_->edit();
-    std::erase_if(description.shapes, [&](const detail::ShapeEntry& old) { return old.name.value == primitive->name(); });
+    std::erase_if(description.shapes,
+                  [&](const detail::ShapeEntry& old) { return old.name.value == primitive->name(); });
     description.shapes.push_back(std::move(entry));
     if (!primitive->file.empty()) description.files.push_back(primitive->file);
   }

@@ -43,8 +43,13 @@ def outlines(folder: Path, counts: list[int]) -> Iterator[int]:
     (folder / "part.toml").write_text(OUTLINE, encoding="utf-8")
     for count in counts:
         angles = [2 * math.pi * (k + 0.3) / count for k in range(count)]
-        corners = [((1 + 0.2 * math.cos(5 * a)) * math.cos(a), (1 + 0.2 * math.cos(5 * a)) * math.sin(a)) for a in angles]
-        (folder / "part.dxf").write_text(make_parts.dxf([make_parts.polyline("rim", corners)]), encoding="ascii")
+        corners = [
+            ((1 + 0.2 * math.cos(5 * a)) * math.cos(a), (1 + 0.2 * math.cos(5 * a)) * math.sin(a))
+            for a in angles
+        ]
+        (folder / "part.dxf").write_text(
+            make_parts.dxf([make_parts.polyline("rim", corners)]), encoding="ascii"
+        )
         yield count
 
 
@@ -77,7 +82,9 @@ def main() -> None:
             last = (math.nan, math.nan)
             for size in sizes:
                 check = min(timed([settings.command, "check", problem])[0] for _ in range(3))
-                solve, text = timed([settings.command, "solve", problem, "--json", "--threads", settings.threads])
+                solve, text = timed(
+                    [settings.command, "solve", problem, "--json", "--threads", settings.threads]
+                )
                 summary = json.loads(text)
                 values = ", ".join(f"{key} = {own['value']:.5g}" for key, own in summary["outputs"].items())
                 print(

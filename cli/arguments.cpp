@@ -138,7 +138,8 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   };
   add_solve(add_command("solve", Command::solve, "Solve a problem"), arguments);
   add_eval(add_command("eval", Command::eval, "Print a saved solution's values at points"), arguments);
-  CLI::App& check = add_command("check", Command::check, "Print what a problem file means, and solve nothing");
+  CLI::App& check =
+      add_command("check", Command::check, "Print what a problem file means, and solve nothing");
   add_problem(check, arguments);
   add_path(check, "--plot", arguments.plot, "FILE.svg", "Draw the domain, with the conditions in colour");
   CLI::App& plot = add_command("plot", Command::plot, "Draw a saved solution, or write it for ParaView");

@@ -48,8 +48,8 @@ ShapePtr mesh_shape(std::string name, std::shared_ptr<const TriangleMesh> mesh, 
 ShapePtr mapped_box(std::string name, const Box& box, const Affine& map);
 /// A plane shape.
 ShapePtr mapped_shape(const Shape& shape, const Affine& map);
-/// A plane shape, extruded along z between two heights or, without them, revolved about that axis. `frame`, which
-/// keeps lengths, then moves it.
+/// A plane shape, extruded along z between two heights or, without them, revolved about that axis. `frame`,
+/// which keeps lengths, then moves it.
 ShapePtr swept_shape(std::string name, ShapePtr section, std::optional<Interval> heights, Affine frame);
 
 /// All of space is a box of this name, which holds all other shapes well inside it.

@@ -100,7 +100,7 @@ std::vector<NodeId> level_functions(Graph& graph, NodeId function) {
     if (graph.is_constant(next.function) || !std::isfinite(next.level) || !seen.insert(next).second) continue;
     const Uses uses = graph.uses(next.function);
     const bool is_whole =
-(uses.is_formula() && axis_count(uses.axes) <= 1) || shape_of_side(graph, next.function) != nullptr;
+        (uses.is_formula() && axis_count(uses.axes) <= 1) || shape_of_side(graph, next.function) != nullptr;
     if (const auto simpler = is_whole ? std::nullopt : peel(graph, next.function, next.level))
       pending.insert(pending.end(), simpler->begin(), simpler->end());
     else

@@ -10,7 +10,8 @@ using Type = ShapeEntry::Type;
 
 std::string polygon_keys(const ShapeEntry& shape) {
   std::vector<std::string> corners;
-  for (std::size_t k = 0; k < shape.first.size(); ++k) corners.push_back(quoted_list({shape.first[k], shape.second[k]}));
+  for (std::size_t k = 0; k < shape.first.size(); ++k)
+    corners.push_back(quoted_list({shape.first[k], shape.second[k]}));
   if (shape.corners)
     for (const auto& [x, y] : *shape.corners) corners.push_back(fmt::format("[{}, {}]", x, y));
   return fmt::format(R"(type = "polygon", points = [{}])", fmt::join(corners, ",\n  "));
@@ -35,14 +36,19 @@ std::string own_keys(const ShapeEntry& shape) {
   const std::string first = quoted_list(shape.first), second = quoted_list(shape.second);
   switch (shape.type) {
     case Type::box: return fmt::format(R"(type = "box", min = {}, max = {})", first, second);
-    case Type::ball: return fmt::format(R"(type = "ball", center = {}, radius = {})", first, quoted(shape.radius));
+    case Type::ball:
+      return fmt::format(R"(type = "ball", center = {}, radius = {})", first, quoted(shape.radius));
     case Type::cylinder:
-      return fmt::format(R"(type = "cylinder", from = {}, to = {}, radius = {})", first, second, quoted(shape.radius));
+      return fmt::format(R"(type = "cylinder", from = {}, to = {}, radius = {})", first, second,
+                         quoted(shape.radius));
     case Type::curve:
-      return fmt::format(R"(type = "curve", s = {}, x = {}, y = {})", first, quoted(shape.second[0]), quoted(shape.second[1]));
+      return fmt::format(R"(type = "curve", s = {}, x = {}, y = {})", first, quoted(shape.second[0]),
+                         quoted(shape.second[1]));
     case Type::drawing: return drawing_keys(*shape.drawing);
-    case Type::surface: return fmt::format("type = \"surface\", facets = '''\n{}'''", obj_text(shape.mesh->list()));
-    case Type::extrude: return fmt::format(R"(type = "extrude", shape = {}, z = {})", quoted(shape.section), first);
+    case Type::surface:
+      return fmt::format("type = \"surface\", facets = '''\n{}'''", obj_text(shape.mesh->list()));
+    case Type::extrude:
+      return fmt::format(R"(type = "extrude", shape = {}, z = {})", quoted(shape.section), first);
     case Type::revolve: return fmt::format(R"(type = "revolve", shape = {})", quoted(shape.section));
     default: return polygon_keys(shape);
   }

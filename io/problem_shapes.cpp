@@ -17,7 +17,11 @@ double number_of(const toml::node& node) {
 class ShapeReader {
  public:
   ShapeReader(const TomlReader& reader, const Text& name, const toml::table& keys, Description& problem)
-      : reader_(reader), keys_(keys), problem_(problem), shape_{name}, type_(reader.string(get("type"), "type")) {}
+      : reader_(reader),
+        keys_(keys),
+        problem_(problem),
+        shape_{name},
+        type_(reader.string(get("type"), "type")) {}
 
   ShapeEntry run() {
     const std::string& type = type_.value;
@@ -42,7 +46,8 @@ class ShapeReader {
       start(Type::polygon, {"points", "file", "fillet", "scale"});
       if (!read_file_unless("points")) read_points();
     } else if (type == "drawing") {
-      start(Type::drawing, keys_.contains("strokes") ? Names{"strokes", "labels", "scale"} : Names{"file", "only", "scale"});
+      start(Type::drawing,
+            keys_.contains("strokes") ? Names{"strokes", "labels", "scale"} : Names{"file", "only", "scale"});
       if (!read_file_unless("strokes")) read_strokes();
     } else if (type == "surface") {
       start(Type::surface, {keys_.contains("facets") ? "facets" : "file", "scale"});
@@ -52,8 +57,10 @@ class ShapeReader {
       shape_.section = reader_.string(get("shape"), "shape, which combines names from [shapes],");
       if (type == "extrude") shape_.first = reader_.scalars(get("z"), "[0, 1]", 2);
     } else {
-      const Names types{"box", "ball", "disk", "sphere", "polygon", "curve", "cylinder", "drawing", "surface", "extrude", "revolve"};
-      fail(type_, fmt::format("'{}' is no type of shape{}", type, suggestion_or_list(type, types, "the types are")));
+      const Names types{"box",      "ball",    "disk",    "sphere",  "polygon", "curve",
+                        "cylinder", "drawing", "surface", "extrude", "revolve"};
+      fail(type_,
+           fmt::format("'{}' is no type of shape{}", type, suggestion_or_list(type, types, "the types are")));
     }
     shape_.fillet = one_or_more("fillet");
     shape_.scale = one_or_more("scale");
@@ -115,20 +122,25 @@ class ShapeReader {
     for (const toml::node& label : reader_.list(get("labels"), "[[]]")) {
       std::vector<std::string>& parts = drawing.labels.emplace_back();
       for (const toml::node& part : reader_.list(label, "[]"))
-        if (!is_valid_name(parts.emplace_back(reader_.string(part, "a label").value))) reader_.refuse(part, "this is no name");
+        if (!is_valid_name(parts.emplace_back(reader_.string(part, "a label").value)))
+          reader_.refuse(part, "this is no name");
     }
     for (const toml::node& entry : reader_.list(get("strokes"), "[[0, 0, 0, 0, 1, 1]]")) {
       std::vector<double> numbers;
-      for (const toml::node& number : reader_.list(entry, "[0, 0, 0, 0, 1, 1]")) numbers.push_back(number_of(number));
+      for (const toml::node& number : reader_.list(entry, "[0, 0, 0, 0, 1, 1]"))
+        numbers.push_back(number_of(number));
       const Index size = std::ssize(numbers) - 2;
       const bool is_line = size == 4 && numbers[0] == 0, is_arc = size == 8 && numbers[0] == 1;
       const Index count = is_line ? 2 : is_arc ? 3 : size / 3;
-      if (!(is_line || is_arc || (size % 3 == 0 && count >= 2 && count <= max_spline_degree + 1 && numbers[0] == 2)) ||
+      if (!(is_line || is_arc ||
+            (size % 3 == 0 && count >= 2 && count <= max_spline_degree + 1 && numbers[0] == 2)) ||
           !(numbers[1] >= 0 && numbers[1] < static_cast<double>(drawing.labels.size())))
         reader_.refuse(entry, "this is no stroke");
-      Stroke& stroke = drawing.strokes.emplace_back(Stroke{static_cast<Stroke::Kind>(static_cast<int>(numbers[0])), {},
-                                                           {numbers.begin() + 2 + 2 * count, numbers.end()},
-                                                           static_cast<int>(numbers[1])});
+      Stroke& stroke =
+          drawing.strokes.emplace_back(Stroke{static_cast<Stroke::Kind>(static_cast<int>(numbers[0])),
+                                              {},
+                                              {numbers.begin() + 2 + 2 * count, numbers.end()},
+                                              static_cast<int>(numbers[1])});
       for (Index k = 1; k <= count; ++k) stroke.points.push_back({numbers[2 * k], numbers[2 * k + 1]});
     }
     shape_.drawing = std::make_shared<const Drawing>(std::move(drawing));
@@ -136,7 +148,8 @@ class ShapeReader {
 
   void read_facets() {
     const Text text = reader_.string(get("facets"), "facets");
-    shape_.mesh = with_place(shape_.name, 0, [&] { return std::make_shared<const TriangleMesh>(read_obj("facets", text.value)); });
+    shape_.mesh = with_place(
+        shape_.name, 0, [&] { return std::make_shared<const TriangleMesh>(read_obj("facets", text.value)); });
   }
 
   const TomlReader& reader_;
@@ -149,7 +162,8 @@ class ShapeReader {
 }  // namespace
 
 void read_shape(const TomlReader& reader, const Text& name, const toml::node& node, Description& problem) {
-  if (!node.is_table()) reader.refuse(node, R"(a shape is written as { type = "ball", center = [0, 0], radius = 1 })");
+  if (!node.is_table())
+    reader.refuse(node, R"(a shape is written as { type = "ball", center = [0, 0], radius = 1 })");
   problem.shapes.push_back(ShapeReader(reader, name, *node.as_table(), problem).run());
 }
 

@@ -143,8 +143,10 @@ void Arrangement::add_bodies(const Shape& shape) {
     std::ranges::copy(body.bounds.hi, extent.hi.begin());
     for (const Wall& wall : body.walls) {
       const Plane plane{wall.axis, wall.position};
-      facets_.push_back({plane, extent.section(plane), {basic->name, wall.part},
-[&body, plane](const Vector3& point) { return body.passage(point, plane.axis).has_value(); }});
+      facets_.push_back(
+          {plane, extent.section(plane), {basic->name, wall.part}, [&body, plane](const Vector3& point) {
+             return body.passage(point, plane.axis).has_value();
+           }});
     }
     for (int k = 0; k < std::ssize(body.surfaces); ++k) {
       Surface& surface = *surfaces_.emplace_back(quadric_surface(body.quadric(k), extent));
@@ -291,9 +293,7 @@ bool Arrangement::may_bound(const Plane& plane) const {
 }
 
 bool Arrangement::is_blocked(const Plane& plane, const Vector3& point) const {
-  const auto is_slit = [&](const Facet& facet) {
-    return !facet.covers && covers(facet, plane, point);
-  };
+  const auto is_slit = [&](const Facet& facet) { return !facet.covers && covers(facet, plane, point); };
   return std::ranges::any_of(facets_on(plane), is_slit) || std::ranges::any_of(cuts_, [&](int cut) {
            const auto& [locus, where] = places_[cut];
            const Vector3 no_normal{};
@@ -335,7 +335,8 @@ bool Arrangement::is_named(const Site& site, const Vector3& point, std::span<con
   // A curved boundary runs within rounding of its tangent, and of an interface that meets it.
   const auto is_beside = [&](const std::unique_ptr<Surface>& surface) {
     const double reach = 16 * std::max(std::ranges::max(steps_), surface->rounding);
-    if (!is_outer(surface.get()) || !surface->bounds.contains(point, reach) || !answers(surface->parts_at(point)))
+    if (!is_outer(surface.get()) || !surface->bounds.contains(point, reach) ||
+        !answers(surface->parts_at(point)))
       return false;
     const Vector3 normal = surface->normal(point);
     return surface->is_above(point + reach * normal) != surface->is_above(point - reach * normal);
@@ -348,7 +349,8 @@ bool Arrangement::is_named(const Site& site, const Vector3& point, std::span<con
     return std::ranges::any_of(surfaces_, is_beside);
   if (!site.plane)
     return std::ranges::any_of(site.surfaces, [&](const Surface* surface) {
-      return surface->bounds.contains(point, surface->rounding) && (parts.empty() || answers(surface->parts_at(point)));
+      return surface->bounds.contains(point, surface->rounding) &&
+             (parts.empty() || answers(surface->parts_at(point)));
     });
   const Plane& plane = *site.plane;
   if (parts.empty() && (cuts_.empty() || !bounds_.is_divided_by(plane, 0))) return true;

@@ -112,7 +112,7 @@ class Arrangement {
   Materials materials_;
   std::vector<std::unique_ptr<Surface>> surfaces_;  ///< Ascending by role.
   BoxTree surface_tree_;
-  std::vector<Plane> seams_;  ///< Between parts of the boundary that lie in one plane.
+  std::vector<Plane> seams_;    ///< Between parts of the boundary that lie in one plane.
   std::set<NodeId> functions_;  ///< That have a surface.
   std::vector<Facet> facets_;   ///< Ascending by plane,
   std::set<Plane> planes_;      ///< with those of the facets, the breaks and the cuts.

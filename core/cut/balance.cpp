@@ -18,7 +18,8 @@ constexpr double largest_change = 0.2;
 /// Products of Legendre polynomials on a brick, up to a total degree.
 class Basis {
  public:
-  Basis(const Brick& brick, int dimension, int degree) : brick_(brick), dimension_(dimension), degree_(degree) {
+  Basis(const Brick& brick, int dimension, int degree)
+      : brick_(brick), dimension_(dimension), degree_(degree) {
     for (int a = 0; a <= degree; ++a)
       for (int b = 0; a + b <= degree; ++b)
         for (int c = 0; a + b + c <= degree && (c == 0 || dimension == 3); ++c) powers_.push_back({a, b, c});
@@ -84,7 +85,8 @@ void balance_part(Partition::Rules& rules, int part, int degree) {
   std::vector<Points*> curved;
   Brick hull = Brick::nothing();
   for (Skin& skin : rules.skins) {
-    if (skin.part == part && skin.kind != Skin::Kind::open && !skin.site.plane) curved.push_back(&skin.points);
+    if (skin.part == part && skin.kind != Skin::Kind::open && !skin.site.plane)
+      curved.push_back(&skin.points);
     for (Index i = 0; i < skin.points.size() && (skin.part == part || skin.beyond == part); ++i)
       hull.enclose(Brick::vector_of(skin.points[i]));
   }
@@ -93,15 +95,17 @@ void balance_part(Partition::Rules& rules, int part, int degree) {
   Basis basis(hull, dimension, degree);
   const std::size_t size = basis.size();
   std::vector<double> integrals(size), gram(size * size);
-  for (Index i = 0; i < volume.size(); ++i) add_multiple(volume.weights[i], basis.at(volume[i]).data(), size, integrals.data());
+  for (Index i = 0; i < volume.size(); ++i)
+    add_multiple(volume.weights[i], basis.at(volume[i]).data(), size, integrals.data());
   std::vector<std::vector<double>> misses(dimension);
   for (int axis = 0; axis < dimension; ++axis) misses[axis] = basis.of_derivatives(integrals, axis);
   for (const Skin& skin : rules.skins)
     for (Index i = 0; i < skin.points.size() && (skin.part == part || skin.beyond == part); ++i) {
       const std::vector<double>& values = basis.at(skin.points[i]);
       for (int axis = 0; axis < dimension; ++axis)
-        add_multiple((skin.part == part ? -1 : 1) * skin.points.weights[i] * skin.points.normals[i * dimension + axis],
-                     values.data(), size, misses[axis].data());
+        add_multiple(
+            (skin.part == part ? -1 : 1) * skin.points.weights[i] * skin.points.normals[i * dimension + axis],
+            values.data(), size, misses[axis].data());
     }
   for (const Points* points : curved)
     for (Index i = 0; i < points->size(); ++i) {

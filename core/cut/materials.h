@@ -3,8 +3,8 @@
 #include <map>
 #include <mutex>
 
-#include "core/geometry/brick.h"
 #include "core/formula.h"
+#include "core/geometry/brick.h"
 #include "core/model.h"
 
 namespace jetspan::detail {

@@ -1,5 +1,6 @@
-// A triangle mesh as one surface. A rule follows its edges where a cell has few of them. Where it has many, the
-// rule follows only the sharp ones and those at which the surface turns back, and takes the rest for a curve.
+// A triangle mesh as one surface. A rule follows its edges where a cell has few of them. Where it has many,
+// the rule follows only the sharp ones and those at which the surface turns back, and takes the rest for a
+// curve.
 
 #include <numeric>
 
@@ -9,8 +10,8 @@
 namespace jetspan::detail {
 namespace {
 
-/// The least angles at which a rule follows edges, to be tried in turn: all, all but those that a file's rounding
-/// has made, and only the sharp ones.
+/// The least angles at which a rule follows edges, to be tried in turn: all, all but those that a file's
+/// rounding has made, and only the sharp ones.
 constexpr std::array least_angles{1e-10, 1e-4, 0.3};
 /// A rule follows so many edges that are not sharp, and has so many stops.
 constexpr std::size_t most_gentle = 40, most_stops = 48;
@@ -23,8 +24,8 @@ struct Edge {
   bool turns_back = false;  ///< As seen along the lines.
 };
 
-/// The ends of some lines, as seen in the plane of two axes, but for those at which one line merely goes on as
-/// another, with a turn below `least_angle`.
+/// The ends of some lines, as seen in the plane of two axes, but for those at which one line merely goes on
+/// as another, with a turn below `least_angle`.
 std::vector<Vector3> stops_of(const std::vector<Segment>& lines, const Brick& brick, int outer, int middle,
                               double least_angle) {
   struct End {
@@ -46,8 +47,10 @@ std::vector<Vector3> stops_of(const std::vector<Segment>& lines, const Brick& br
   for (std::size_t first = 0, end = 0; first < ends.size(); first = end) {
     while (end < ends.size() && ends[end].key == ends[first].key) ++end;
     const Vector2 &a = ends[first].heading, &b = ends[end - 1].heading;
-    const bool goes_on = end - first == 2 && a[0] * b[0] < 0 && std::abs(turn_between(-1 * a, b)) < least_angle;
-    if (!goes_on && brick.is_divided_by({outer, ends[first].point[outer]}, grain)) stops.push_back(ends[first].point);
+    const bool goes_on =
+        end - first == 2 && a[0] * b[0] < 0 && std::abs(turn_between(-1 * a, b)) < least_angle;
+    if (!goes_on && brick.is_divided_by({outer, ends[first].point[outer]}, grain))
+      stops.push_back(ends[first].point);
   }
   return stops;
 }
@@ -79,7 +82,8 @@ class MeshSurface final : public Surface {
            shell_.search(may_divide, [&](int k) { return shell_.facet(k).reach(inner).has_value(); });
   }
 
-  void add_crossings(const Vector3& point, int axis, Interval range, std::vector<double>& places) const override {
+  void add_crossings(const Vector3& point, int axis, Interval range,
+                     std::vector<double>& places) const override {
     shell_.visit_crossings(point, axis, {range.lo + rounding / 2, range.hi - rounding / 2},
                            [&](int /*facet*/, double position) { places.push_back(position); });
   }
@@ -100,7 +104,9 @@ class MeshSurface final : public Surface {
     Creases found{.is_complete = true};
     for (const double least : least_angles) {
       found.is_rough = least == least_angles.back();
-      const auto is_gentle = [&](const Edge& edge) { return least < edge.angle && edge.angle <= least_angles.back(); };
+      const auto is_gentle = [&](const Edge& edge) {
+        return least < edge.angle && edge.angle <= least_angles.back();
+      };
       if (static_cast<std::size_t>(std::ranges::count_if(edges, is_gentle)) > most_gentle) continue;
       found.lines = rims;
       for (const Edge& edge : edges)
@@ -133,7 +139,8 @@ class MeshSurface final : public Surface {
       const auto is_met = [&](const Brick& box) {
         Interval share{0, 1};
         for (const int axis : all_axes) {
-          const double a = (box.lo[axis] - center[axis]) * rate[axis], b = (box.hi[axis] - center[axis]) * rate[axis];
+          const double a = (box.lo[axis] - center[axis]) * rate[axis],
+                       b = (box.hi[axis] - center[axis]) * rate[axis];
           share = {std::max(share.lo, std::min(a, b)), std::min(share.hi, std::max(a, b))};
         }
         return share.lo <= share.hi + 1e-15;
@@ -175,7 +182,8 @@ class MeshSurface final : public Surface {
           const int other = shell_.mesh().neighbour(k, side);
           const auto found = std::ranges::lower_bound(facets, other);
           const bool is_new = found != facets.end() && *found == other && marks[found - facets.begin()] == 0;
-          if ((!is_new && other != TriangleMesh::none) || !clipped(shell_.facet(k).side(side), brick)) continue;
+          if ((!is_new && other != TriangleMesh::none) || !clipped(shell_.facet(k).side(side), brick))
+            continue;
           // Where bodies touch along an edge, a sheet alone does not cut the brick.
           if (other == TriangleMesh::none) return std::vector<std::uint64_t>(facets.size(), 1);
           marks[found - facets.begin()] = mark;
@@ -191,30 +199,36 @@ class MeshSurface final : public Surface {
     return length(shell_.normal(facet) - shell_.normal(other));
   }
 
-  void add_clipped(const std::optional<Segment>& segment, const Brick& brick, std::vector<Segment>& lines) const {
-    if (const auto own = segment ? clipped(*segment, brick) : std::nullopt; own && length((*own)[1] - (*own)[0]) > rounding)
+  void add_clipped(const std::optional<Segment>& segment, const Brick& brick,
+                   std::vector<Segment>& lines) const {
+    if (const auto own = segment ? clipped(*segment, brick) : std::nullopt;
+        own && length((*own)[1] - (*own)[0]) > rounding)
       lines.push_back({std::min((*own)[0], (*own)[1]), std::max((*own)[0], (*own)[1])});
   }
 
   /// Where the surface leaves a solid brick through the ends of its lines, and the edges within it.
   std::vector<Segment> solid_rims(const Brick& brick, int along, std::vector<Edge>& edges) const {
     const Brick inner = interior(brick);
-    const auto facing = [&](int k) { return std::clamp(std::trunc(shell_.normal(k)[along] / parallel), -1.0, 1.0); };
+    const auto facing = [&](int k) {
+      return std::clamp(std::trunc(shell_.normal(k)[along] / parallel), -1.0, 1.0);
+    };
     std::vector<Segment> rims;
-    shell_.search([&](const Brick& box) { return box.touches(inner); },
-                  [&](int k) {
-                    const Facet facet = shell_.facet(k);
-                    for (const double end : {brick.lo[along], brick.hi[along]})
-                      add_clipped(facet.section({along, end}, rounding), brick, rims);
-                    for (int side = 0; side < 3; ++side) {
-                      const int other = shell_.mesh().neighbour(k, side);
-                      const double angle = other < k ? angle_at(k, other) : 0;
-                      if (angle <= least_angles[0]) continue;
-                      if (const auto own = clipped(facet.side(side), brick); own && inner.contains(0.5 * ((*own)[0] + (*own)[1])))
-                        edges.push_back({*own, angle, other != TriangleMesh::none && facing(k) != facing(other)});
-                    }
-                    return false;
-                  });
+    shell_.search(
+        [&](const Brick& box) { return box.touches(inner); },
+        [&](int k) {
+          const Facet facet = shell_.facet(k);
+          for (const double end : {brick.lo[along], brick.hi[along]})
+            add_clipped(facet.section({along, end}, rounding), brick, rims);
+          for (int side = 0; side < 3; ++side) {
+            const int other = shell_.mesh().neighbour(k, side);
+            const double angle = other < k ? angle_at(k, other) : 0;
+            if (angle <= least_angles[0]) continue;
+            if (const auto own = clipped(facet.side(side), brick);
+                own && inner.contains(0.5 * ((*own)[0] + (*own)[1])))
+              edges.push_back({*own, angle, other != TriangleMesh::none && facing(k) != facing(other)});
+          }
+          return false;
+        });
     return rims;
   }
 
@@ -223,15 +237,18 @@ class MeshSurface final : public Surface {
     const Brick inner = interior(face);
     const Plane plane{axis, face.lo[axis]};
     std::vector<Segment> lines;
-    shell_.search([&](const Brick& box) { return box.touches(inner) && (shell_.faces.size() > 1 || !box.flat(axis)); },
-                  [&](int k) {
-                    const Facet facet = shell_.facet(k);
-                    add_clipped(facet.section(plane, rounding), face, lines);
-                    for (int side = 0; side < 3 && facet.bounds().flat(axis); ++side)
-                      if (const auto [a, b] = facet.side(side); std::isinf(angle_at(k, shell_.mesh().neighbour(k, side))))
-                        add_clipped(Segment{moved(a, axis, plane.position), moved(b, axis, plane.position)}, face, lines);
-                    return false;
-                  });
+    shell_.search(
+        [&](const Brick& box) { return box.touches(inner) && (shell_.faces.size() > 1 || !box.flat(axis)); },
+        [&](int k) {
+          const Facet facet = shell_.facet(k);
+          add_clipped(facet.section(plane, rounding), face, lines);
+          for (int side = 0; side < 3 && facet.bounds().flat(axis); ++side)
+            if (const auto [a, b] = facet.side(side);
+                std::isinf(angle_at(k, shell_.mesh().neighbour(k, side))))
+              add_clipped(Segment{moved(a, axis, plane.position), moved(b, axis, plane.position)}, face,
+                          lines);
+          return false;
+        });
     std::sort(lines.begin(), lines.end());
     lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
     return lines;

@@ -327,7 +327,7 @@ void Partition::add_line(const Line& line, const CutCell& cut, const Cell* regio
 }
 
 std::optional<double> Partition::add_cell_rules(const Cell& cell, const RuleOrder& order, Rules& rules,
-                               SkinList& skins) const {
+                                                SkinList& skins) const {
   const CutCell& cut = cell.cut;
   if (std::ranges::all_of(cell.regions,
                           [&](const auto& entry) { return regions_[entry.second].part == none; }))
@@ -349,7 +349,8 @@ std::optional<double> Partition::add_cell_rules(const Cell& cell, const RuleOrde
 
   std::vector<double> misses;
   for (std::size_t part = 0; part < counts.size(); ++part)
-    misses.push_back(std::reduce(rules.volumes[part].weights.begin() + counts[part], rules.volumes[part].weights.end()));
+    misses.push_back(
+        std::reduce(rules.volumes[part].weights.begin() + counts[part], rules.volumes[part].weights.end()));
   sweep(cut, passes.volume_axis, {order.count + 3, order.accuracy}, [&](const Line& line) {
     for (int k = 0; k < line.stretch_count(); ++k)
       if (const int part = region_at(cell, line.probe(k)).part; part != none)

@@ -34,8 +34,8 @@ class Partition {
   struct Rules {
     std::vector<Points> volumes;  ///< By part.
     std::vector<Skin> skins;      ///< A whole brick has only those of the boundary.
-    /// By how much the rules miss the divergence theorem on the worst part, or another rule's volumes, relative to
-    /// the brick.
+    /// By how much the rules miss the divergence theorem on the worst part, or another rule's volumes,
+    /// relative to the brick.
     double defect = 0;
   };
 
@@ -94,7 +94,8 @@ class Partition {
   void add_line(const Line& line, const CutCell& cut, const Cell* regions, const Passes& passes,
                 const RuleOrder& order, Rules& rules, SkinList& skins) const;
   /// If a surface is rough, returns by how much another rule differs on the parts' volumes.
-  std::optional<double> add_cell_rules(const Cell& cell, const RuleOrder& order, Rules& rules, SkinList& skins) const;
+  std::optional<double> add_cell_rules(const Cell& cell, const RuleOrder& order, Rules& rules,
+                                       SkinList& skins) const;
   void add_quadric_rules(const CutCell& whole, const RuleOrder& order, Rules& rules, SkinList& skins) const;
 
   const Arrangement& arrangement_;

@@ -148,8 +148,7 @@ Quadric turning_of(const Quadric& f, const Quadric& g, int axis) {
     result.level += sign * at_a * at_b;
     result.slope = result.slope + sign * at_a * b.slope + sign * at_b * a.slope;
     for (const int i : all_axes)
-      result.matrix[i] =
-          result.matrix[i] + sign * a.slope[i] / 2 * b.slope + sign * b.slope[i] / 2 * a.slope;
+      result.matrix[i] = result.matrix[i] + sign * a.slope[i] / 2 * b.slope + sign * b.slope[i] / 2 * a.slope;
   };
   const int next = (axis + 1) % 3, last = (axis + 2) % 3;
   add_product(1, derivative_of(f, next), derivative_of(g, last));

@@ -15,7 +15,8 @@ std::vector<Plane> seams_of(std::span<const Arc> outline) {
   std::vector<Plane> seams;
   for (const auto& [start, arc] : starts)
     for (auto [next, end] = starts.equal_range(arc->to().point); next != end; ++next)
-      if (const int along = arc->flat(0) ? 1 : 0; next->second->flat(1 - along) && next->second->parts != arc->parts)
+      if (const int along = arc->flat(0) ? 1 : 0;
+          next->second->flat(1 - along) && next->second->parts != arc->parts)
         seams.push_back({along, arc->to().point[along]});
   return seams;
 }
@@ -29,7 +30,8 @@ Dividers of_swept(const SweptShell& shell) {
     const bool is_round = shell.is_revolved() && seam.axis == 0;
     const int own = shell.is_revolved() ? 2 : seam.axis;
     if (is_round)
-      found.surfaces.emplace_back(quadric_surface(tube_of(shell, seam.position), shell.bounds))->role = Surface::Role::mark;
+      found.surfaces.emplace_back(quadric_surface(tube_of(shell, seam.position), shell.bounds))->role =
+          Surface::Role::mark;
     for (const int axis : all_axes)
       if (!is_round && std::abs(frame.matrix[axis][own]) == 1)
         found.seams.push_back({axis, frame(moved({}, own, seam.position))[axis]});

@@ -15,7 +15,8 @@ class StripSurface : public Surface {
     bounds = core = strip.bounds;
     parts = shell.faces[strip.face].parts;
     const Brick local = shell.bounds.mapped(shell.to_local());
-    for (const int axis : all_axes) rounding = std::max({rounding, bounds.rounding(axis), local.rounding(axis)});
+    for (const int axis : all_axes)
+      rounding = std::max({rounding, bounds.rounding(axis), local.rounding(axis)});
   }
 
  protected:
@@ -63,7 +64,8 @@ class UprightStrip : public StripSurface {
 
 class ExtrudedStrip final : public UprightStrip {
  public:
-  ExtrudedStrip(const SweptShell& shell, const Strip& strip) : UprightStrip(shell, strip), along_(in_space({2, 0}).axis) {
+  ExtrudedStrip(const SweptShell& shell, const Strip& strip)
+      : UprightStrip(shell, strip), along_(in_space({2, 0}).axis) {
     axes &= ~(1U << along_);
     core = arc_->core.mapped(shell.frame());
     radius = arc_->radius;
@@ -74,8 +76,10 @@ class ExtrudedStrip final : public UprightStrip {
            arc_->may_cross(shell_.image(brick));
   }
 
-  void add_crossings(const Vector3& point, int axis, Interval range, std::vector<double>& places) const override {
-    if (const auto place = crossing(shell_.image(point), own_axes_[axis])) add_place(axis, *place, range, places);
+  void add_crossings(const Vector3& point, int axis, Interval range,
+                     std::vector<double>& places) const override {
+    if (const auto place = crossing(shell_.image(point), own_axes_[axis]))
+      add_place(axis, *place, range, places);
   }
 
   std::optional<Plane> knot(const Brick& brick) const override {
@@ -109,21 +113,24 @@ class RevolvedStrip final : public UprightStrip {
 
   bool may_cross(const Brick& brick) const override { return arc_->may_cross(shell_.image(brick)); }
 
-  void add_crossings(const Vector3& point, int axis, Interval range, std::vector<double>& places) const override {
+  void add_crossings(const Vector3& point, int axis, Interval range,
+                     std::vector<double>& places) const override {
     const int own = own_axes_[axis];
     const std::optional<double> place = crossing(shell_.image(point), own == 2 ? 1 : 0);
     if (!place) return;
     if (own == 2) return add_place(axis, *place, range, places);
     const double miss = std::abs(shell_.to_local()(point)[1 - own]);
     if (*place <= miss + rounding) return;
-    for (const double side : {-1, 1}) add_place(axis, side * std::sqrt((*place - miss) * (*place + miss)), range, places);
+    for (const double side : {-1, 1})
+      add_place(axis, side * std::sqrt((*place - miss) * (*place + miss)), range, places);
   }
 
   std::optional<Plane> knot(const Brick& brick) const override {
     if (const auto middle = through_axis(brick)) return middle;
     const Brick image = shell_.image(brick);
     std::vector<Vector2> ends{strip_.arc->from().point, strip_.arc->to().point};
-    if (const std::span<const Vector2> joints = strip_.arc->joints_in(image, rounding); joints.size() <= few_joints)
+    if (const std::span<const Vector2> joints = strip_.arc->joints_in(image, rounding);
+        joints.size() <= few_joints)
       ends.insert(ends.end(), joints.begin(), joints.end());
     for (const Vector2& end : ends)
       if (image.is_divided_by({0, end[0]}, rounding) && image.is_divided_by({1, end[1]}, 2 * rounding))
@@ -149,11 +156,12 @@ class RevolvedStrip final : public UprightStrip {
   }
 };
 
-/// No planes across the axes part a slanted one from its neighbours. So it is just its own strip, and its sides
-/// are those of the whole solid.
+/// No planes across the axes part a slanted one from its neighbours. So it is just its own strip, and its
+/// sides are those of the whole solid.
 class SlantedStrip final : public StripSurface {
  public:
-  SlantedStrip(const SweptShell& shell, const Strip& strip) : StripSurface(shell, strip), step_(2 * rounding) {
+  SlantedStrip(const SweptShell& shell, const Strip& strip)
+      : StripSurface(shell, strip), step_(2 * rounding) {
     rounding *= 2;
   }
 
@@ -164,7 +172,8 @@ class SlantedStrip final : public StripSurface {
   }
 
   // A line in a plane at which the strip ends is taken just inside it.
-  void add_crossings(const Vector3& point, int axis, Interval range, std::vector<double>& places) const override {
+  void add_crossings(const Vector3& point, int axis, Interval range,
+                     std::vector<double>& places) const override {
     if (!bounds.contains(moved(point, axis, bounds.lo[axis]), rounding)) return;
     const auto first = std::ssize(places);
     shell_.add_crossings(strip_, bounds.widened(-step_).nearest(point), axis, places);
@@ -183,7 +192,9 @@ class SlantedStrip final : public StripSurface {
   }
 
   Sides sides_in(const Brick& brick) const override {
-    return [this, inner = brick.widened(-step_)](const Vector3& point) { return is_above(inner.nearest(point)) ? 1 : 0; };
+    return [this, inner = brick.widened(-step_)](const Vector3& point) {
+      return is_above(inner.nearest(point)) ? 1 : 0;
+    };
   }
 
  private:

@@ -24,8 +24,8 @@ constexpr std::size_t max_halvings = 12;
 /// One that is shorter than this times the accuracy is taken to be resolved, since any rule gets its first
 /// digits.
 constexpr double slight = 30;
-/// No fit tells anything of a rough surface. Its nodes crowd to both ends of a stretch that has this share of the
-/// cell, and are then at least so many.
+/// No fit tells anything of a rough surface. Its nodes crowd to both ends of a stretch that has this share of
+/// the cell, and are then at least so many.
 constexpr double short_share = 0.01;
 constexpr int least_crowded = 6;
 
@@ -78,8 +78,8 @@ class Sweeper {
         creases_.emplace_back(s, std::move(*own));
       }
     simple_ = cell.surfaces.empty() ||
-              (cell.surfaces.size() == 1 &&
-               ((!creases_.empty() && creases_[0].second.is_complete) || cell.surfaces[0]->is_monotone(brick_)));
+              (cell.surfaces.size() == 1 && ((!creases_.empty() && creases_[0].second.is_complete) ||
+                                             cell.surfaces[0]->is_monotone(brick_)));
   }
 
   bool is_rough() const { return is_rough_; }
@@ -167,7 +167,8 @@ class Sweeper {
       if (level != 1) continue;
       for (const auto& [a, b] : creases.lines)
         if ((a[outer] <= point[outer]) != (b[outer] <= point[outer]))
-          events.push_back({std::lerp(a[axis], b[axis], (point[outer] - a[outer]) / (b[outer] - a[outer])), tag});
+          events.push_back(
+              {std::lerp(a[axis], b[axis], (point[outer] - a[outer]) / (b[outer] - a[outer])), tag});
     }
   }
 
@@ -278,12 +279,16 @@ class Sweeper {
     if (!creases_.empty()) {
       // Creases make many stretches, and a polynomial varies less on a short one.
       const double share = whole.width() / brick_.width(axis), digits = -std::log10(order_.accuracy);
-      const auto scaled = [&](double base, double count) { return static_cast<int>(std::ceil(base + count * std::sqrt(share))); };
+      const auto scaled = [&](double base, double count) {
+        return static_cast<int>(std::ceil(base + count * std::sqrt(share)));
+      };
       if (is_rough_ && share > short_share)
         return add_nodes(level, point, weight, whole, Crowding::both,
                          std::max(least_crowded, scaled(0, (inner_ == 1 ? 2 : 1) * (1.5 * least + digits))));
-      least = std::min(least + 1, std::max(order_.rough ? least_crowded : 2, scaled(digits / 3, 1.5 * least)));
-      if (is_rough_ || creases_.size() == cell_.surfaces.size()) return add_nodes(level, point, weight, whole, plain, least);
+      least =
+          std::min(least + 1, std::max(order_.rough ? least_crowded : 2, scaled(digits / 3, 1.5 * least)));
+      if (is_rough_ || creases_.size() == cell_.surfaces.size())
+        return add_nodes(level, point, weight, whole, plain, least);
     }
     std::vector<Interval> stretches{whole};  // The longest come first.
     for (std::size_t k = 0; k < stretches.size(); ++k) {
@@ -300,7 +305,8 @@ class Sweeper {
       }
       // Products of two polynomials of the full degree need little accuracy, and those with one of low
       // degree all of it.
-      const double needed = stretching(crowding) * std::min(least, order_.count), degree = std::min(best.degree, 40.0);
+      const double needed = stretching(crowding) * std::min(least, order_.count),
+                   degree = std::min(best.degree, 40.0);
       const int count = static_cast<int>(std::ceil(std::max(needed, 0.5 * (needed + degree) + 1)));
       add_nodes(level, point, weight, stretch, crowding,
                 degree > 0 || crowding != Crowding::none ? std::max(least, count) : least);
@@ -329,7 +335,7 @@ class Sweeper {
   int inner_ = 0;          ///< The innermost level.
   unsigned curved_axes_ = 0;
   double rounding_ = 0, radius_ = 0;
-  bool simple_ = false;  ///< All events lie on the cell's edges.
+  bool simple_ = false;                                   ///< All events lie on the cell's edges.
   std::vector<std::pair<std::size_t, Creases>> creases_;  ///< With the number of their surface.
   bool is_rough_ = false;
   std::vector<double> places_;

@@ -65,7 +65,8 @@ Arc Arc::segment(const Vector2& from, const Vector2& to) {
 // Its parameter is the length along it.
 Arc Arc::run(std::vector<Vector2> joints) {
   std::vector<double> lengths{0};
-  for (std::size_t k = 1; k < joints.size(); ++k) lengths.push_back(lengths.back() + distance(joints[k - 1], joints[k]));
+  for (std::size_t k = 1; k < joints.size(); ++k)
+    lengths.push_back(lengths.back() + distance(joints[k - 1], joints[k]));
   const Knot from{0, joints.front()}, to{lengths.back(), joints.back()};
   const auto shared = std::make_shared<const std::vector<Vector2>>(std::move(joints));
   const auto path = [shared, lengths = std::move(lengths)](double s) {
@@ -118,7 +119,8 @@ std::span<const Vector2> Arc::joints_in(const Brick& box, double margin) const {
                                   [&](const Vector2& joint) { return (joint[axis] < value) == rises(axis); });
     };
     if (box.width(axis) <= 2 * margin) return {};
-    const auto [first, end] = std::minmax({first_past(box.lo[axis] + margin), first_past(box.hi[axis] - margin)});
+    const auto [first, end] =
+        std::minmax({first_past(box.lo[axis] + margin), first_past(box.hi[axis] - margin)});
     found = {first, end};
   }
   return found;
@@ -230,7 +232,8 @@ double moment_of(std::span<const Arc> outline, int power) {
     constexpr int panels = 8, count = 12;
     const double step = (arc.to().s - arc.from().s) / panels;
     for (int k = 0; k < panels; ++k)
-      for (const auto [s, weight] : gauss_nodes({arc.from().s + k * step, arc.from().s + (k + 1) * step}, count))
+      for (const auto [s, weight] :
+           gauss_nodes({arc.from().s + k * step, arc.from().s + (k + 1) * step}, count))
         total += std::copysign(weight, step) * density(arc.point(s)[0]) * arc.velocity(s)[1];
   }
   return static_cast<double>(total);
@@ -248,7 +251,8 @@ void join_runs(Outline& outline) {
   std::vector<bool> follows(outline.size());
   for (const auto& [start, k] : starts) {
     const Arc& arc = outline[k];
-    const auto found = std::lower_bound(starts.begin(), starts.end(), std::pair(arc.to().point, std::size_t{0}));
+    const auto found =
+        std::lower_bound(starts.begin(), starts.end(), std::pair(arc.to().point, std::size_t{0}));
     if (found == starts.end() || found->first != arc.to().point || follows[found->second]) continue;
     const Arc& other = outline[found->second];
     if (arc.rises(0) != other.rises(0) || arc.rises(1) != other.rises(1) || arc.parts != other.parts ||

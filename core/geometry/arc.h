@@ -89,7 +89,8 @@ Box outline_bounds(std::span<const Arc> outline);
 /// The integral of x^power over what closed loops enclose, for the power 0 or 1.
 double moment_of(std::span<const Arc> outline, int power);
 
-/// Makes a run of each long row of sloping segments that stands for a curve, so that it costs no more than one.
+/// Makes a run of each long row of sloping segments that stands for a curve, so that it costs no more than
+/// one.
 void join_runs(Outline& outline);
 
 /// Makes the ends' coordinates that agree to within `tolerance` equal, and drops arcs that this closes up.

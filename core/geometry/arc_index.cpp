@@ -11,7 +11,8 @@ ArcIndex::ArcIndex(std::span<const Arc> outline) : outline_(outline) {
 
 std::vector<const Arc*> ArcIndex::touching(const Brick& box, const Vector2& tolerance) const {
   std::vector<const Arc*> found;
-  for (const int k : tree_.touching({in_space(in_plane(box.lo) - tolerance), in_space(in_plane(box.hi) + tolerance)}))
+  for (const int k :
+       tree_.touching({in_space(in_plane(box.lo) - tolerance), in_space(in_plane(box.hi) + tolerance)}))
     found.push_back(&outline_[k]);
   return found;
 }
@@ -60,7 +61,8 @@ std::vector<Chord> ArcIndex::chords(int along, double value, double nudge) const
 bool ArcIndex::encloses(const Vector2& point) const {
   int winding = 0;
   tree_.visit({{point[0], -INFINITY, 0}, in_space(point)}, [&](int k) {
-    if (const Arc& arc = outline_[k]; point[0] < arc.hi(0) && arc.is_below(point)) winding += arc.rises(0) ? 1 : -1;
+    if (const Arc& arc = outline_[k]; point[0] < arc.hi(0) && arc.is_below(point))
+      winding += arc.rises(0) ? 1 : -1;
   });
   return winding > 0;
 }

@@ -19,8 +19,8 @@ class BoxTree {
 
   std::size_t size() const { return items_.size(); }
 
-  /// Visits each item whose box passes `test`, which must also pass every box that holds such a one. It stops,
-  /// and returns true, once `visit` does.
+  /// Visits each item whose box passes `test`, which must also pass every box that holds such a one. It
+  /// stops, and returns true, once `visit` does.
   template <class Test, class Visit>
   bool search(const Test& test, const Visit& visit) const {
     for (std::size_t k = 0; k < nodes_.size();) {

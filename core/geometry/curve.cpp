@@ -112,18 +112,21 @@ void add_monotone_arcs(const std::shared_ptr<const CurveFunction>& path, const K
   places.insert(places.begin(), first.s + shortest);
   places.push_back(last.s - shortest);
   const Splitter splitter(*path, bounds);
-  for (std::size_t i = 1; i < places.size() && samples > 0; ++i) splitter.search(places[i - 1], places[i], splits);
+  for (std::size_t i = 1; i < places.size() && samples > 0; ++i)
+    splitter.search(places[i - 1], places[i], splits);
   std::sort(splits.begin(), splits.end());
 
   // An arc that was to end where it turns may overshoot by rounding.
   const double size = std::max(bounds.width(0), bounds.width(1));
   const auto is_at = [&](const Knot& knot, const Knot& end) {
-    const auto [least, most] = std::minmax({std::abs(knot.point[0] - end.point[0]), std::abs(knot.point[1] - end.point[1])});
+    const auto [least, most] =
+        std::minmax({std::abs(knot.point[0] - end.point[0]), std::abs(knot.point[1] - end.point[1])});
     return std::abs(knot.s - end.s) < 1e6 * shortest && least <= 1e-12 * size && most <= 1e-5 * size;
   };
   std::vector<Knot> knots{first};
   for (const double s : splits)
-    if (const Knot knot{s, finite_point(*path, s)}; s > knots.back().s + shortest && !is_at(knot, first) && !is_at(knot, last))
+    if (const Knot knot{s, finite_point(*path, s)};
+        s > knots.back().s + shortest && !is_at(knot, first) && !is_at(knot, last))
       knots.push_back(knot);
   knots.push_back(last);
   if (to.s < from.s) std::reverse(knots.begin(), knots.end());

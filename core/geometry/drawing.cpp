@@ -38,10 +38,12 @@ std::array<double, 4> state_of(const Stroke& stroke, double s) {
     velocity = std::cos(s) * (p[2] - p[0]) - std::sin(s) * (p[1] - p[0]);
   } else {  // De Casteljau's scheme, in homogeneous coordinates about the first point.
     std::array<Vector3, max_spline_degree + 1> row;
-    for (std::size_t k = 0; k < p.size(); ++k) row[k] = stroke.numbers[k] * moved(in_space(p[k] - p[0]), 2, 1);
+    for (std::size_t k = 0; k < p.size(); ++k)
+      row[k] = stroke.numbers[k] * moved(in_space(p[k] - p[0]), 2, 1);
     for (std::size_t size = p.size() - 1; size > 1; --size)
       for (std::size_t k = 0; k < size; ++k) row[k] = (1 - s) * row[k] + s * row[k + 1];
-    const Vector3 value = (1 - s) * row[0] + s * row[1], slope = static_cast<double>(p.size() - 1) * (row[1] - row[0]);
+    const Vector3 value = (1 - s) * row[0] + s * row[1],
+                  slope = static_cast<double>(p.size() - 1) * (row[1] - row[0]);
     const Vector2 offset = 1 / value[2] * in_plane(value);
     point = s == 1 ? p.back() : p[0] + offset;
     velocity = 1 / value[2] * (in_plane(slope) - slope[2] * offset);
@@ -73,7 +75,8 @@ void fit_ends(Stroke& stroke, const Vector2& from, const Vector2& to, double rou
   const Vector2 start = point_of(stroke, 0), chord = point_of(stroke, 1) - start;
   if (distance(start, from) + distance(start + chord, to) <= rounding) return;
   const double square = dot(in_space(chord), in_space(chord));
-  const double cosine = dot(in_space(chord), in_space(to - from)) / square, sine = wedge(chord, to - from) / square;
+  const double cosine = dot(in_space(chord), in_space(to - from)) / square,
+               sine = wedge(chord, to - from) / square;
   for (Vector2& point : stroke.points) {
     const Vector2 offset = point - start;
     point = from + cosine * offset + sine * Vector2{-offset[1], offset[0]};
@@ -88,8 +91,10 @@ class Assembler {
     for (const Stroke& stroke : drawing.strokes) {
       for (const Vector2& point : stroke.points) require_coordinates(point, "a point of the drawing");
       require_coordinates(stroke.numbers, "an angle or a weight");
-      if (stroke.kind == Kind::bezier && !(std::ranges::min(stroke.numbers) > 1e-9 * std::ranges::max(stroke.numbers)))
-        throw InputError(fmt::format("the weights of a spline{} must be positive, and of like size", source_of(stroke)));
+      if (stroke.kind == Kind::bezier &&
+          !(std::ranges::min(stroke.numbers) > 1e-9 * std::ranges::max(stroke.numbers)))
+        throw InputError(
+            fmt::format("the weights of a spline{} must be positive, and of like size", source_of(stroke)));
       for (const double share : {0.0, 0.25, 0.5, 1.0}) bounds.enclose(in_space(point_of(stroke, share)));
     }
     size_ = std::max(bounds.width(0), bounds.width(1));
@@ -122,11 +127,16 @@ class Assembler {
   static std::string source_of(const Stroke& stroke) {
     return stroke.line > 0 ? fmt::format(" (line {})", stroke.line) : "";
   }
-  static std::string text_of(const Vector2& point) { return fmt::format("({:.7g}, {:.7g})", point[0], point[1]); }
+  static std::string text_of(const Vector2& point) {
+    return fmt::format("({:.7g}, {:.7g})", point[0], point[1]);
+  }
   std::string describe(int k) const {
     const Stroke& stroke = strokes_[k];
     const std::vector<std::string>& label = labels_[stroke.label];
-    return fmt::format("{}{}{}", stroke.kind == Kind::line ? "a line" : stroke.kind == Kind::arc ? "an arc" : "a spline",
+    return fmt::format("{}{}{}",
+                       stroke.kind == Kind::line  ? "a line"
+                       : stroke.kind == Kind::arc ? "an arc"
+                                                  : "a spline",
                        label.empty() ? "" : " of '" + label.back() + "'", source_of(stroke));
   }
 
@@ -147,8 +157,8 @@ class Assembler {
   bool is_straight(const Stroke& stroke) const {
     const Vector2 &first = stroke.points.front(), chord = stroke.points.back() - first;
     return chord != Vector2{} && std::ranges::all_of(stroke.points, [&](const Vector2& point) {
-      return std::abs(wedge(chord, point - first)) <= rounding_ * distance(chord, {});
-    });
+             return std::abs(wedge(chord, point - first)) <= rounding_ * distance(chord, {});
+           });
   }
 
   /// An arc that turns far is halved, so that its ends tell where it is.
@@ -158,7 +168,8 @@ class Assembler {
     turn_left(stroke);
     if (stroke.kind == Kind::arc && std::abs(range_of(stroke).width()) > 2.001 * pi)
       throw InputError(fmt::format("an arc{} runs round more than once", source_of(stroke)));
-    if (std::max(distance(point_of(stroke, 0), point_of(stroke, 0.4)), distance(point_of(stroke, 0), point_of(stroke, 1))) <= same_)
+    if (std::max(distance(point_of(stroke, 0), point_of(stroke, 0.4)),
+                 distance(point_of(stroke, 0), point_of(stroke, 1))) <= same_)
       return;
     if (stroke.kind == Kind::arc && std::abs(range_of(stroke).width()) > 1.001 * pi) {
       strokes_.push_back(stroke);
@@ -193,7 +204,8 @@ class Assembler {
       if (!is_left_[k]) continue;
       const std::pair<int, int> key = std::minmax(ends_[2 * k], ends_[2 * k + 1]);
       const double reach = gap_share * size_;
-      if (key.first == key.second && distance(position(2 * k), point_of(strokes_[k], 0.4)) <= reach) is_left_[k] = false;
+      if (key.first == key.second && distance(position(2 * k), point_of(strokes_[k], 0.4)) <= reach)
+        is_left_[k] = false;
       for (auto [other, end] = known.equal_range(key); other != end && is_left_[k]; ++other)
         if (distance(point_of(strokes_[k], 0.5), point_of(strokes_[other->second], 0.5)) <= reach)
           is_left_[k] = false;
@@ -211,8 +223,9 @@ class Assembler {
   }
 
   [[noreturn]] void refuse_fork(int end) const {
-    throw InputError(fmt::format("more than two lines meet at {}, among them {}; outlines must not branch or touch",
-                                 text_of(position(end)), describe(end / 2)));
+    throw InputError(
+        fmt::format("more than two lines meet at {}, among them {}; outlines must not branch or touch",
+                    text_of(position(end)), describe(end / 2)));
   }
 
   /// Pairs the ends, and moves each pair to one point. A line along an axis stays so, and else an arc stays.
@@ -241,20 +254,24 @@ class Assembler {
   [[noreturn]] void refuse_gap(int end, const std::map<int, std::vector<int>>& all) const {
     double least = INFINITY;
     for (const auto& [vertex, members] : all)
-      if (members.size() == 1 && members[0] != end) least = std::min(least, distance(position(end), position(members[0])));
-    throw InputError(fmt::format("the outline has a gap: {} ends at {}, and the nearest loose end is {:.3g} away",
-                                 describe(end / 2), text_of(position(end)), least));
+      if (members.size() == 1 && members[0] != end)
+        least = std::min(least, distance(position(end), position(members[0])));
+    throw InputError(
+        fmt::format("the outline has a gap: {} ends at {}, and the nearest loose end is {:.3g} away",
+                    describe(end / 2), text_of(position(end)), least));
   }
 
   /// If a stroke is an arc of the same ellipse as another, the angle by which the other's parameter is ahead.
   std::optional<double> phase_between(const Stroke& own, const Stroke& other) const {
-    if (own.kind != Kind::arc || other.kind != Kind::arc || distance(own.points[0], other.points[0]) > rounding_)
+    if (own.kind != Kind::arc || other.kind != Kind::arc ||
+        distance(own.points[0], other.points[0]) > rounding_)
       return std::nullopt;
     const Vector2 a = other.points[1] - other.points[0], b = other.points[2] - other.points[0],
                   start = own.points[1] - own.points[0];
     const double phase = std::atan2(wedge(a, start), wedge(start, b));
     for (const int k : {0, 1})
-      if (const auto state = state_of(other, phase + k * pi / 2); distance({state[0], state[1]}, own.points[1 + k]) > rounding_)
+      if (const auto state = state_of(other, phase + k * pi / 2);
+          distance({state[0], state[1]}, own.points[1 + k]) > rounding_)
         return std::nullopt;
     return phase;
   }
@@ -272,15 +289,18 @@ class Assembler {
       if (stroke.kind == Kind::line) {
         outline_.push_back(Arc::segment(points_[end], points_[end ^ 1]));
       } else {
-        const std::optional<double> phase = of_path != nullptr ? phase_between(stroke, *of_path) : std::nullopt;
+        const std::optional<double> phase =
+            of_path != nullptr ? phase_between(stroke, *of_path) : std::nullopt;
         if (!phase) {
           path = std::make_shared<const CurveFunction>([stroke](double s) { return state_of(stroke, s); });
           of_path = &stroke;
         }
         const auto knot = [&](int at) {
-          return Knot{phase.value_or(0) + (at % 2 == 0 ? range_of(stroke).lo : range_of(stroke).hi), points_[at]};
+          return Knot{phase.value_or(0) + (at % 2 == 0 ? range_of(stroke).lo : range_of(stroke).hi),
+                      points_[at]};
         };
-        add_monotone_arcs(path, knot(end), knot(end ^ 1), 8 * static_cast<int>(stroke.points.size()), outline_);
+        add_monotone_arcs(path, knot(end), knot(end ^ 1), 8 * static_cast<int>(stroke.points.size()),
+                          outline_);
       }
       for (std::size_t i = before; i < outline_.size(); ++i) outline_[i].parts = parts_[stroke.label];
       owners_.resize(outline_.size(), k);
@@ -295,14 +315,16 @@ class Assembler {
   void refuse_crossings(const ArcIndex& index) const {
     for (const Arc& arc : outline_)
       for (const Arc* other : index.touching(arc.bounds(), {rounding_, rounding_})) {
-        const bool leads = arc.to().point == other->from().point, follows = arc.from().point == other->to().point;
+        const bool leads = arc.to().point == other->from().point,
+                   follows = arc.from().point == other->to().point;
         if (other <= &arc) continue;
         for (const Vector2& point : meeting_points(arc, *other, {rounding_, rounding_})) {
           const double reach = arc.straight() && other->straight() ? same_ : gap_share * size_;
-          if ((leads && distance(point, arc.to().point) <= reach) || (follows && distance(point, arc.from().point) <= reach))
+          if ((leads && distance(point, arc.to().point) <= reach) ||
+              (follows && distance(point, arc.from().point) <= reach))
             continue;
-          throw InputError(fmt::format("the outline crosses or touches itself at {}, where {} meets {}", text_of(point),
-                                       describe(owner_of(arc)), describe(owner_of(*other))));
+          throw InputError(fmt::format("the outline crosses or touches itself at {}, where {} meets {}",
+                                       text_of(point), describe(owner_of(arc)), describe(owner_of(*other))));
         }
       }
   }
@@ -317,7 +339,8 @@ class Assembler {
       const Vector2 point = loop[0].from().point;
       bool is_hole = false;
       for (const Arc* other : index.touching({{point[0], -INFINITY, 0}, in_space(point)}))
-        if (loops_[owner_of(*other)] != loops_[owners_[first]] && point[0] < other->hi(0) && other->is_below(point))
+        if (loops_[owner_of(*other)] != loops_[owners_[first]] && point[0] < other->hi(0) &&
+            other->is_below(point))
           is_hole = !is_hole;
       const bool stays = (moment_of(loop, 0) > 0) != is_hole;
       for (const Arc& arc : loop) result.push_back(stays ? arc : arc.between(arc.to(), arc.from()));
@@ -343,7 +366,8 @@ Stroke Stroke::bend(const Vector2& from, const Vector2& to, double angle) {
   // The centre of a flatter arc is so far away that its points would lose more to rounding than it bulges.
   if (std::abs(angle) < 1e-7) return segment(from, to);
   const Vector2 half = 0.5 * (to - from);
-  const Vector2 center = from + half + std::tan((pi - angle) / 2) * Vector2{-half[1], half[0]}, first = from - center;
+  const Vector2 center = from + half + std::tan((pi - angle) / 2) * Vector2{-half[1], half[0]},
+                first = from - center;
   return ellipse(center, first, {-first[1], first[0]}, 0, angle);
 }
 

@@ -58,8 +58,8 @@ double Facet::distance_to(const Vector3& point) const {
   for (int k = 0; k < 3; ++k) {
     const Vector3 along = corners[(k + 1) % 3] - corners[k], offset = point - corners[k];
     if (dot(cross(along, offset), normal) > 0) continue;
-    nearest =
-        std::min(nearest, length(offset - std::clamp(dot(offset, along) / dot(along, along), 0.0, 1.0) * along));
+    nearest = std::min(nearest,
+                       length(offset - std::clamp(dot(offset, along) / dot(along, along), 0.0, 1.0) * along));
   }
   return std::isinf(nearest) ? std::abs(dot(point - corners[0], normal)) : nearest;
 }

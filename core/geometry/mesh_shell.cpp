@@ -56,8 +56,9 @@ void MeshShell::level_walls() {
     std::vector<double> levels;
     for (auto first = areas[axis].begin(), end = first; first != areas[axis].end(); first = end) {
       end = areas[axis].upper_bound(first->first + 2 * reach);
-      levels.push_back(
-          std::max_element(first, end, [](const auto& a, const auto& b) { return a.second < b.second; })->first);
+      levels.push_back(std::max_element(first, end, [](const auto& a, const auto& b) {
+                         return a.second < b.second;
+                       })->first);
     }
     for (Vector3& vertex : vertices_)
       if (const auto level = std::ranges::lower_bound(levels, vertex[axis] - 2 * reach);
@@ -116,8 +117,9 @@ bool MeshShell::holds(const Vector3& point) const {
 
 std::vector<Shell::Hit> MeshShell::hits(const Vector3& point, int axis) const {
   std::vector<Hit> found;
-  visit_crossings(point, axis, {-INFINITY, INFINITY},
-                  [&](int k, double position) { found.push_back({position, face_of(k), normals_[k]}); });
+  visit_crossings(point, axis, {-INFINITY, INFINITY}, [&](int k, double position) {
+    found.push_back({position, face_of(k), normals_[k]});
+  });
   return found;
 }
 
@@ -145,8 +147,9 @@ bool MeshShell::covers(const Flat& flat, const Vector3& point) const {
   const double step = 4 * std::max(bounds.rounding(axis), bounds.rounding(bounds.widest_axis()));
   if (faces.size() == 1)
     return holds(moved(point, axis, point[axis] - step)) != holds(moved(point, axis, point[axis] + step));
-  return trees_[axis].search([&](const Brick& box) { return box.contains(point); },
-                             [&](int k) { return face_of(k) == flat.face && facet(k).distance_to(point) <= step; });
+  return trees_[axis].search(
+      [&](const Brick& box) { return box.contains(point); },
+      [&](int k) { return face_of(k) == flat.face && facet(k).distance_to(point) <= step; });
 }
 
 // Most points lie on the surface, so the search starts within rounding of them.

@@ -55,8 +55,8 @@ class MeshShell final : public Shell {
   std::shared_ptr<const TriangleMesh> mesh_;
   std::vector<Vector3> vertices_, normals_;
   std::vector<int> faces_of_groups_;
-  /// Of the facets across each axis, and of the sloping ones. Plane faces are often fans of long slivers, whose
-  /// boxes overlap, and most questions need not read them.
+  /// Of the facets across each axis, and of the sloping ones. Plane faces are often fans of long slivers,
+  /// whose boxes overlap, and most questions need not read them.
   std::array<BoxTree, 4> trees_;
   int ray_axis_ = 0;
 };

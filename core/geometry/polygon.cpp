@@ -81,10 +81,12 @@ Drawing rounded(const std::vector<Vector2>& corners, const std::vector<double>& 
   Drawing drawing;
   for (std::size_t k = 0; k < count; ++k) {
     const Vector2 &corner = corners[k], &next = corners[(k + 1) % count];
-    if (!(radii[k] >= 0)) throw InputError(fmt::format("the fillet is {}; it must not be negative", radii[k]));
+    if (!(radii[k] >= 0))
+      throw InputError(fmt::format("the fillet is {}; it must not be negative", radii[k]));
     if (!(taken(k) + taken(k + 1) <= (1 + 1e-12) * distance(corner, next)))
       throw InputError(fmt::format(
-          "the fillets do not fit on the side from ({:.6g}, {:.6g}) to ({:.6g}, {:.6g}): they take {:.6g} of its "
+          "the fillets do not fit on the side from ({:.6g}, {:.6g}) to ({:.6g}, {:.6g}): they take {:.6g} of "
+          "its "
           "length {:.6g}",
           corner[0], corner[1], next[0], next[1], taken(k) + taken(k + 1), distance(corner, next)));
     const Vector2 start = corner + step(k, taken(k));
@@ -136,7 +138,8 @@ ShapePtr polygon_shape(std::string name, std::vector<Vector2> corners, std::vect
   if (count > 1 && corners.front() == corners[count - 1]) --count;
   corners.resize(count);
   fillets.resize(count);
-  if (count < 3) throw InputError(fmt::format("the polygon has {} different points; it needs at least 3", count));
+  if (count < 3)
+    throw InputError(fmt::format("the polygon has {} different points; it needs at least 3", count));
   if (!runs_anticlockwise(corners, "polygon")) {
     std::reverse(corners.begin(), corners.end());
     std::reverse(fillets.begin(), fillets.end());
@@ -145,7 +148,8 @@ ShapePtr polygon_shape(std::string name, std::vector<Vector2> corners, std::vect
     return drawing_shape(std::move(name), rounded(corners, fillets));
 
   Outline outline;
-  for (std::size_t i = 0; i < count; ++i) outline.push_back(Arc::segment(corners[i], corners[(i + 1) % count]));
+  for (std::size_t i = 0; i < count; ++i)
+    outline.push_back(Arc::segment(corners[i], corners[(i + 1) % count]));
   return basic_shape(std::move(name), std::move(outline));
 }
 

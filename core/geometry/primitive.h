@@ -1,7 +1,7 @@
 #pragma once
 
-// The kinds of basic shape, and the tree of set operations over them. A shape in the plane is its outline. In any
-// other dimension it is a convex body that answers questions about lines and boxes or, in three, a shell.
+// The kinds of basic shape, and the tree of set operations over them. A shape in the plane is its outline. In
+// any other dimension it is a convex body that answers questions about lines and boxes or, in three, a shell.
 
 #include <memory>
 #include <optional>
@@ -90,8 +90,8 @@ ShapePtr basic_shape(std::string name, std::unique_ptr<const Shell> shell);
 /// Appends a name that selects only what has all of these names, and no more. No user can write it.
 void add_own_name(PartNames& parts);
 
-/// Appends the arcs of a smooth or cornered path between two knots. It turns at most once between two of so many
-/// `samples`.
+/// Appends the arcs of a smooth or cornered path between two knots. It turns at most once between two of so
+/// many `samples`.
 void add_monotone_arcs(const std::shared_ptr<const CurveFunction>& path, const Knot& from, const Knot& to,
                        int samples, Outline& outline);
 

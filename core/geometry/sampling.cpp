@@ -71,7 +71,8 @@ Points prism_sample(Prism& prism, int coordinates, Index count, Sampling samplin
   return scattered_points(prism, coordinates, count, sampling, random);
 }
 
-std::vector<Stratum> strata_of(std::vector<Prism> prisms, const Domain& domain, const Filter& filter, Index most_probes = 0) {
+std::vector<Stratum> strata_of(std::vector<Prism> prisms, const Domain& domain, const Filter& filter,
+                               Index most_probes = 0) {
   std::vector<double> scale(domain.dimension());
   for (int axis = 0; axis < domain.dimension(); ++axis) scale[axis] = domain.bounds().width(axis);
   std::vector<Stratum> strata;

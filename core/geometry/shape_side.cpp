@@ -25,7 +25,8 @@ class Flat final : public Lookup {
 /// One whose slope does not matter, since only its sign is read.
 class Stepwise final : public Lookup {
  public:
-  Stepwise(std::function<double(double, double)> function, double largest, std::shared_ptr<const Domain> shape = {})
+  Stepwise(std::function<double(double, double)> function, double largest,
+           std::shared_ptr<const Domain> shape = {})
       : shape(std::move(shape)), function_(std::move(function)), largest_(largest) {}
 
   double at(double x, double y) const override { return function_(x, y); }
@@ -47,9 +48,10 @@ class Columns {
     const Box& bounds = domain_->bounds();
     for (int i = 0; i < probe_lines; ++i)
       for (int j = 0; j < probe_lines; ++j)
-        most_chords = std::max(most_chords, chords(std::lerp(bounds.lo[0], bounds.hi[0], (i + 0.47) / probe_lines),
-                                                   std::lerp(bounds.lo[1], bounds.hi[1], (j + 0.53) / probe_lines))
-                                                .size());
+        most_chords =
+            std::max(most_chords, chords(std::lerp(bounds.lo[0], bounds.hi[0], (i + 0.47) / probe_lines),
+                                         std::lerp(bounds.lo[1], bounds.hi[1], (j + 0.53) / probe_lines))
+                                      .size());
     most_chords = 2 * most_chords + spare_chords;
   }
 
@@ -62,7 +64,9 @@ class Columns {
     }
     if (line.size() > most_chords)
       throw InputError("a shape that is a material has too many thin layers above one another");
-    return k / 2 >= line.size() ? std::numeric_limits<double>::max() : k % 2 == 0 ? line[k / 2].lo : line[k / 2].hi;
+    return k / 2 >= line.size() ? std::numeric_limits<double>::max()
+           : k % 2 == 0         ? line[k / 2].lo
+                                : line[k / 2].hi;
   }
 
   std::size_t most_chords = 0;
@@ -96,18 +100,20 @@ NodeId side_of_shape(Graph& graph, const ShapePtr& shape) {
   NodeId product = graph.constant(1);
   for (std::size_t k = 0; k < 2 * columns->most_chords; ++k) {
     const auto height = [columns, k](double a, double b) { return columns->height(k, a, b); };
-    product = graph.make(Op::multiply, product,
-                         graph.make(Op::lookup, sign, graph.make(Op::lookup, handle_of({height, INFINITY}), x, y),
-                                    graph.coordinate(2)));
+    product =
+        graph.make(Op::multiply, product,
+                   graph.make(Op::lookup, sign, graph.make(Op::lookup, handle_of({height, INFINITY}), x, y),
+                              graph.coordinate(2)));
   }
-  return graph.make(Op::lookup, handle_of({[](double side, double /*unused*/) { return side; }, 1, domain}), product,
-                    graph.constant(0));
+  return graph.make(Op::lookup, handle_of({[](double side, double /*unused*/) { return side; }, 1, domain}),
+                    product, graph.constant(0));
 }
 
 const Domain* shape_of_side(const Graph& graph, NodeId function) {
   const Node& node = graph[function];
-  const auto* own =
-      node.op == Op::lookup ? dynamic_cast<const Stepwise*>(&Lookup::of(graph[node.operands[0]].value)) : nullptr;
+  const auto* own = node.op == Op::lookup
+                        ? dynamic_cast<const Stepwise*>(&Lookup::of(graph[node.operands[0]].value))
+                        : nullptr;
   return own != nullptr ? own->shape.get() : nullptr;
 }
 

@@ -42,8 +42,8 @@ class Shell {
   virtual bool covers(const Flat& flat, const Vector3& point) const = 0;
 
   Intervals chords(const Vector3& point, int axis) const;
-  /// A box round its part of `box` or, with `outside`, round the rest. What is within `tolerance` of the box's
-  /// faces does not count.
+  /// A box round its part of `box` or, with `outside`, round the rest. What is within `tolerance` of the
+  /// box's faces does not count.
   std::optional<Box> shrink(const Box& box, bool outside, double tolerance) const;
 
   Brick bounds;

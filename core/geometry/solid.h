@@ -1,6 +1,7 @@
 #pragma once
 
-// Sets made of convex bodies and shells, known through their chords and through boxes that shrink around them.
+// Sets made of convex bodies and shells, known through their chords and through boxes that shrink around
+// them.
 
 #include "core/geometry/piece.h"
 #include "core/geometry/primitive.h"

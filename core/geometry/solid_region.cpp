@@ -134,7 +134,8 @@ class SolidRegion final : public Region {
     for (const Shape* basic : shells_)
       for (const int along : all_axes)
         for (const Shell::Hit& hit : basic->shell->hits(Brick::vector_of(point), along))
-          if (std::abs(point[along] - hit.position) <= tolerance_) consider({hit.normal.begin(), hit.normal.end()});
+          if (std::abs(point[along] - hit.position) <= tolerance_)
+            consider({hit.normal.begin(), hit.normal.end()});
     for (const Shape* basic : bodies_) {
       const Body& body = *basic->body;
       for (const Wall& wall : body.walls)
@@ -336,9 +337,9 @@ class SolidRegion final : public Region {
     if (!near) return;
     for (const Cell& cell : cells(solid_, *near)) {
       if (cell.full || !body.shrink(cell.box, true)) continue;
-      auto piece =
-          std::make_unique<SurfacePiece>(crossings_of(*basic.body, surface), cell.box, cell_piece(solid_, cell, tolerance_),
-                                         [this](Point point, Point normal) { return facing(point, normal); });
+      auto piece = std::make_unique<SurfacePiece>(
+          crossings_of(*basic.body, surface), cell.box, cell_piece(solid_, cell, tolerance_),
+          [this](Point point, Point normal) { return facing(point, normal); });
       if (piece->exists()) pieces.push_back(std::move(piece));
     }
   }
@@ -346,13 +347,16 @@ class SolidRegion final : public Region {
   /// What lies in a side of the box belongs to it if the region behind it does.
   void add_face(const Box& box, const Shell& shell, int face, Pieces& pieces) const {
     const Brick whole = Brick::of(box), own = shell.faces[face].bounds.widened(step());
-    const auto reach = own.touches(whole) ? shell.reach(own.shared_with(whole.widened(step()))) : std::nullopt;
+    const auto reach =
+        own.touches(whole) ? shell.reach(own.shared_with(whole.widened(step()))) : std::nullopt;
     if (!reach) return;
     const Box near = reach->widened(step()).box(3);
     auto piece = std::make_unique<SurfacePiece>(
-        crossings_of(shell, face), near, std::make_unique<BoxPiece>(near), [this, whole](Point point, Point normal) {
+        crossings_of(shell, face), near, std::make_unique<BoxPiece>(near),
+        [this, whole](Point point, Point normal) {
           const int sign = facing(point, normal);
-          return whole.contains(Brick::vector_of(point) - sign * step() * Brick::vector_of(normal)) ? sign : 0;
+          return whole.contains(Brick::vector_of(point) - sign * step() * Brick::vector_of(normal)) ? sign
+                                                                                                    : 0;
         });
     if (piece->exists()) pieces.push_back(std::move(piece));
   }

@@ -6,8 +6,7 @@
 
 namespace jetspan::detail {
 
-SurfacePiece::SurfacePiece(Crossings surface, Box box, std::unique_ptr<Piece> inside,
-                           Facing facing)
+SurfacePiece::SurfacePiece(Crossings surface, Box box, std::unique_ptr<Piece> inside, Facing facing)
     : surface_(std::move(surface)),
       box_(std::move(box)),
       inside_(std::move(inside)),
@@ -37,7 +36,8 @@ Points SurfacePiece::crossings(std::vector<double> point, int axis) const {
   const Points all = surface_(std::move(point), axis);
   for (Index i = 0; i < all.size(); ++i) {
     const auto normal = std::span(all.normals).subspan(i * all.dimension, all.dimension);
-    const int sign = box_.lo[axis] <= all[i][axis] && all[i][axis] <= box_.hi[axis] ? facing_(all[i], normal) : 0;
+    const int sign =
+        box_.lo[axis] <= all[i][axis] && all[i][axis] <= box_.hi[axis] ? facing_(all[i], normal) : 0;
     if (sign == 0) continue;
     found.push_back(all[i]);
     for (const double component : normal) found.normals.push_back(sign * component);

@@ -5,8 +5,8 @@
 
 namespace jetspan::detail {
 
-/// The part of a body's curved or slanted surface, or of a shell's face, that bounds a region within one cell. Its points are where
-/// lines along the axes cross it.
+/// The part of a body's curved or slanted surface, or of a shell's face, that bounds a region within one
+/// cell. Its points are where lines along the axes cross it.
 class SurfacePiece final : public Piece {
  public:
   /// 1 if the region lies behind a point with this normal, -1 if it lies in front, and 0 if both or neither.

@@ -78,7 +78,8 @@ SweptShell::SweptShell(const std::string& name, const Shape& section, std::optio
   const double rounding = section_->tolerance(0);
   if (!heights && extent.lo[0] < -rounding)
     throw InputError(fmt::format(
-        "the plane shape reaches to the radius {:.6g}; give only the half on one side of the axis", extent.lo[0]));
+        "the plane shape reaches to the radius {:.6g}; give only the half on one side of the axis",
+        extent.lo[0]));
   volume = heights ? section_->volume() * heights->width() : 2 * pi * moment_of(outline(), 1);
   body_count = count_outer_loops(outline());
 
@@ -151,7 +152,8 @@ Brick SweptShell::image(const Brick& brick) const {
 // The axis is inside a solid of revolution, although it is on the outline of its section.
 bool SweptShell::section_holds(const Vector3& image, double slack) const {
   const double x = heights_ ? image[0] : std::max(image[0], 2 * section_->tolerance(0));
-  return index_.encloses({x, image[1]}) || (slack > 0 && index_.near({x, image[1]}, {slack, slack}) != nullptr);
+  return index_.encloses({x, image[1]}) ||
+         (slack > 0 && index_.near({x, image[1]}, {slack, slack}) != nullptr);
 }
 
 bool SweptShell::holds(const Vector3& point) const {
@@ -194,10 +196,11 @@ void SweptShell::add_crossings(const Strip& strip, const Vector3& point, int axi
     if (speed == 0) return;
     if (along[0] * along[1] == 0) {
       const int fixed = along[0] == 0 ? 0 : 1;
-      if (const auto other = across(arc, fixed, from[fixed])) add((*other - from[1 - fixed]) / along[1 - fixed]);
+      if (const auto other = across(arc, fixed, from[fixed]))
+        add((*other - from[1 - fixed]) / along[1 - fixed]);
       return;
     }
-    for (const Vector2& at : zeros_along(arc, [&](const Vector2& p, const Vector2& v) {
+    for (const Vector2& at : zeros_along(arc, [&](const Vector2&p, const Vector2&v) {
            return Vector2{wedge(along, p - from), wedge(along, v)};
          }))
       add(time_of(at));
@@ -208,7 +211,7 @@ void SweptShell::add_crossings(const Strip& strip, const Vector3& point, int axi
     if (radius <= miss) return;
     for (const double side : {-1, 1}) add(time_of({}) + side * std::sqrt((radius - miss) * (radius + miss)));
   } else {
-    for (const Vector2& at : zeros_along(arc, [&](const Vector2& p, const Vector2& v) {
+    for (const Vector2& at : zeros_along(arc, [&](const Vector2&p, const Vector2&v) {
            const Vector2 there = from + (p[1] - origin[2]) / heading[2] * along;
            return Vector2{there[0] * there[0] + there[1] * there[1] - p[0] * p[0],
                           dot(in_space(there), in_space(along)) * v[1] / heading[2] - p[0] * v[0]};
@@ -220,7 +223,8 @@ void SweptShell::add_crossings(const Strip& strip, const Vector3& point, int axi
 std::vector<int> SweptShell::strips_near(const Brick& image) const {
   std::vector<int> found;
   for (const Arc* arc : index_.touching(image)) found.push_back(static_cast<int>(arc - outline().data()));
-  for (std::size_t end = outline().size(); end < strips_.size(); ++end) found.push_back(static_cast<int>(end));
+  for (std::size_t end = outline().size(); end < strips_.size(); ++end)
+    found.push_back(static_cast<int>(end));
   std::erase_if(found, [&](int k) { return strips_[k].face < 0; });
   return found;
 }
@@ -229,7 +233,8 @@ std::vector<Shell::Hit> SweptShell::hits(const Vector3& point, int axis) const {
   std::vector<Hit> found;
   std::vector<double> places;
   const Brick wider = bounds.widened(bounds.width(axis) / 64);
-  for (const int k : strips_near(image(Brick{moved(point, axis, wider.lo[axis]), moved(point, axis, wider.hi[axis])}))) {
+  for (const int k :
+       strips_near(image(Brick{moved(point, axis, wider.lo[axis]), moved(point, axis, wider.hi[axis])}))) {
     places.clear();
     add_crossings(strips_[k], point, axis, places);
     for (const double position : places)
@@ -245,7 +250,8 @@ std::optional<Brick> SweptShell::reach(const Brick& brick) const {
   for (const int k : strips_near(seen)) {
     const Strip& strip = strips_[k];
     if (strip.bounds.touches(brick) &&
-        (strip.arc != nullptr ? strip.arc->passes(seen) : seen.lo[2] <= strip.level && strip.level <= seen.hi[2]))
+        (strip.arc != nullptr ? strip.arc->passes(seen)
+                              : seen.lo[2] <= strip.level && strip.level <= seen.hi[2]))
       hull.enclose(strip.bounds.shared_with(brick));
   }
   return hull == Brick::nothing() ? std::nullopt : std::optional(hull);
@@ -257,8 +263,9 @@ bool SweptShell::covers(const Flat& flat, const Vector3& point) const {
   return std::ranges::any_of(strips_near(Brick{place, place}.widened(slack)), [&](int k) {
     const Strip& strip = strips_[k];
     if (strip.face != flat.face || strip.plane != flat.plane) return false;
-    return strip.arc == nullptr ? section_holds(place, slack)
-                                : !heights_ || (heights_->lo - slack <= place[2] && place[2] <= heights_->hi + slack);
+    return strip.arc == nullptr
+               ? section_holds(place, slack)
+               : !heights_ || (heights_->lo - slack <= place[2] && place[2] <= heights_->hi + slack);
   });
 }
 
@@ -266,7 +273,8 @@ bool SweptShell::covers(const Flat& flat, const Vector3& point) const {
 ShapePtr swept_shape(std::string name, ShapePtr section, std::optional<Interval> heights, Affine frame) {
   if (heights) require_finite(std::array{heights->lo, heights->hi}, "z");
   if (heights && !(heights->lo < heights->hi))
-    throw InputError(fmt::format("z runs from {} to {}; the first must be below the second", heights->lo, heights->hi));
+    throw InputError(
+        fmt::format("z runs from {} to {}; the first must be below the second", heights->lo, heights->hi));
   for (const int axis : all_axes) {
     if (std::abs(frame.matrix[axis][2]) != 1 || frame.keeps_axes()) continue;
     Affine upright = Affine::scaling({0, 0, 0});

@@ -18,7 +18,8 @@ class SweptShell final : public Shell {
     std::optional<Plane> plane;  ///< That it lies in, if one across an axis.
   };
 
-  /// Without `heights` it is revolved. `frame` keeps lengths, and takes its own coordinates to those of space.
+  /// Without `heights` it is revolved. `frame` keeps lengths, and takes its own coordinates to those of
+  /// space.
   SweptShell(const std::string& name, const Shape& section, std::optional<Interval> heights,
              const Affine& frame);
 

@@ -135,10 +135,9 @@ void TriangleMesh::close(double size) {
     list_.triangles = std::move(all);
   }
   if (open.empty()) throw InputError("the surface encloses no volume");
-  throw InputError(
-      fmt::format("the surface is open: no facet lies beyond the edge from {} to {}{}", text_of(list_.vertices[open[0][0]]),
-                  text_of(list_.vertices[open[0][1]]),
-                  open.size() > 1 ? fmt::format(", nor beyond {} more", open.size() - 1) : ""));
+  throw InputError(fmt::format("the surface is open: no facet lies beyond the edge from {} to {}{}",
+                               text_of(list_.vertices[open[0][0]]), text_of(list_.vertices[open[0][1]]),
+                               open.size() > 1 ? fmt::format(", nor beyond {} more", open.size() - 1) : ""));
 }
 
 void TriangleMesh::turn(int facet) {
@@ -153,7 +152,8 @@ std::vector<int> TriangleMesh::spread_from(int first, std::vector<bool>& seen) {
     for (int side = 0; side < 3; ++side) {
       const int other = neighbours_[found[next]][side];
       if (other == none || seen[other]) continue;
-      const std::array<int, 3>&ours = list_.triangles[found[next]].vertices, &theirs = list_.triangles[other].vertices;
+      const std::array<int, 3>&ours = list_.triangles[found[next]].vertices,
+                            &theirs = list_.triangles[other].vertices;
       const auto start = std::ranges::find(theirs, ours[side]) - theirs.begin();
       if (theirs[(start + 1) % 3] == ours[(side + 1) % 3]) turn(other);
       seen[other] = true;
@@ -172,10 +172,11 @@ void TriangleMesh::orient(double size) {
   for (int k = 0; k < this->size(); ++k) {
     const Facet own = facet(k);
     const Brick box = own.bounds();
-    const Vector3 normal = normalized(own.area()), steep{std::abs(normal[0]), std::abs(normal[1]), std::abs(normal[2])};
+    const Vector3 normal = normalized(own.area()),
+                  steep{std::abs(normal[0]), std::abs(normal[1]), std::abs(normal[2])};
     const auto straddles = [&](const Brick& other) {
-      return other.touches(box) &&
-             std::abs(dot(other.center() - own.corners[0], normal)) + margin < dot(other.hi - other.lo, steep) / 2;
+      return other.touches(box) && std::abs(dot(other.center() - own.corners[0], normal)) + margin <
+                                       dot(other.hi - other.lo, steep) / 2;
     };
     tree.search(straddles, [&](int other) {
       const Facet crossing = facet(other);
@@ -187,7 +188,8 @@ void TriangleMesh::orient(double size) {
       const Vector3 middle = crossing.center();
       for (int side = 0; side < 3; ++side)
         for (const double inset : {0.0, 0.0137})
-          if (const auto [a, b] = crossing.side(side); own.is_pierced_by({a + inset * (middle - a), b + inset * (middle - b)}, margin))
+          if (const auto [a, b] = crossing.side(side);
+              own.is_pierced_by({a + inset * (middle - a), b + inset * (middle - b)}, margin))
             throw InputError(fmt::format(
                 "the surface passes through itself near {}; unite its bodies, or give each a file of its own",
                 text_of(box.shared_with(crossing.bounds()).center())));
@@ -197,8 +199,9 @@ void TriangleMesh::orient(double size) {
 
   const auto holds = [&](const Vector3& point, int axis) {
     bool inside = false;
-    tree.visit({point, moved(point, axis, INFINITY)},
-               [&](int k) { inside = inside != (facet(k).crossing(point, axis).value_or(-INFINITY) > point[axis]); });
+    tree.visit({point, moved(point, axis, INFINITY)}, [&](int k) {
+      inside = inside != (facet(k).crossing(point, axis).value_or(-INFINITY) > point[axis]);
+    });
     return inside;
   };
   std::vector<bool> seen(this->size());

@@ -24,8 +24,8 @@ class TriangleMesh {
  public:
   static constexpr int none = -1;
 
-  /// Joins the facets, drops those that have collapsed or repeat another, and turns the others outwards. Throws
-  /// InputError, with the position, if the surface is open or passes through itself.
+  /// Joins the facets, drops those that have collapsed or repeat another, and turns the others outwards.
+  /// Throws InputError, with the position, if the surface is open or passes through itself.
   explicit TriangleMesh(FacetList list);
 
   const FacetList& list() const { return list_; }

@@ -161,7 +161,8 @@ Sides sides_of(const Arc& arc, const ArcIndex& outline, const Vector2& tolerance
 
 /// The arc of basic shape `owner` as a part of the whole shape's outline, if it is one.
 std::optional<Arc> as_boundary(Arc arc, std::size_t owner, const std::vector<const Shape*>& basics,
-                               const std::vector<ArcIndex>& indices, const Shape& shape, const Vector2& tolerance) {
+                               const std::vector<ArcIndex>& indices, const Shape& shape,
+                               const Vector2& tolerance) {
   std::unordered_map<const Shape*, Sides> sides{{basics[owner], {true, false}}};
   for (std::size_t other = 0; other < basics.size(); ++other) {
     if (other == owner) continue;

@@ -41,7 +41,8 @@ class TestBuilder {
     coordinates_ = offsets;
     for (std::size_t k = 0; k < offsets.size() && !shape.rotate.empty(); ++k) {
       coordinates_[k] = graph_.constant(0);
-      for (std::size_t j = 0; j < offsets.size(); ++j) coordinates_[k] = plus(coordinates_[k], times(back.matrix[k][j], offsets[j]));
+      for (std::size_t j = 0; j < offsets.size(); ++j)
+        coordinates_[k] = plus(coordinates_[k], times(back.matrix[k][j], offsets[j]));
     }
   }
 
@@ -178,14 +179,17 @@ Scope::RegionFinder region_finder(const Description& description, std::vector<Sy
                         : shape.type == Type::ball     ? builder.ball()
                         : shape.type == Type::cylinder ? builder.cylinder()
                         : shape.type == Type::polygon  ? builder.polygon()
-                        : shape.type == Type::curve    ? builder.curve(curve_of(shape, *own, definitions, scope))
-                                                       : no_node;
+                        : shape.type == Type::curve ? builder.curve(curve_of(shape, *own, definitions, scope))
+                                                    : no_node;
     if (test != no_node) return known[name] = test;
     for (int axis = 0; axis < dimension_of(shape); ++axis)
       if (scope.space()[axis] != axis)
-        throw InputError(fmt::format("with '{}' as a region, the axes of space must come first under [domain], in their order", name));
+        throw InputError(fmt::format(
+            "with '{}' as a region, the axes of space must come first under [domain], in their order", name));
     Graph& graph = scope.graph();
-    return known[name] = graph.make(Op::less_equal, side_of_shape(graph, build_shape(shape, *own, definitions, scope)), graph.constant(0));
+    return known[name] =
+               graph.make(Op::less_equal, side_of_shape(graph, build_shape(shape, *own, definitions, scope)),
+                          graph.constant(0));
   };
 }
 

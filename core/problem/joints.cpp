@@ -34,7 +34,8 @@ void add_sides(Draft& draft, Residual condition, const std::string& name) {
   for (std::size_t k = 0; k < shape->first.size(); ++k)
     for (const Text* end : {&shape->first[k], &shape->second[k]}) {
       const int axis = draft.scope.space()[k];
-      const double position = draft.scope.number(*end) + (shape->move.empty() ? 0 : draft.scope.number(shape->move[k]));
+      const double position =
+          draft.scope.number(*end) + (shape->move.empty() ? 0 : draft.scope.number(shape->move[k]));
       for (const double side : {bounds.lo[axis], bounds.hi[axis]}) {
         if (std::abs(position - side) > draft.model.rounding(axis) ||
             std::ranges::count(draft.model.periodic_axes, axis) > 0)

@@ -81,8 +81,9 @@ class ShapeBuilder {
       const auto combine = node.kind == Kind::add        ? shape_union
                            : node.kind == Kind::subtract ? shape_difference
                                                          : shape_intersection;
-      shapes.push_back(with_place(syntax->text, node.offset,
-                                  [&] { return combine(shapes[node.operands[0]], shapes[node.operands[1]]); }));
+      shapes.push_back(with_place(syntax->text, node.offset, [&] {
+        return combine(shapes[node.operands[0]], shapes[node.operands[1]]);
+      }));
     }
     return shapes.back();
   }
@@ -91,7 +92,8 @@ class ShapeBuilder {
   ShapePtr window(int dimension) {
     Box box{std::vector<double>(dimension, INFINITY), std::vector<double>(dimension, -INFINITY)};
     for (const ShapeEntry& entry : description_.shapes) {
-      if (dimension_of(entry) == 2 && dimension == 3 && std::ranges::any_of(description_.shapes, is_swept)) continue;
+      if (dimension_of(entry) == 2 && dimension == 3 && std::ranges::any_of(description_.shapes, is_swept))
+        continue;
       if (dimension_of(entry) != dimension)
         fail(entry.name, fmt::format("in an open domain every shape has its {} dimensions", dimension));
       const Box own = build(entry)->bounds;
@@ -147,7 +149,9 @@ class ShapeBuilder {
     if (name == "boundary")
       fail(shape.name, "'boundary' means the whole boundary; give this shape another name");
     const Affine map = placement_of(shape, scope_);
-    const auto placed = [](const ShapePtr& plane, const Affine& own) { return own == Affine() ? plane : mapped_shape(*plane, own); };
+    const auto placed = [](const ShapePtr& plane, const Affine& own) {
+      return own == Affine() ? plane : mapped_shape(*plane, own);
+    };
     const std::vector<double> a = numbers(shape.first);
     if (shape.type == Type::curve) return placed(curve_shape(name, curve(shape), a[0], a[1]), map);
     const std::vector<double> b = numbers(shape.second), shift = numbers(shape.move);
@@ -167,7 +171,8 @@ class ShapeBuilder {
         return a.size() == 2 ? mapped_shape(*box_shape(name, {a, b}), map) : mapped_box(name, {a, b}, map);
       case Type::ball: return ball_shape(name, point(a), scope_.number(shape.radius));
       case Type::cylinder:
-        return cylinder_shape(name, map(Brick::vector_of(a)), map(Brick::vector_of(b)), scope_.number(shape.radius));
+        return cylinder_shape(name, map(Brick::vector_of(a)), map(Brick::vector_of(b)),
+                              scope_.number(shape.radius));
       case Type::drawing: return placed(drawing_shape(name, *shape.drawing), scaled);
       case Type::surface: return mesh_shape(name, shape.mesh, scaled);
       case Type::extrude: return swept_shape(name, section(shape), Interval{a[0], a[1]}, map);
@@ -179,13 +184,15 @@ class ShapeBuilder {
     std::vector<double> fillets = numbers(shape.fillet);
     if (fillets.size() == 1) fillets = std::vector(corners.size(), fillets[0]);
     if (!fillets.empty() && fillets.size() != corners.size())
-      fail(shape.fillet[0], fmt::format("fillet takes one radius, or one for each of the {} corners", corners.size()));
+      fail(shape.fillet[0],
+           fmt::format("fillet takes one radius, or one for each of the {} corners", corners.size()));
     return placed(polygon_shape(name, std::move(corners), std::move(fillets)), map);
   }
 
   double scale_of(const ShapeEntry& shape) {
     const double scale = shape.scale.empty() ? 1 : scope_.number(shape.scale[0]);
-    if (shape.scale.size() > 1 || !(scale >= 1e-30 && scale <= 1e30)) fail(shape.scale[0], "scale must be one positive number");
+    if (shape.scale.size() > 1 || !(scale >= 1e-30 && scale <= 1e30))
+      fail(shape.scale[0], "scale must be one positive number");
     return scale;
   }
 
@@ -195,8 +202,8 @@ class ShapeBuilder {
     for (std::size_t k = 0; k < entries.size(); ++k)
       if (syntax->nodes[k].kind == Kind::name && (entries[k] == nullptr || dimension_of(*entries[k]) != 2))
         fail(shape.section, syntax->nodes[k].offset,
-             fmt::format("only a plane shape can be {}, and '{}' is none", shape.type == Type::extrude ? "extruded" : "revolved",
-                         syntax->nodes[k].name));
+             fmt::format("only a plane shape can be {}, and '{}' is none",
+                         shape.type == Type::extrude ? "extruded" : "revolved", syntax->nodes[k].name));
     return build(shape.section);
   }
 
@@ -253,15 +260,16 @@ CurveFunction curve_of(const ShapeEntry& shape, const Description& description,
   return ShapeBuilder(description, definitions, scope).curve(shape);
 }
 
-ShapePtr build_shape(const ShapeEntry& shape, const Description& description, std::span<const SyntaxPtr> definitions,
-                     Scope& scope) {
+ShapePtr build_shape(const ShapeEntry& shape, const Description& description,
+                     std::span<const SyntaxPtr> definitions, Scope& scope) {
   return ShapeBuilder(description, definitions, scope).build(shape);
 }
 
 Affine placement_of(const ShapeEntry& shape, Scope& scope) {
   const int dimension = dimension_of(shape), count = static_cast<int>(shape.rotate.size());
   if (count > 0 && !(count == 1 && dimension == 2) && !((count == 1 || count == 3) && dimension == 3))
-    fail(shape.rotate[0], "rotate takes one angle for a plane shape, and for a solid one about z, or three about x, y and z");
+    fail(shape.rotate[0],
+         "rotate takes one angle for a plane shape, and for a solid one about z, or three about x, y and z");
   if (!shape.move.empty() && std::ssize(shape.move) != dimension)
     fail(shape.move[0], fmt::format("move needs a number for each of the shape's {} coordinates", dimension));
   Affine map;
@@ -269,16 +277,19 @@ Affine placement_of(const ShapeEntry& shape, Scope& scope) {
     const Text& text = shape.rotate[k];
     const double degrees = scope.number(text);
     const std::vector<SyntaxNode> nodes = parse_expression(text)->nodes;
-    if (std::abs(degrees) < 7 && std::ranges::count(nodes, "pi", &SyntaxNode::name) > 0 && text.value.find("180") == std::string::npos)
+    if (std::abs(degrees) < 7 && std::ranges::count(nodes, "pi", &SyntaxNode::name) > 0 &&
+        text.value.find("180") == std::string::npos)
       fail(text, "rotate is in degrees, and this looks like radians");
     map = Affine::rotation(count == 1 ? 2 : k, degrees).after(map);
   }
-  for (std::size_t k = 0; k < shape.move.size() && dimension <= 3; ++k) map.shift[k] = scope.number(shape.move[k]);
+  for (std::size_t k = 0; k < shape.move.size() && dimension <= 3; ++k)
+    map.shift[k] = scope.number(shape.move[k]);
   return map;
 }
 
 std::vector<std::string> domain_shapes(const Description& description) {
-  std::vector<std::string> names = description.shape ? names_in(*description.shape) : std::vector<std::string>();
+  std::vector<std::string> names =
+      description.shape ? names_in(*description.shape) : std::vector<std::string>();
   for (const ShapeEntry& shape : description.shapes)
     if (is_swept(shape) && std::ranges::count(names, shape.name.value) > 0)
       std::ranges::copy(names_in(shape.section), std::back_inserter(names));

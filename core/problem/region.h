@@ -14,8 +14,8 @@ std::vector<std::string> domain_shapes(const Description& description);
 /// The shape under `[domain]`, or null. `definitions` are the description's, parsed.
 ShapePtr build_region(const Description& description, std::span<const SyntaxPtr> definitions, Scope& scope);
 
-ShapePtr build_shape(const ShapeEntry& shape, const Description& description, std::span<const SyntaxPtr> definitions,
-                     Scope& scope);
+ShapePtr build_shape(const ShapeEntry& shape, const Description& description,
+                     std::span<const SyntaxPtr> definitions, Scope& scope);
 
 int dimension_of(const ShapeEntry& shape);
 /// Its rotation and, in up to three dimensions, its move.

@@ -117,8 +117,10 @@ void Panel::add_dots(const Polyline& points, const std::string& color) {
 
 void Panel::add_beads(const Polyline& points, const std::string& color) {
   std::set<std::array<double, 2>> pixels;
-  for (const auto& point : points) pixels.insert({std::round(2 * pixel(point)[0]) / 2, std::round(2 * pixel(point)[1]) / 2});
-  content_ += fmt::format(R"(<path stroke="{}" stroke-width="{}" stroke-linecap="round" d=")", color, pixels.size() < 3 ? 9 : 4);
+  for (const auto& point : points)
+    pixels.insert({std::round(2 * pixel(point)[0]) / 2, std::round(2 * pixel(point)[1]) / 2});
+  content_ += fmt::format(R"(<path stroke="{}" stroke-width="{}" stroke-linecap="round" d=")", color,
+                          pixels.size() < 3 ? 9 : 4);
   for (const auto& [x, y] : pixels) content_ += fmt::format("M{} {}h.01", x, y);
   content_ += "\"/>\n";
 }
@@ -255,7 +257,8 @@ std::string figure_svg(const std::string& title, const std::string& subtitle,
     top += top_margin + tallest + bottom_margin;
   }
   for (const auto& [color, label] : key) {
-    body += fmt::format(R"(<path d="M16 {:.1f}h18" stroke="{}" stroke-width="8"/>)", top, color) + text(42, top + 4, "start", label);
+    body += fmt::format(R"(<path d="M16 {:.1f}h18" stroke="{}" stroke-width="8"/>)", top, color) +
+            text(42, top + 4, "start", label);
     top += 18;
   }
 

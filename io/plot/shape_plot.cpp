@@ -14,8 +14,13 @@ namespace jetspan::detail {
 namespace {
 
 /// Okabe and Ito's, which people with any colour vision tell apart.
-constexpr std::array<Color, 7> palette{
-    {{213, 94, 0}, {0, 114, 178}, {0, 158, 115}, {230, 159, 0}, {204, 121, 167}, {86, 180, 233}, {240, 228, 66}}};
+constexpr std::array<Color, 7> palette{{{213, 94, 0},
+                                        {0, 114, 178},
+                                        {0, 158, 115},
+                                        {230, 159, 0},
+                                        {204, 121, 167},
+                                        {86, 180, 233},
+                                        {240, 228, 66}}};
 constexpr Color bare{190, 190, 190};
 /// Points on all of a solid's boundary, and on all of a plane shape's.
 constexpr double solid_points = 60'000, plane_points = 2500;
@@ -29,7 +34,8 @@ struct Layer {
 
 bool is_same(const Locus& a, const Locus& b) {
   const auto is_equal = [](Locus::Fixed p, Locus::Fixed q) { return p.axis == q.axis && p.value == q.value; };
-  return a.kind == b.kind && a.parts == b.parts && a.where == b.where && std::ranges::equal(a.fixed, b.fixed, is_equal);
+  return a.kind == b.kind && a.parts == b.parts && a.where == b.where &&
+         std::ranges::equal(a.fixed, b.fixed, is_equal);
 }
 
 /// The whole boundary comes first. Initial values have no place in space.
@@ -38,17 +44,23 @@ std::vector<Layer> layers_of(const Model& model) {
   for (const Condition& condition : model.conditions) {
     const Locus& locus = condition.locus;
     if (locus.kind == Locus::Kind::once ||
-        (locus.kind == Locus::Kind::slice &&
-         std::ranges::none_of(locus.fixed, [&](Locus::Fixed fixed) { return is_spatial(model, fixed.axis); })))
+        (locus.kind == Locus::Kind::slice && std::ranges::none_of(locus.fixed, [&](Locus::Fixed fixed) {
+           return is_spatial(model, fixed.axis);
+         })))
       continue;
-    if (stated.empty() || stated.back().texts[0] != condition.source.text) stated.push_back({{condition.source.text}});
+    if (stated.empty() || stated.back().texts[0] != condition.source.text)
+      stated.push_back({{condition.source.text}});
     if (std::ranges::none_of(stated.back().loci, [&](const Locus& own) { return is_same(own, locus); }))
       stated.back().loci.push_back(locus);
   }
-  std::vector<Layer> layers{{{"no condition"}, bare, {Locus{.parts = model.domain.is_open() ? model.domain.part_names() : PartNames()}}}};
+  std::vector<Layer> layers{
+      {{"no condition"},
+       bare,
+       {Locus{.parts = model.domain.is_open() ? model.domain.part_names() : PartNames()}}}};
   for (Layer& layer : stated) {
-    const auto same = std::find_if(layers.begin() + 1, layers.end(),
-                                   [&](const Layer& other) { return std::ranges::equal(other.loci, layer.loci, is_same); });
+    const auto same = std::find_if(layers.begin() + 1, layers.end(), [&](const Layer& other) {
+      return std::ranges::equal(other.loci, layer.loci, is_same);
+    });
     layer.color = palette[(layers.size() - 1) % palette.size()];
     same == layers.end() ? layers.push_back(layer) : same->texts.push_back(layer.texts[0]);
   }
@@ -62,7 +74,8 @@ Points points_on(const Model& model, const Layer& layer, double total) {
   Points points{model.dimension()};
   for (const Locus& locus : layer.loci) {
     const double share = whole > 0 ? std::min(1.0, locus_measure(model, locus) / whole) : 1;
-    Points own = sample_locus(model, locus, std::max(50L, std::lround(share * total)), Sampling::halton, random);
+    Points own =
+        sample_locus(model, locus, std::max(50L, std::lround(share * total)), Sampling::halton, random);
     own.normals.resize(own.coordinates.size());
     points.append(own);
   }
@@ -78,7 +91,8 @@ Vector3 along(std::span<const int> axes, const double* values) {
 Panel plane_panel(const Model& model, std::span<const int> axes, const std::vector<Layer>& layers) {
   const Box& bounds = model.domain.bounds();
   const auto axis_of = [&](std::size_t k) {
-    return k < axes.size() ? Axis{model.coordinates[axes[k]], Scale::around(std::array{bounds.lo[axes[k]], bounds.hi[axes[k]]}, 0.04)}
+    return k < axes.size() ? Axis{model.coordinates[axes[k]],
+                                  Scale::around(std::array{bounds.lo[axes[k]], bounds.hi[axes[k]]}, 0.04)}
                            : Axis{"", {-1, 1}};
   };
   Panel panel("", axis_of(0), axis_of(1), axes.size() == 2);
@@ -116,9 +130,12 @@ class SolidView {
   void add(const Points& points, const Color& color) {
     ++layer_;
     for (Index i = 0; i < points.size(); ++i) {
-      const Vector3 point = along(axes_, points[i].data()), normal = along(axes_, &points.normals[i * points.dimension]);
+      const Vector3 point = along(axes_, points[i].data()),
+                    normal = along(axes_, &points.normals[i * points.dimension]);
       const bool is_loose = normal == Vector3{};  // Of a cut, an edge or a point.
-      if (is_loose || seen(normal)[2] > 0) add_disk(point, is_loose ? Vector3{directions_[0][2], directions_[1][2], directions_[2][2]} : normal, color);
+      if (is_loose || seen(normal)[2] > 0)
+        add_disk(point, is_loose ? Vector3{directions_[0][2], directions_[1][2], directions_[2][2]} : normal,
+                 color);
     }
   }
 
@@ -143,21 +160,26 @@ class SolidView {
 
   void add_disk(const Vector3& point, const Vector3& normal, Color color) {
     const Vector3 center = seen(point), facing = seen(normal);
-    for (std::uint8_t& part : color) part = static_cast<std::uint8_t>(part * brightness({facing[0], -facing[1], facing[2]}));
+    for (std::uint8_t& part : color)
+      part = static_cast<std::uint8_t>(part * brightness({facing[0], -facing[1], facing[2]}));
     const double pixel = (x_.scale.hi - x_.scale.lo) / size_[0], reach = radius_ * std::ranges::max(widths_);
-    const Vector2 middle{size_[0] * x_.scale.fraction(center[0]), size_[1] * (1 - y_.scale.fraction(center[1]))};
+    const Vector2 middle{size_[0] * x_.scale.fraction(center[0]),
+                         size_[1] * (1 - y_.scale.fraction(center[1]))};
     const auto range = [&](int k) {
-      return std::array{std::max(0L, std::lround(middle[k] - reach / pixel)), std::lround(std::min(size_[k], middle[k] + reach / pixel))};
+      return std::array{std::max(0L, std::lround(middle[k] - reach / pixel)),
+                        std::lround(std::min(size_[k], middle[k] + reach / pixel))};
     };
     for (long row = range(1)[0]; row < range(1)[1]; ++row)
       for (long column = range(0)[0]; column < range(0)[1]; ++column) {
-        Vector3 offset{(static_cast<double>(column) + 0.5 - middle[0]) * pixel, (middle[1] - static_cast<double>(row) - 0.5) * pixel};
+        Vector3 offset{(static_cast<double>(column) + 0.5 - middle[0]) * pixel,
+                       (middle[1] - static_cast<double>(row) - 0.5) * pixel};
         offset[2] = -dot(offset, facing) / facing[2];
         Vector3 share = times(directions_, offset);
         for (const int k : all_axes) share[k] /= widths_[k] * radius_;
         // The middle of a disk stands out, so that the nearest point decides where two overlap.
         const double depth = center[2] + offset[2] + reach * (0.5 * std::min(layer_, 2) - dot(share, share));
-        if (Pixel& own = pixels_[row * std::lround(size_[0]) + column]; dot(share, share) <= 1 && depth > own.depth)
+        if (Pixel& own = pixels_[row * std::lround(size_[0]) + column];
+            dot(share, share) <= 1 && depth > own.depth)
           own = {color, depth};
       }
   }
@@ -179,7 +201,8 @@ std::string shape_svg(const Model& model, const std::string& title) {
   std::vector<int> axes = axes_by_role(model);
   std::erase_if(axes, [&](int axis) { return !is_spatial(model, axis); });
   if (axes.empty() || axes.size() > 3)
-    throw InputError(fmt::format("a picture of the domain needs one to three axes of space, and this has {}", axes.size()));
+    throw InputError(fmt::format("a picture of the domain needs one to three axes of space, and this has {}",
+                                 axes.size()));
   const std::vector<Layer> layers = layers_of(model);
   std::vector<Panel> panels;
   if (axes.size() < 3) {

@@ -95,7 +95,8 @@ std::vector<Panel> surface_maps(const Scene& scene, const Section& section, std:
   const Axis x{model.coordinates[section.axes[0]], Scale::around(seen[0], 0.02)},
       y{model.coordinates[section.axes[1]], Scale::around(seen[1], 0.02)};
   const Panel frame("", x, y, true);
-  const double across = std::round(view_sharpness * frame.width()), down = std::round(view_sharpness * frame.height());
+  const double across = std::round(view_sharpness * frame.width()),
+               down = std::round(view_sharpness * frame.height());
   const Index width = std::lround(across), height = std::lround(down);
   std::vector<Hit> hits(width * height);
   // The window of an open domain would hide its bodies.
@@ -111,7 +112,7 @@ std::vector<Panel> surface_maps(const Scene& scene, const Section& section, std:
     std::array<Vector3, 3> corners{};
     std::ranges::transform(skin.triangles[triangle], corners.begin(), [&](Index node) {
       return Vector3{across * x.scale.fraction(seen[0][node]), down * (1 - y.scale.fraction(seen[1][node])),
-                   across * x.scale.fraction(seen[2][node])};
+                     across * x.scale.fraction(seen[2][node])};
     });
     draw(corners, triangle, width, hits);
   }

@@ -11,8 +11,8 @@ namespace jetspan::detail {
 /// Samples for each pixel of the figure, along each axis.
 constexpr double view_sharpness = 2;
 
-/// Where each axis of a section points: to the right, upwards, and towards the viewer. A solid is seen from above,
-/// with its third axis upright.
+/// Where each axis of a section points: to the right, upwards, and towards the viewer. A solid is seen from
+/// above, with its third axis upright.
 inline std::array<Vector3, 3> view_directions(std::size_t dimension) {
   if (dimension == 2) return {{{1, 0, 0}, {0, 1, 0}}};
   const double turn = 0.6, tilt = 0.5;

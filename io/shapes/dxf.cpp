@@ -38,8 +38,12 @@ struct Record {
     return found == groups.end() ? nullptr : &*found;
   }
   std::string_view text(int code) const { return find(code) != nullptr ? find(code)->text : ""; }
-  double number(int code, double fallback = 0) const { return find(code) != nullptr ? find(code)->number : fallback; }
-  int whole(int code, int fallback = 0) const { return static_cast<int>(std::clamp(number(code, fallback), -1e9, 1e9)); }
+  double number(int code, double fallback = 0) const {
+    return find(code) != nullptr ? find(code)->number : fallback;
+  }
+  int whole(int code, int fallback = 0) const {
+    return static_cast<int>(std::clamp(number(code, fallback), -1e9, 1e9));
+  }
   Vector2 point(int code) const { return {number(code), number(code + y - x)}; }
   std::vector<double> numbers(int code) const {
     std::vector<double> found;
@@ -55,9 +59,12 @@ struct Vertex {
 };
 
 std::string units_of(int number) {
-  constexpr std::array names{"",           "inches", "feet",      "miles",      "millimetres", "centimetres", "metres",
-                             "kilometres", "microinches", "mils", "yards", "angstroms", "nanometres", "micrometres", "decimetres"};
-  return number >= 0 && number < std::ssize(names) ? names[number] : fmt::format("those of $INSUNITS {}", number);
+  constexpr std::array names{
+      "",           "inches",      "feet",        "miles", "millimetres", "centimetres",
+      "metres",     "kilometres",  "microinches", "mils",  "yards",       "angstroms",
+      "nanometres", "micrometres", "decimetres"};
+  return number >= 0 && number < std::ssize(names) ? names[number]
+                                                   : fmt::format("those of $INSUNITS {}", number);
 }
 
 class DxfReader {
@@ -89,7 +96,8 @@ class DxfReader {
         last = {group.text, lines.line()};
         continue;
       }
-      if (is_drawn(last.type) && ((group.code >= x && group.code < 80) || (group.code >= normal_x && group.code <= normal_z)))
+      if (is_drawn(last.type) &&
+          ((group.code >= x && group.code < 80) || (group.code >= normal_x && group.code <= normal_z)))
         group.number = lines.number();
       else
         group.number = take_number(digits = group.text).value_or(0);
@@ -163,18 +171,21 @@ class DxfReader {
     if (own.type == "SPLINE") return draw_spline(own, setting);
     const auto arc = [&](const Vector2& first, const Vector2& second, double from, double to, double whole) {
       const double turn = std::fmod(to - from, whole), start = std::fmod(from, whole) / whole * 2 * pi;
-      const double share = std::abs(std::remainder(turn, whole)) < 1e-7 * whole ? (std::abs(to - from) > whole / 2 ? 1 : 0)
-                                                                                : turn / whole + (turn < 0 ? 1 : 0);
+      const double share = std::abs(std::remainder(turn, whole)) < 1e-7 * whole
+                               ? (std::abs(to - from) > whole / 2 ? 1 : 0)
+                               : turn / whole + (turn < 0 ? 1 : 0);
       return Stroke::ellipse(own.point(x), first, second, start, start + 2 * pi * share);
     };
     if (own.type == "ELLIPSE") {
       const Vector2 major = own.point(second_x);
-      return pen_.draw(arc(major, (is_turned(own) ? -1 : 1) * own.number(ratio, 1) * Vector2{-major[1], major[0]},
-                           own.number(start_parameter), own.number(end_parameter, 2 * pi), 2 * pi),
-                       setting);
+      return pen_.draw(
+          arc(major, (is_turned(own) ? -1 : 1) * own.number(ratio, 1) * Vector2{-major[1], major[0]},
+              own.number(start_parameter), own.number(end_parameter, 2 * pi), 2 * pi),
+          setting);
     }
     if (own.type == "ARC" || own.type == "CIRCLE")
-      return pen_.draw(arc({own.number(radius), 0}, {0, own.number(radius)}, own.number(angle), own.number(end_angle, 360), 360),
+      return pen_.draw(arc({own.number(radius), 0}, {0, own.number(radius)}, own.number(angle),
+                           own.number(end_angle, 360), 360),
                        in_own_plane(own, setting));
 
     std::vector<Vertex> vertices;
@@ -182,7 +193,8 @@ class DxfReader {
       constexpr int is_mesh = 16 | 64, is_control_point = 16;
       if ((own.whole(flags) & is_mesh) != 0) return pen_.ignore("POLYLINE mesh");
       for (; !later.empty() && later[0].type == "VERTEX"; later = later.subspan(1))
-        if ((later[0].whole(flags) & is_control_point) == 0) vertices.push_back({later[0].point(x), later[0].number(bulge)});
+        if ((later[0].whole(flags) & is_control_point) == 0)
+          vertices.push_back({later[0].point(x), later[0].number(bulge)});
     } else {
       for (const Group& group : own.groups) {
         if (group.code == x) vertices.push_back({{group.number, 0}});
@@ -192,7 +204,8 @@ class DxfReader {
     }
     const Pen::Setting plane = in_own_plane(own, setting);
     for (std::size_t k = 0; k + ((own.whole(flags) & 1) != 0 ? 0 : 1) < vertices.size(); ++k)
-      pen_.draw(Stroke::bend(vertices[k].point, vertices[(k + 1) % vertices.size()].point, 4 * std::atan(vertices[k].bulge)),
+      pen_.draw(Stroke::bend(vertices[k].point, vertices[(k + 1) % vertices.size()].point,
+                             4 * std::atan(vertices[k].bulge)),
                 plane);
   }
 
@@ -201,12 +214,14 @@ class DxfReader {
     const std::vector<double> xs = own.numbers(x), ys = own.numbers(y), knots = own.numbers(knot);
     std::vector<double> weights = own.numbers(weight);
     const int order = own.whole(degree), count = static_cast<int>(xs.size());
-    if (xs.empty()) pen_.refuse("this SPLINE has no control points, and fit points alone do not fix its shape");
+    if (xs.empty())
+      pen_.refuse("this SPLINE has no control points, and fit points alone do not fix its shape");
     if (order < 1 || order > max_spline_degree)
-      pen_.refuse(fmt::format("this SPLINE has the degree {}; it can have 1 to {}", order, max_spline_degree));
+      pen_.refuse(
+          fmt::format("this SPLINE has the degree {}; it can have 1 to {}", order, max_spline_degree));
     if (weights.empty()) weights.assign(count, 1);
-    if (ys.size() != xs.size() || weights.size() != xs.size() || std::ssize(knots) != count + order + 1 || count <= order ||
-        !std::ranges::is_sorted(knots) || !(std::ranges::min(weights) > 0))
+    if (ys.size() != xs.size() || weights.size() != xs.size() || std::ssize(knots) != count + order + 1 ||
+        count <= order || !std::ranges::is_sorted(knots) || !(std::ranges::min(weights) > 0))
       pen_.refuse("the control points, weights and knots of this SPLINE do not fit together");
     for (int span = order; span < count; ++span) {
       if (knots[span] == knots[span + 1]) continue;
@@ -252,6 +267,8 @@ class DxfReader {
 
 }  // namespace
 
-DrawingFile read_dxf(const std::string& name, std::string_view contents) { return DxfReader(name, contents).run(); }
+DrawingFile read_dxf(const std::string& name, std::string_view contents) {
+  return DxfReader(name, contents).run();
+}
 
 }  // namespace jetspan::detail

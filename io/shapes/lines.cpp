@@ -52,7 +52,8 @@ Lines::Lines(const std::string& name, std::string_view contents) : name_(name), 
 
 bool Lines::advance() {
   if (contents_.empty()) return false;
-  const auto size = std::ranges::find_if(contents_, [](char byte) { return byte == '\n' || byte == '\r'; }) - contents_.begin();
+  const auto size = std::ranges::find_if(contents_, [](char byte) { return byte == '\n' || byte == '\r'; }) -
+                    contents_.begin();
   rest_ = contents_.substr(0, size);
   contents_.remove_prefix(size);
   contents_.remove_prefix(contents_.starts_with("\r\n") ? 2 : contents_.empty() ? 0 : 1);

@@ -12,7 +12,8 @@ std::optional<double> take_number(std::string_view& text);
 /// Throws "name:line: message".
 [[noreturn]] void refuse_line(const std::string& name, int line, std::string_view message);
 
-/// What a layer, an id or a group is called in a condition. `prefix` goes before one that starts with a digit.
+/// What a layer, an id or a group is called in a condition. `prefix` goes before one that starts with a
+/// digit.
 std::string part_name(std::string_view text, std::string_view prefix);
 
 /// Goes through a text by lines, and through each by words.

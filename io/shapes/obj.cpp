@@ -44,7 +44,8 @@ class ObjReader {
       if (word == "\\" && lines_.advance()) continue;
       std::string_view rest = word;
       const double number = take_number(rest).value_or(0);
-      if (number == 0 || number != std::floor(number) || std::abs(number) > count || !(rest.empty() || rest[0] == '/'))
+      if (number == 0 || number != std::floor(number) || std::abs(number) > count ||
+          !(rest.empty() || rest[0] == '/'))
         lines_.refuse(fmt::format("'{:.40}' is none of the {} vertices so far", word, count));
       corners.push_back(static_cast<int>(number > 0 ? number - 1 : count + number));
       if (corners.size() > most_corners)
@@ -56,18 +57,25 @@ class ObjReader {
 
   /// A corner is an ear if it turns the polygon's way, and no other lies in its triangle.
   void clip_ears(std::vector<int> corners) {
-    const auto at = [&](std::size_t k) -> const Vector3& { return list_.vertices[corners[k % corners.size()]]; };
+    const auto at = [&](std::size_t k) -> const Vector3& {
+      return list_.vertices[corners[k % corners.size()]];
+    };
     Vector3 normal{};
-    for (std::size_t k = 1; k + 1 < corners.size(); ++k) normal = normal + cross(at(k) - at(0), at(k + 1) - at(0));
-    const auto turn = [&](const Vector3& a, const Vector3& b, const Vector3& c) { return dot(cross(b - a, c - a), normal); };
+    for (std::size_t k = 1; k + 1 < corners.size(); ++k)
+      normal = normal + cross(at(k) - at(0), at(k + 1) - at(0));
+    const auto turn = [&](const Vector3& a, const Vector3& b, const Vector3& c) {
+      return dot(cross(b - a, c - a), normal);
+    };
     const auto is_ear = [&](std::size_t k) {
       const Vector3 &a = at(k), &b = at(k + 1), &c = at(k + 2);
       return turn(a, b, c) > 0 && std::ranges::none_of(corners, [&](int other) {
                const Vector3& p = list_.vertices[other];
-               return turn(c, a, p) >= 0 && turn(a, b, p) >= 0 && turn(b, c, p) >= 0 && p != a && p != b && p != c;
+               return turn(c, a, p) >= 0 && turn(a, b, p) >= 0 && turn(b, c, p) >= 0 && p != a && p != b &&
+                      p != c;
              });
     };
-    for (std::size_t k = 0, tries = 0, left = 30 * corners.size(); corners.size() >= 3; k = (k + 1) % corners.size()) {
+    for (std::size_t k = 0, tries = 0, left = 30 * corners.size(); corners.size() >= 3;
+         k = (k + 1) % corners.size()) {
       if (left-- == 0) lines_.refuse("this face is too intricate to divide; export it as triangles");
       if (corners.size() > 3 && !is_ear(k) && ++tries < corners.size()) continue;
       const std::size_t tip = (k + 1) % corners.size();
@@ -85,7 +93,9 @@ class ObjReader {
 
 }  // namespace
 
-FacetList read_obj(const std::string& name, std::string_view contents) { return ObjReader(name, contents).run(); }
+FacetList read_obj(const std::string& name, std::string_view contents) {
+  return ObjReader(name, contents).run();
+}
 
 std::string obj_text(const FacetList& list) {
   std::string text;

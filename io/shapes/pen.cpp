@@ -8,7 +8,8 @@ namespace jetspan::detail {
 void Pen::start(int line, const Setting& setting) {
   line_ = line;
   if (setting.depth > max_drawing_nesting)
-    refuse(fmt::format("this is nested more than {} deep, which is the limit, or contains itself", max_drawing_nesting));
+    refuse(fmt::format("this is nested more than {} deep, which is the limit, or contains itself",
+                       max_drawing_nesting));
   if (++started_ > 2 * max_strokes)
     refuse(fmt::format("the drawing has more than {} elements, which is the limit", 2 * max_strokes));
 }
@@ -18,7 +19,8 @@ void Pen::draw(Stroke stroke, const Setting& setting) {
     refuse(fmt::format("the drawing has more than {} lines and arcs, which is the limit", max_strokes));
   const auto [entry, is_new] = labels_.try_emplace(setting.parts, labels_.size());
   if (is_new) drawing_.labels.push_back(setting.parts);
-  if (std::ssize(labels_) > max_parts) refuse(fmt::format("the drawing has more than {} names, which is the limit", max_parts));
+  if (std::ssize(labels_) > max_parts)
+    refuse(fmt::format("the drawing has more than {} names, which is the limit", max_parts));
   for (Vector2& point : stroke.points) point = setting.map(point);
   stroke.label = entry->second;
   stroke.line = line_;

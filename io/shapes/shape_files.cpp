@@ -19,11 +19,14 @@ std::string counted(std::size_t count, std::string_view one, std::string_view se
 void read_corners(ShapeEntry& shape, const std::string& name, std::string_view contents) {
   Table table = read_table(name, contents, {});
   if (table.columns.size() != 2) table = read_table(name, contents, {{"x", "y"}});
-  const std::size_t first = lower_case(table.columns[0]) == "y" && lower_case(table.columns[1]) == "x" ? 1 : 0;
+  const std::size_t first =
+      lower_case(table.columns[0]) == "y" && lower_case(table.columns[1]) == "x" ? 1 : 0;
   std::vector<Vector2> corners;
   for (std::size_t row = 0; row < table.lines.size(); ++row) {
-    const Vector2& corner = corners.emplace_back(Vector2{table.cells[2 * row + first], table.cells[2 * row + 1 - first]});
-    if (std::isnan(corner[0] + corner[1])) refuse_line(name, table.lines[row], "this corner lacks a coordinate");
+    const Vector2& corner =
+        corners.emplace_back(Vector2{table.cells[2 * row + first], table.cells[2 * row + 1 - first]});
+    if (std::isnan(corner[0] + corner[1]))
+      refuse_line(name, table.lines[row], "this corner lacks a coordinate");
   }
   shape.origin = counted(corners.size(), "corner", "corners");
   shape.corners = std::make_shared<const std::vector<Vector2>>(std::move(corners));
@@ -36,8 +39,9 @@ void keep_only(Drawing& drawing, std::span<const std::string> only) {
   for (const std::string& part : only) {
     wanted.push_back(part_name(part, known.contains(part_name(part, "id_")) ? "id_" : "layer_"));
     if (!known.contains(wanted.back()))
-      throw InputError(fmt::format("the drawing has no outline under '{}'{}", part,
-                                   suggestion_or_list(part, std::vector(known.begin(), known.end()), "it has some under")));
+      throw InputError(fmt::format(
+          "the drawing has no outline under '{}'{}", part,
+          suggestion_or_list(part, std::vector(known.begin(), known.end()), "it has some under")));
   }
   std::erase_if(drawing.strokes, [&](const Stroke& stroke) {
     const std::vector<std::string>& label = drawing.labels[stroke.label];
@@ -49,8 +53,9 @@ void take_drawing(ShapeEntry& shape, DrawingFile file, std::span<const std::stri
   if (!only.empty()) keep_only(file.drawing, only);
   const std::string ignored = file.ignored.empty() ? "" : "; ignored: " + file.ignored;
   if (file.drawing.strokes.empty()) throw InputError("the drawing has no outline" + ignored);
-  shape.origin = fmt::format("{}; {}{}", counted(file.drawing.strokes.size(), "line or curve", "lines and curves"),
-                             file.units.empty() ? "it states no units" : "its units are " + file.units, ignored);
+  shape.origin =
+      fmt::format("{}; {}{}", counted(file.drawing.strokes.size(), "line or curve", "lines and curves"),
+                  file.units.empty() ? "it states no units" : "its units are " + file.units, ignored);
   shape.drawing = std::make_shared<const Drawing>(std::move(file.drawing));
 }
 
@@ -67,17 +72,20 @@ void take_facets(ShapeEntry& shape, FacetList list) {
 
 }  // namespace
 
-void read_shape_file(ShapeEntry& shape, const std::filesystem::path& path, std::span<const std::string> only) {
+void read_shape_file(ShapeEntry& shape, const std::filesystem::path& path,
+                     std::span<const std::string> only) {
   const std::string name = path.string(), ending = lower_case(path.extension().string());
-  const bool is_drawing = ending == ".dxf" || ending == ".svg", is_surface = ending == ".stl" || ending == ".obj";
+  const bool is_drawing = ending == ".dxf" || ending == ".svg",
+             is_surface = ending == ".stl" || ending == ".obj";
   const bool fits = shape.type == ShapeEntry::Type::drawing   ? is_drawing
                     : shape.type == ShapeEntry::Type::surface ? is_surface
                                                               : !is_drawing && !is_surface;
   if (!fits)
-    throw InputError(fmt::format(
-        "{} does not suit this type of shape: a drawing takes a .dxf or .svg file, a surface an .stl or .obj file, and a "
-        "polygon a table",
-        name));
+    throw InputError(
+        fmt::format("{} does not suit this type of shape: a drawing takes a .dxf or .svg file, a surface an "
+                    ".stl or .obj file, and a "
+                    "polygon a table",
+                    name));
   const std::string contents = read_file(path, max_shape_file_bytes);
   if (is_drawing)
     take_drawing(shape, (ending == ".dxf" ? read_dxf : read_svg)(name, contents), only);

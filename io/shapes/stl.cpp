@@ -24,7 +24,8 @@ std::uint32_t little_endian(const char* bytes) {
 double as_drawn(float value) {
   std::array<char, 32> digits{};
   double result = value;
-  std::from_chars(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr, result);
+  std::from_chars(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr,
+                  result);
   return result;
 }
 
@@ -61,7 +62,8 @@ FacetList read_text(const std::string& name, std::string_view contents) {
       if (word == "solid") {
         const auto [entry, is_new] = numbers.try_emplace(part_name(lines.rest(), "solid_"), numbers.size());
         if (is_new) list.groups.push_back(entry->first);
-        if (std::ssize(numbers) > max_parts) lines.refuse(fmt::format("this has more than {} solids, which is the limit", max_parts));
+        if (std::ssize(numbers) > max_parts)
+          lines.refuse(fmt::format("this has more than {} solids, which is the limit", max_parts));
         group = entry->second;
       }
       if (word == "solid" || word == "endsolid") break;
@@ -88,13 +90,15 @@ FacetList read_text(const std::string& name, std::string_view contents) {
 FacetList read_stl(const std::string& name, std::string_view contents) {
   const std::size_t count = contents.size() < header_bytes ? 0 : little_endian(&contents[header_bytes - 4]);
   const std::size_t needed = header_bytes + facet_bytes * count;
-  if (contents.size() != needed && contents.find('\0') == std::string_view::npos) return read_text(name, contents);
+  if (contents.size() != needed && contents.find('\0') == std::string_view::npos)
+    return read_text(name, contents);
   if (contents.starts_with("\xFF\xFE") || contents.starts_with("\xFE\xFF")) return read_text(name, contents);
   if (count == 0 && contents.size() > header_bytes)  // Some programs that write as they go never fill it in.
     return read_binary(name, contents, (contents.size() - header_bytes) / facet_bytes);
   if (contents.size() < needed)
-    throw PlacedError(fmt::format("{}: this has {} bytes, and a binary STL file of {} facets has {}; it is cut short, or no STL file",
-                                  name, contents.size(), count, needed));
+    throw PlacedError(fmt::format(
+        "{}: this has {} bytes, and a binary STL file of {} facets has {}; it is cut short, or no STL file",
+        name, contents.size(), count, needed));
   return read_binary(name, contents, count);
 }
 

@@ -36,7 +36,8 @@ class Scanner {
     return take() == '1';
   }
   [[noreturn]] void refuse(std::string_view what) const {
-    pen_.refuse(fmt::format("{} is expected {}", what, rest_.empty() ? "at the end" : fmt::format("at '{:.20}'", rest_)));
+    pen_.refuse(fmt::format("{} is expected {}", what,
+                            rest_.empty() ? "at the end" : fmt::format("at '{:.20}'", rest_)));
   }
 
  private:
@@ -45,7 +46,8 @@ class Scanner {
 };
 
 /// On the unit circle that the ellipse is the image of, the arc is one between two points.
-Stroke elliptic_arc(const Vector2& from, const Vector2& to, Vector2 radii, double degrees, bool is_large, bool is_positive) {
+Stroke elliptic_arc(const Vector2& from, const Vector2& to, Vector2 radii, double degrees, bool is_large,
+                    bool is_positive) {
   if (radii[0] * radii[1] == 0 || from == to) return Stroke::segment(from, to);
   const Vector2 half = Affine::rotation(2, -degrees)(0.5 * (to - from));
   const double reach = std::hypot(half[0] / radii[0], half[1] / radii[1]), growth = std::max(1.0, reach);
@@ -71,7 +73,9 @@ Affine transform_of(std::string_view kind, std::vector<double> a, const Pen& pen
   if (kind == "skewX" && count == 1) return affine(1, 0, std::tan(a[0] * pi / 180), 1, 0, 0);
   if (kind == "skewY" && count == 1) return affine(1, std::tan(a[0] * pi / 180), 0, 1, 0, 0);
   if (kind == "rotate" && (count == 1 || count == 3))
-    return affine(1, 0, 0, 1, a[1], a[2]).after(Affine::rotation(2, a[0])).after(affine(1, 0, 0, 1, -a[1], -a[2]));
+    return affine(1, 0, 0, 1, a[1], a[2])
+        .after(Affine::rotation(2, a[0]))
+        .after(affine(1, 0, 0, 1, -a[1], -a[2]));
   pen.refuse(fmt::format("'{:.20}' with {} numbers is no transform", kind, count));
 }
 

@@ -3,8 +3,8 @@
 #include <queue>
 #include <set>
 
-#include "core/enclosure.h"
 #include "core/cut/shell_surfaces.h"
+#include "core/enclosure.h"
 #include "core/geometry/shape_side.h"
 #include "core/switches.h"
 
@@ -68,7 +68,8 @@ std::vector<NodeId> Integrand::sort_switches(Graph& graph, NodeId root) {
         if (const Domain* shape = shape_of_side(graph, function)) {
           Dividers dividers = dividers_of(*shape, brick);
           for (const Plane& plane : dividers.seams) planes_[plane.axis].push_back(plane.position);
-          for (auto& surface : dividers.surfaces) surfaces_.emplace_back(std::move(surface))->role = Surface::Role::interface;
+          for (auto& surface : dividers.surfaces)
+            surfaces_.emplace_back(std::move(surface))->role = Surface::Role::interface;
         } else if (is_plane) {
           add_planes(graph, function);
         } else {

@@ -12,7 +12,8 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view contents(reinterpret_cast<const char*>(data), size);
   std::shared_ptr<const TriangleMesh> mesh;
   try {
-    mesh = std::make_shared<const TriangleMesh>((contents.starts_with('#') ? read_obj : read_stl)("surface", contents));
+    mesh = std::make_shared<const TriangleMesh>(
+        (contents.starts_with('#') ? read_obj : read_stl)("surface", contents));
     if (!(mesh_shape("part", mesh, {})->shell->volume > 0)) std::abort();
   } catch (const jetspan::InputError&) {
     return 0;

@@ -7,8 +7,8 @@ namespace jetspan::testing {
 using detail::FacetList;
 using detail::Vector3;
 
-/// A cube's surface in squares of two facets, so many along each edge, with its vertices where `place` puts them.
-/// They come to it in [-1, 1]^3. No vertex is shared, and half of the facets are turned inwards.
+/// A cube's surface in squares of two facets, so many along each edge, with its vertices where `place` puts
+/// them. They come to it in [-1, 1]^3. No vertex is shared, and half of the facets are turned inwards.
 template <class Place>
 FacetList cube_mesh(int cells, const Place& place) {
   FacetList list;
@@ -23,7 +23,8 @@ FacetList cube_mesh(int cells, const Place& place) {
           point[(axis + 2) % 3] = (2 * (std::floor(1.0 * k / cells) + (corner > 1 ? 1 : 0)) - cells) / cells;
           list.vertices.push_back(place(point));
         }
-        list.triangles.insert(list.triangles.end(), {{{first, first + 1, first + 3}}, {{first, first + 3, first + 2}}});
+        list.triangles.insert(list.triangles.end(),
+                              {{{first, first + 1, first + 3}}, {{first, first + 3, first + 2}}});
       }
   return list;
 }

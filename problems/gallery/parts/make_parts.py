@@ -70,7 +70,13 @@ def stl(facets: Sequence[Facet]) -> bytes:
 
 
 def dxf(entities: Sequence[Sequence[tuple[int, object]]]) -> str:
-    pairs: list[tuple[int, object]] = [(0, "SECTION"), (2, "HEADER"), (9, "$INSUNITS"), (70, 4), (0, "ENDSEC")]
+    pairs: list[tuple[int, object]] = [
+        (0, "SECTION"),
+        (2, "HEADER"),
+        (9, "$INSUNITS"),
+        (70, 4),
+        (0, "ENDSEC"),
+    ]
     pairs += [(0, "SECTION"), (2, "ENTITIES"), *(pair for entity in entities for pair in entity)]
     return "".join(f"{code}\n{value}\n" for code, value in [*pairs, (0, "ENDSEC"), (0, "EOF")])
 
@@ -83,7 +89,9 @@ def polyline(layer: str, corners: Sequence[Point]) -> list[tuple[int, object]]:
 def spanner() -> str:
     """A ring spanner: a head round a hexagon, two necks, and a handle with a round end and a hole."""
 
-    def arc(layer: str, x: float, y: float, radius: float, start: float, end: float) -> list[tuple[int, object]]:
+    def arc(
+        layer: str, x: float, y: float, radius: float, start: float, end: float
+    ) -> list[tuple[int, object]]:
         return [(0, "ARC"), (8, layer), (10, x), (20, y), (40, radius), (50, start), (51, end)]
 
     head, half, neck, length = 16.0, 7.0, 30.0, 120.0
@@ -98,7 +106,9 @@ def spanner() -> str:
         polyline("nut", [(10 * math.cos(k * math.pi / 3), 10 * math.sin(k * math.pi / 3)) for k in range(6)]),
         [(0, "TEXT"), (8, "notes"), (10, 60), (20, -2), (40, 4), (1, "17 mm")],
     ]
-    entities += [[(0, "LINE"), (8, "rim"), (10, waist), (20, y), (11, length), (21, y)] for y in (-half, half)]
+    entities += [
+        [(0, "LINE"), (8, "rim"), (10, waist), (20, y), (11, length), (21, y)] for y in (-half, half)
+    ]
     return dxf(entities)
 
 

@@ -34,10 +34,12 @@ std::vector<double> blur_errors(const Model& model, const Field& narrow, const F
 
 Result solve_with_curved_jump(Context& context, const Model& model, std::vector<double> parameters) {
   for (const Equation& equation : model.equations)
-    if (reads(model.graph, equation.residual, [&](NodeId id) { return shape_of_side(model.graph, id) != nullptr; }))
-      throw InputError(quoted(equation.source) +
-                       " has a material that jumps on a drawn or swept shape. That needs weak patches, which cannot "
-                       "solve this problem; describe the material by a formula");
+    if (reads(model.graph, equation.residual,
+              [&](NodeId id) { return shape_of_side(model.graph, id) != nullptr; }))
+      throw InputError(
+          quoted(equation.source) +
+          " has a material that jumps on a drawn or swept shape. That needs weak patches, which cannot "
+          "solve this problem; describe the material by a formula");
   const Operators operators(model);
   const double tolerance = context.budget.options.tolerance;
   const auto is_blur = [](const Parameter& parameter) { return parameter.kind == Parameter::Kind::blur; };
