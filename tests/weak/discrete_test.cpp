@@ -173,6 +173,38 @@ TEST_CASE("patches share their factors if they have one matrix, and only then") 
   }
 }
 
+TEST_CASE("several states at once have the residuals and the products of each") {
+  const std::string contact = R"toml(
+    unknowns = ["u"]
+    equations = ["div((1 + u^2)*grad(u)) = x"]
+    conditions = ["u = y on boundary", "u_n = 3*jump(u) on core"]
+    domain.shape = "box"
+    shapes.box = { type = "box", min = [0, 0], max = [1, 1] }
+    shapes.core = { type = "disk", center = [0.4, 0.5], radius = 0.2 })toml";
+  for (const std::string& text : {everything, contact}) {
+    FixedPatches problem(text);
+    System system = problem.system(1, 3);
+    REQUIRE(system.linearise(system.zero()));
+    const Index size = std::ssize(system.zero());
+    for (const Index width : {3, 8}) {
+      const Vector all = random_vector(size * width, 1);
+      Vector parameters, residuals(all.size()), products(all.size());
+      for (Index c = 0; c < width; ++c) {
+        Vector x(size);
+        for (Index j = 0; j < size; ++j) x[j] = all[j * width + c];
+        std::ranges::copy(system.parameters(x), std::back_inserter(parameters));
+        const Vector residual = system.residual(x), product = system.apply(x);
+        for (Index j = 0; j < size; ++j) {
+          residuals[j * width + c] = residual[j];
+          products[j * width + c] = product[j];
+        }
+      }
+      CHECK(distance(system.residual(all, parameters, width), residuals) < 1e-13);
+      CHECK(distance(system.apply(all), products) < 1e-13);
+    }
+  }
+}
+
 TEST_CASE("Newton's method solves the discrete equations") {
   FixedPatches problem(everything);
   System system = problem.system(1, 4);

@@ -58,7 +58,7 @@ std::vector<double> persistence(const System& system, const Indicators& indicato
   std::vector<double> factors(system.patch_count(), 1.0);
   const double longer = policy.steps.persistence[dimension - 1];
   if (longer * age >= duration) return factors;
-  parallel_for(system.patch_count(), system.budget().threads, [&](Index index) {
+  parallel_for(system.patch_count(), system.threads(), [&](Index index) {
     const int id = static_cast<int>(index);
     const PatchIndicator& indicator = indicators.patches[id];
     const auto axis = static_cast<int>(std::ranges::max_element(indicator.blame) - indicator.blame.begin());
@@ -82,7 +82,7 @@ void add_load_errors(const System& system, const Vector& x, const Vector& parame
   const auto has_data = [&](const PartSpace& part) {
     return system.form().in_volume(part.zone).values.given_count() > 0;
   };
-  parallel_for(system.patch_count(), system.budget().threads, [&](Index index) {
+  parallel_for(system.patch_count(), system.threads(), [&](Index index) {
     const int id = static_cast<int>(index);
     if (std::ranges::none_of(system.space(id).parts, has_data)) return;
     const Matrix errors = system.element(id).aliasing(system.gather(x, id), parameters);

@@ -10,20 +10,33 @@
 namespace jetspan::detail::weak {
 namespace {
 
-ConstMatrixView as_column(std::span<const double> values) {
-  return {values.data(), std::ssize(values), 1, 1};
-}
-
-/// Rows x points: at each point, a matrix of `maps` times the column of `results`. A result that is not used
-/// may be infinite.
+/// Rows x points: at each point, a matrix of `maps` times the column of `results`, which may go through the
+/// points several times. A result that is not used may be infinite.
 Matrix map_points(const Matrix& maps, ConstMatrixView results) {
   Matrix mapped(maps.rows() / results.rows, results.cols);
-  for (Index row = 0; row < maps.rows(); ++row) {
-    const double *map = maps.row(row), *from = results.row(row % results.rows);
-    double* to = mapped.row(row / results.rows);
-    for (Index q = 0; q < results.cols; ++q) to[q] += map[q] == 0 ? 0 : map[q] * from[q];
-  }
+  for (Index row = 0; row < maps.rows(); ++row)
+    for (Index first = 0; first < results.cols; first += maps.cols()) {
+      const double *map = maps.row(row), *from = results.row(row % results.rows) + first;
+      double* to = mapped.row(row / results.rows) + first;
+      for (Index q = 0; q < maps.cols(); ++q) to[q] += map[q] == 0 ? 0 : map[q] * from[q];
+    }
   return mapped;
+}
+
+/// For `width` states, each with parameters of its own. Rows of jets and of results go through the points
+/// once for each. Partial derivatives are only for one.
+Tape::Result run_each(const Tape& tape, const Points& points, const Matrix& jets,
+                      std::span<const double> parameters, Index width) {
+  if (width == 1) return tape.run(points, jets, parameters);
+  const Index count = points.size(), each = std::ssize(parameters) / width;
+  Matrix all(tape.output_count(), width * count);
+  for (Index c = 0; c < width; ++c) {
+    const Matrix values = tape.run(points, jets.view().block(0, c * count, jets.rows(), count),
+                                   parameters.subspan(c * each, each))
+                              .values;
+    add_multiple(1, values, all.view().block(0, c * count, all.rows(), count));
+  }
+  return {std::move(all)};
 }
 
 /// Calls `work(band, row, column)` for blocks that hold all of a derivative's matrix but zeros. Those lie on
@@ -47,37 +60,40 @@ ConstMatrixView Element::rows_of(const Matrix& channels, Place place) const {
   return channels.view().block(layout_.start(place), 0, layout_.rows(place), channels.cols());
 }
 
-Element::Lifted Element::lift(std::span<const double> x) const {
+Element::Lifted Element::lift(std::span<const double> x, Index width) const {
   const Channels& channels = layout_.channels();
-  const std::span<const double> rates = x.subspan(layout_.size());
-  Lifted result{Matrix(layout_.channel_rows() + std::ssize(rates), 1),
-                std::vector<double>(x.begin(), x.begin() + layout_.size())};
+  const std::span<const double> rates = x.subspan(layout_.size() * width);
+  Lifted result{Matrix(layout_.channel_rows() + std::ssize(rates) / width, width),
+                std::vector<double>(x.begin(), x.end() - std::ssize(rates))};
   Matrix& lifted = result.channels;
-  std::ranges::copy(rates, lifted.values().begin() + layout_.channel_rows());
+  std::ranges::copy(rates, lifted.row(layout_.channel_rows()));
+  const auto copy = [&](Place place) {
+    std::copy_n(&x[layout_.place_of(place) * width], layout_.rows(place) * width,
+                rows_of(lifted, place).data);
+  };
   for (int k = 0; k < layout_.part_count(); ++k) {
     for (int channel = 0; channel < channels.count(); ++channel)
-      if (!channels.is_gradient(channel))
-        std::copy_n(&x[layout_.place_of({k, channel})], layout_.rows(channel),
-                    rows_of(lifted, {k, channel}).data);
+      if (!channels.is_gradient(channel)) copy({k, channel});
     for (int i = 0; i < channels.primal; ++i)
       for (int axis = 0; axis < channels.dimension; ++axis)
         for_derivative_bands(part(k), axis, [&](ConstMatrixView band, Index row, Index col) {
-          multiply_by_dots(band, rows_of(lifted, {k, i}).block(col, 0, band.cols, 1),
-                           rows_of(lifted, {k, channels.gradient(i, axis)}).block(row, 0, band.rows, 1));
+          multiply_by_dots(band, rows_of(lifted, {k, i}).block(col, 0, band.cols, width),
+                           rows_of(lifted, {k, channels.gradient(i, axis)}).block(row, 0, band.rows, width));
         });
   }
+  std::vector<double> shares;
   for (const ElementLayout::Side& side : layout_.sides)
     for (int i = 0; i < channels.primal; ++i) {
       const MatrixView gradient = rows_of(lifted, {side.part, channels.gradient(i, side.axis)});
-      double* jump = &result.jumps[layout_.trace(i, side)];
-      multiply_by_dots(side.projection(), as_column(x.subspan(layout_.own(i, side.part), layout_.rows(i))),
-                       {jump, side.trace->size(), 1, 1}, Update::subtract);
-      for (Index j = 0; j < side.trace->size(); ++j)
-        add_multiple(share_of(side) * jump[j], side.projection().row(j), gradient.rows, gradient.data);
+      const MatrixView jump{&result.jumps[layout_.trace(i, side) * width], side.trace->size(), width, width};
+      multiply_by_dots(side.projection(), rows_of(lifted, {side.part, i}), jump, Update::subtract);
+      shares.assign(jump.data, jump.row(jump.rows));
+      for (const double share = share_of(side); double& entry : shares) entry *= share;
+      multiply_tn(side.projection().view().block(0, 0, jump.rows, gradient.rows),
+                  {shares.data(), jump.rows, width, width}, gradient, Update::add);
     }
   for (int k = layout_.part_count(); k < layout_.part_count() + std::ssize(layout_.joints); ++k)
-    for (int i = 0; i < channels.primal; ++i)
-      std::copy_n(&x[layout_.place_of({k, i})], layout_.rows({k, i}), rows_of(lifted, {k, i}).data);
+    for (int i = 0; i < channels.primal; ++i) copy({k, i});
   apply(interface_lifts_, lifted, lifted);
   return result;
 }
@@ -94,16 +110,22 @@ std::vector<double> Element::test(const Lifted& lifted, Matrix duals) const {
   for (const Couplings* couplings : {&interface_lifts_, &test_lifts_})
     for (const auto& [places, coupling] : *couplings)
       coupling.apply_transposed(rows_of(duals, places.first), rows_of(duals, places.second));
-  std::vector<double> result(layout_.size());
+  const Index width = duals.cols();
+  std::vector<double> result(layout_.size() * width);
+  const auto add = [&](Place place) {
+    add_multiple(1, rows_of(duals, place).data, layout_.rows(place) * width,
+                 &result[layout_.place_of(place) * width]);
+  };
   for (Index s = 0; const ElementLayout::Side& side : layout_.sides) {
     for (int i = 0; i < channels.primal; ++i) {
       const MatrixView flux = rows_of(duals, {side.part, channels.gradient(i, side.axis)});
-      for (Index j = 0, at = layout_.trace(i, side); j < side.trace->size(); ++j, ++at) {
-        result[at] = share_of(side) * dot(side.projection().row(j), flux.data, flux.rows) +
-                     side_penalties_(s, i) * lifted.jumps[at];
-        add_multiple(-result[at], side.projection().row(j), layout_.rows(i),
-                     &result[layout_.own(i, side.part)]);
-      }
+      const Index first = layout_.trace(i, side) * width;
+      const MatrixView trace{&result[first], side.trace->size(), width, width};
+      multiply_by_dots(side.projection().view().block(0, 0, trace.rows, flux.rows), flux, trace);
+      const double share = share_of(side), tau = side_penalties_(s, i);
+      for (Index at = first; at < first + trace.rows * width; ++at)
+        result[at] = share * result[at] + tau * lifted.jumps[at];
+      multiply_tn(side.projection(), trace, rows_of(duals, {side.part, i}), Update::subtract);
     }
     ++s;
   }
@@ -111,24 +133,21 @@ std::vector<double> Element::test(const Lifted& lifted, Matrix duals) const {
     for (int i = 0; i < channels.primal; ++i)
       for (int axis = 0; axis < channels.dimension; ++axis)
         for_derivative_bands(part(k), axis, [&](ConstMatrixView band, Index row, Index col) {
-          multiply_tn(band, rows_of(duals, {k, channels.gradient(i, axis)}).block(row, 0, band.rows, 1),
-                      rows_of(duals, {k, i}).block(col, 0, band.cols, 1), Update::add);
+          multiply_tn(band, rows_of(duals, {k, channels.gradient(i, axis)}).block(row, 0, band.rows, width),
+                      rows_of(duals, {k, i}).block(col, 0, band.cols, width), Update::add);
         });
     for (int channel = 0; channel < channels.count(); ++channel)
-      if (!channels.is_gradient(channel))
-        add_multiple(1, rows_of(duals, {k, channel}).data, layout_.rows(channel),
-                     &result[layout_.place_of({k, channel})]);
+      if (!channels.is_gradient(channel)) add({k, channel});
   }
   for (int k = layout_.part_count(); k < layout_.part_count() + std::ssize(layout_.joints); ++k)
-    for (int i = 0; i < channels.primal; ++i)
-      std::copy_n(rows_of(duals, {k, i}).data, layout_.rows({k, i}), &result[layout_.place_of({k, i})]);
+    for (int i = 0; i < channels.primal; ++i) add({k, i});
   return result;
 }
 
 std::vector<double> Element::apply(std::span<const double> change) const {
-  Lifted lifted = lift(change);
+  Lifted lifted = lift(change, std::ssize(change) / layout_.size());
   apply(boundary_lifts_, lifted.channels, lifted.channels);
-  Matrix duals(layout_.channel_rows(), 1);
+  Matrix duals(layout_.channel_rows(), lifted.channels.cols());
   apply(terms_, lifted.channels, duals);
   return test(lifted, std::move(duals));
 }
@@ -136,23 +155,27 @@ std::vector<double> Element::apply(std::span<const double> change) const {
 Matrix Element::jets_of(const Tape& tape, const Pointwise& terms, int part, const Samples& samples,
                         const Matrix& channels) const {
   const Matrix& values = *samples.values;
-  Matrix coefficients(std::ssize(tape.slots()), values.rows()), jets(coefficients.rows(), values.cols());
-  for (Index s = 0; s < coefficients.rows(); ++s) {
+  const Index slots = std::ssize(tape.slots()), width = channels.cols();
+  Matrix coefficients(slots * width, values.rows()), jets(slots, width * values.cols());
+  for (Index s = 0; s < slots; ++s) {
     const Place place{part, terms.inputs[s]};
     const Index first = terms.rates[s] == 0 ? layout_.start(place)
                                             : layout_.channel_rows() + (terms.rates[s] - 1) * layout_.size() +
                                                   layout_.place_of(place);
-    if (first < channels.rows() && terms.rates[s] != Joint::beyond)
-      std::copy_n(channels.row(first), layout_.rows(place.channel), coefficients.row(s));
+    if (first >= channels.rows() || terms.rates[s] == Joint::beyond) continue;
+    for (Index c = 0; c < width; ++c)
+      for (Index j = 0, rows = layout_.rows(place.channel); j < rows; ++j)
+        coefficients(s * width + c, j) = channels(first + j, c);
   }
   if (std::ranges::any_of(coefficients.values(), [](double c) { return c != 0; }))
-    multiply(coefficients, values, jets);
+    multiply(coefficients, values, {jets.row(0), slots * width, values.cols(), values.cols()});
   return jets;
 }
 
 Tape::Result Element::run(const Tape& tape, const Pointwise& terms, int part, const Samples& samples,
                           const Matrix& channels, std::span<const double> parameters) const {
-  return tape.run(samples.points, jets_of(tape, terms, part, samples, channels), parameters);
+  return run_each(tape, samples.points, jets_of(tape, terms, part, samples, channels), parameters,
+                  channels.cols());
 }
 
 Tape::Result Element::run(const Tape& tape, const Boundary& boundary, const Matrix& channels,
@@ -163,18 +186,20 @@ Tape::Result Element::run(const Tape& tape, const Boundary& boundary, const Matr
   for (Index s = 0; s < jets.rows(); ++s)
     if (terms.rates[s] == Joint::beyond)
       multiply_tn(rows_of(channels, {boundary.beyond, terms.inputs[s]}), space.beyond,
-                  jets.view().block(s, 0, 1, jets.cols()));
-  return tape.run(space.samples.points, jets, parameters);
+                  {jets.row(s), channels.cols(), space.beyond.cols(), space.beyond.cols()});
+  return run_each(tape, space.samples.points, jets, parameters, channels.cols());
 }
 
 void Element::integrate(const Points& points, const Matrix& basis, std::span<const double> values,
                         Place place, double factor, Matrix& channels) const {
   if (std::ranges::all_of(values, [](double value) { return value == 0; })) return;
   std::vector<double> weighted(values.size());
-  for (std::size_t q = 0; q < values.size(); ++q) weighted[q] = factor * points.weights[q] * values[q];
   const MatrixView to = rows_of(channels, place);
-  multiply_by_dots(basis.view().block(0, 0, to.rows, std::ssize(values)), as_column(weighted), to,
-                   Update::add);
+  const Index count = points.size();
+  for (Index first = 0; first < std::ssize(values); first += count)
+    for (Index q = 0; q < count; ++q) weighted[first + q] = factor * points.weights[q] * values[first + q];
+  multiply_nt(basis.view().block(0, 0, to.rows, count), {weighted.data(), to.cols, count, count}, to,
+              Update::add);
 }
 
 void Element::add_terms(const Pointwise& terms, int part, const Samples& samples, const Matrix& channels,
@@ -206,11 +231,11 @@ void Element::lift_boundary_data(Matrix& lifted, std::span<const double> paramet
   }
 }
 
-std::vector<double> Element::residual(std::span<const double> state,
-                                      std::span<const double> parameters) const {
-  Lifted lifted = lift(state);
+std::vector<double> Element::residual(std::span<const double> state, std::span<const double> parameters,
+                                      Index width) const {
+  Lifted lifted = lift(state, width);
   lift_boundary_data(lifted.channels, parameters);
-  Matrix duals(layout_.channel_rows(), 1);
+  Matrix duals(layout_.channel_rows(), width);
   for (int k = 0; k < layout_.part_count(); ++k)
     add_terms(layout_.form.in_volume(part(k).zone), k, part(k).samples, lifted.channels, parameters, duals);
   for (const PointTerm& point : point_terms_)

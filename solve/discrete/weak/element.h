@@ -33,12 +33,17 @@ class Element {
   /// If not, nothing else may be asked.
   bool is_elliptic() const { return elliptic_; }
 
+  /// The largest of the waves along the boundary that a Robin condition of the growing sign sustains, or 0.
+  double surface_wavenumber() const { return surface_wavenumber_; }
+
   /// A point of the boundary at which the fluxes lack a condition; empty if there is none.
   std::span<const double> unconditioned_point() const;
 
-  std::vector<double> residual(std::span<const double> state, std::span<const double> parameters) const;
-  /// The linearisation times a vector. It goes from gradients to fluxes, since through the matrix rounding
-  /// would act as a source as large as the contrast.
+  /// Of `width` states at once, entry by entry. Their parameters follow one another.
+  std::vector<double> residual(std::span<const double> state, std::span<const double> parameters,
+                               Index width = 1) const;
+  /// The linearisation times any number of vectors, entry by entry. It goes from gradients to fluxes, since
+  /// through the matrix rounding would act as a source as large as the contrast.
   std::vector<double> apply(std::span<const double> change) const;
   /// The linearisation's terms in the first or the second rates, between values.
   const Couplings& rate_terms(int order) const { return rate_terms_[order - 1]; }
@@ -79,8 +84,9 @@ class Element {
 
  private:
   struct Lifted {
-    Matrix
-        channels;  ///< One column, with the coefficients of every channel of every part, and then the rates.
+    /// A column for each vector, with the coefficients of every channel of every part, and then the rates.
+    /// Values at points that are made from it go through the points once for each column.
+    Matrix channels;
     std::vector<double> jumps;  ///< t - Pu, in the places of the traces.
   };
   struct Boundary {
@@ -115,7 +121,7 @@ class Element {
     return side.outward * side.trace->area / part(side.part).volume;
   }
   /// Without the boundary's share of the gradients.
-  Lifted lift(std::span<const double> x) const;
+  Lifted lift(std::span<const double> x, Index width = 1) const;
   void apply(const Couplings& couplings, const Matrix& from, Matrix& to) const;
   /// `duals` are the integrals of the sources and the fluxes times each function.
   std::vector<double> test(const Lifted& lifted, Matrix duals) const;
@@ -164,6 +170,7 @@ class Element {
   std::vector<std::shared_ptr<const SkinSpace>> reversed_;  ///< Interfaces as the parts beyond them see them.
   std::vector<Coefficients> coefficients_;
   bool elliptic_ = true;
+  double surface_wavenumber_ = 0;
   Matrix side_penalties_;  ///< Sides x primal: tau times the area.
   std::vector<Boundary> boundaries_;
   std::vector<Interface> interfaces_;

@@ -248,6 +248,11 @@ void Element::linearise_boundary(const Boundary& boundary, const Matrix& partial
     for (const auto& [channel, loads] : mapped_partials(boundary.load, *boundary.terms, partials, kind))
       for (int i = 0; i < m; ++i) {
         couple_term({k, i}, {parts[from], channel}, from == 0 ? kind : 0, tables[from], row_of(loads, i));
+        for (Index q = 0; q < loads.cols() && kind == 0 && channel == i && !layout_.form.has_drift(); ++q)
+          if (loads(i, q) < 0)
+            surface_wavenumber_ =
+                std::max(surface_wavenumber_,
+                         -loads(i, q) / coefficients_[k].stiffness(i, normal_at(samples.points, q)));
         if (boundary.couples(i))
           couple(terms_, {parts[1], i}, {parts[from], channel}, tables[2 + from], -1, row_of(loads, i));
       }

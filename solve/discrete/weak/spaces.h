@@ -100,11 +100,12 @@ class SpaceMaker {
 /// left diag(weights) right', for the first rows of each.
 Matrix weighted_product(ConstMatrixView left, std::span<const double> weights, ConstMatrixView right);
 
-/// Values at points, times one component of the normals there.
+/// Values at points, once or several times through them, times one component of the normals there.
 inline std::vector<double> times_normal(std::span<const double> values, const Points& points, int axis) {
   std::vector<double> result(values.size());
-  for (std::size_t q = 0; q < values.size(); ++q)
-    result[q] = values[q] * points.normals[q * points.dimension + axis];
+  for (Index first = 0, count = points.size(); first < std::ssize(values); first += count)
+    for (Index q = 0; q < count; ++q)
+      result[first + q] = values[first + q] * points.normals[q * points.dimension + axis];
   return result;
 }
 

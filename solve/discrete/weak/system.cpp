@@ -1,6 +1,7 @@
 #include "solve/discrete/weak/system.h"
 
 #include <numeric>
+#include <utility>
 
 #include "core/parallel.h"
 #include "linalg/product.h"
@@ -13,6 +14,18 @@ namespace {
 void require_memory(const Budget& budget, double bytes) {
   if (bytes > budget.memory_budget) throw Interrupted{.out_of_memory = true};
 }
+
+/// Calls `work(start, count)` for each run of consecutive places, among `width` vectors entry by entry.
+template <class Work>
+void for_runs(const std::vector<Index>& places, Index width, const Work& work) {
+  for (Index first = 0, end = 0; first < std::ssize(places); first = end) {
+    while (end < std::ssize(places) && places[end] - places[first] == end - first) ++end;
+    work(places[first] * width, (end - first) * width);
+  }
+}
+
+/// A pass over less of a system than this takes no longer than it does to wake a thread that sleeps.
+constexpr double bytes_a_thread = 5e5;
 
 }  // namespace
 
@@ -115,11 +128,12 @@ std::span<double> System::coefficients(Vector& x, int patch, int part, int unkno
                               layouts_[patch].rows(unknown));
 }
 
-Vector System::gather(const Vector& x, int patch) const {
-  Vector local;
-  local.reserve(places_[patch].size() * (x.size() / size_));
-  for (Index first = 0; first < std::ssize(x); first += size_)
-    for (const Index place : places_[patch]) local.push_back(x[first + place]);
+Vector System::gather(const Vector& x, int patch, Index width) const {
+  Vector local(places_[patch].size() * (x.size() / size_));
+  double* to = local.data();
+  for (Index first = 0; first < std::ssize(x); first += size_ * width)
+    for_runs(places_[patch], width,
+             [&](Index start, Index count) { to = std::copy_n(&x[first + start], count, to); });
   return local;
 }
 
@@ -135,17 +149,26 @@ Vector System::zero() const {
   return x;
 }
 
-void System::for_patches(const std::function<void(int patch)>& work) const {
-  parallel_for(patch_count(), budget().threads, [&](Index id) { work(static_cast<int>(id)); });
+int System::threads() const {
+  return static_cast<int>(std::clamp<double>(bytes_ / bytes_a_thread, 1, budget().threads));
 }
 
-Vector System::assemble(const std::function<Vector(int patch)>& of_patch) const {
+void System::for_patches(const std::function<void(int patch)>& work) const {
+  parallel_for(patch_count(), threads(), [&](Index id) { work(static_cast<int>(id)); });
+}
+
+Vector System::assemble(const std::function<Vector(int patch)>& of_patch, Index width) const {
   budget().check_time();
   std::vector<Vector> locals(layouts_.size());
   for_patches([&](int id) { locals[id] = of_patch(id); });
-  Vector total(size_);
-  for (std::size_t id = 0; id < locals.size(); ++id)
-    for (std::size_t j = 0; j < locals[id].size(); ++j) total[places_[id][j]] += locals[id][j];
+  Vector total(size_ * width);
+  for (std::size_t id = 0; id < locals.size(); ++id) {
+    if (locals[id].empty()) continue;
+    const double* from = locals[id].data();
+    for_runs(places_[id], width, [&](Index start, Index count) {
+      add_multiple(1, std::exchange(from, from + count), count, &total[start]);
+    });
+  }
   return total;
 }
 
@@ -403,11 +426,11 @@ bool System::linearise(const Vector& x, const Vector& others) {
   return true;
 }
 
-Vector System::residual(const Vector& x, const Vector& others) const {
+Vector System::residual(const Vector& x, const Vector& others, Index width) const {
   const PhaseTimer timer(budget().monitor, "residuals");
-  if (!form().is_steady()) budget().work += policy.steps.work_a_byte * bytes_;
   const Vector values = others.empty() ? parameters(x) : others;
-  return assemble([&](int id) { return element(id).residual(gather(x, id), values); });
+  if (!form().is_steady()) budget().work += policy.steps.work_a_byte * bytes_ * static_cast<double>(width);
+  return assemble([&](int id) { return element(id).residual(gather(x, id, width), values, width); }, width);
 }
 
 Vector System::readings(const Vector& x) const {
@@ -424,7 +447,8 @@ Vector System::start_residual() const {
 
 Vector System::apply(const Vector& change) const {
   const PhaseTimer timer(budget().monitor, "residuals");
-  return assemble([&](int id) { return element(id).apply(gather(change, id)); });
+  const Index width = std::ssize(change) / size_;
+  return assemble([&](int id) { return element(id).apply(gather(change, id, width)); }, width);
 }
 
 Vector System::rate_terms(const Vector& x, int order) const {
@@ -471,7 +495,7 @@ Vector System::precondition(Vector x, Side side) const {
   for (int id = 0; id < patch_count(); ++id)
     for (const Index place : leaves_[id]->shared)
       for (int k = 0; k < width; ++k) x[places_[id][place] * width + k] += *from++;
-  faces_.solve(std::span(x).subspan(traces_ * width), side, budget().threads, width);
+  faces_.solve(std::span(x).subspan(traces_ * width), side, threads(), width);
   std::fill(x.begin() + (scalars_ + form().border_size()) * width, x.end(), 0.0);
   for_patches([&](int id) {
     double* to = open.data() + firsts[id];

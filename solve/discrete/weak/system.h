@@ -70,6 +70,8 @@ class System {
 
   const WeakForm& form() const { return discretiser_.form; }
   Budget& budget() const { return discretiser_.budget; }
+  /// As many as its work repays.
+  int threads() const;
   int patch_count() const { return static_cast<int>(layouts_.size()); }
   const PatchSpace& space(int patch) const { return *layouts_[patch].space; }
   const std::shared_ptr<const PatchSpace>& shared_space(int patch) const { return layouts_[patch].space; }
@@ -85,7 +87,8 @@ class System {
   /// The coefficients of one of the form's unknowns on a part.
   std::span<const double> coefficients(const Vector& x, int patch, int part, int unknown) const;
   std::span<double> coefficients(Vector& x, int patch, int part, int unknown) const;
-  Vector gather(const Vector& x, int patch) const;
+  /// Of `width` vectors, entry by entry.
+  Vector gather(const Vector& x, int patch, Index width = 1) const;
   /// The model's parameters, and the slacks.
   Vector parameters(const Vector& x) const;
 
@@ -126,13 +129,13 @@ class System {
   /// Frees the factors above the leaves. Only `precondition` needs them.
   void release() { faces_.release(); }
 
-  /// With other parameters, if given.
-  Vector residual(const Vector& x, const Vector& parameters = {}) const;
+  /// With other parameters, if given. For `width` states, entry by entry, those follow one another.
+  Vector residual(const Vector& x, const Vector& parameters = {}, Index width = 1) const;
   /// See `Element::add_readings`.
   Vector readings(const Vector& x) const;
   /// The residual of a linear problem at `zero()`.
   Vector start_residual() const;
-  /// The linearisation times a change.
+  /// The linearisation times any number of changes, entry by entry.
   Vector apply(const Vector& change) const;
   /// Its terms in the first or the second rates, times those of a change; empty if there are none. This and
   /// `precondition` take 1, 4 or 8 vectors at once, entry by entry.
@@ -149,7 +152,7 @@ class System {
   void make_leaves(const Vector& state, const Vector& parameters);
   /// `values(patch, part)` are at that part's points.
   Vector project_parts(const std::function<Matrix(int patch, int part)>& values) const;
-  Vector assemble(const std::function<Vector(int patch)>& of_patch) const;
+  Vector assemble(const std::function<Vector(int patch)>& of_patch, Index width = 1) const;
   void for_patches(const std::function<void(int patch)>& work) const;
 
   Discretiser& discretiser_;

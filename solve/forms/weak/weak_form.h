@@ -58,6 +58,7 @@ class WeakForm {
   bool is_steady() const { return !form_.shift; }
   bool is_linear() const { return linear_; }
   bool is_complex() const { return model_.complex; }
+  bool waives(int unknown) const { return model_.waives(unknowns()[unknown]); }
   /// Whether anything carries a primal unknown along, which calls for upwinding.
   bool has_drift() const { return drift_; }
 

@@ -1,6 +1,7 @@
 #include "solve/time/weak/krylov_space.h"
 
 #include <utility>
+#include "linalg/columns.h"
 #include "linalg/dense_factors.h"
 #include "linalg/product.h"
 #include "solve/forms/policy.h"
@@ -58,7 +59,7 @@ void KrylovSpace::add(Vector x, double shift) {
     const ConstMatrixView rows = basis().block(first, 0, size_ - first, length);
     Vector shares(rows.rows);
     multiply_by_dots(rows, as_column(image), column_of(shares));
-    for (Index k = 0; k < rows.rows; ++k) add_multiple(-shares[k], rows.row(k), length, x.data());
+    subtract_transposed_product(rows, shares.data(), x.data(), 1);
     image = weighted(x);
     const double before = std::exchange(norm, std::sqrt(dot(x.data(), image.data(), length)));
     if (!(norm > policy.krylov.dependence * whole) || (first == 0 && norm > before / 2)) break;
@@ -66,9 +67,20 @@ void KrylovSpace::add(Vector x, double shift) {
   if (!(norm > policy.krylov.dependence * whole)) return;
   for (double& entry : x) entry /= norm;
   std::ranges::copy(x, basis_.row(size_));
-  std::ranges::copy(system_.apply(x), images_.row(size_));
   add_multiple(-std::pow(shift, order_), pending_.emplace_back(system_.rate_terms(x, order_)).data(), length,
                images_.row(size_++));
+}
+
+void KrylovSpace::finish_images(Index first) {
+  constexpr Index most = 12;  // As wide as a strip of a product.
+  const Index length = basis_.cols();
+  for (; first < size_; first += most) {
+    const Index width = std::min(most, size_ - first);
+    const Matrix columns = transposed(basis().block(first, 0, width, length));
+    const Vector images = system_.apply({columns.values().begin(), columns.values().end()});
+    add_multiple(1, transposed({images.data(), length, width, width}),
+                 images_.view().block(first, 0, width, length));
+  }
 }
 
 void KrylovSpace::grow(Index size, double shift) {
@@ -84,6 +96,7 @@ void KrylovSpace::grow(Index size, double shift) {
     add(std::move(next), shift);
     system_.budget().work += policy.steps.work_a_byte * system_.bytes();
   }
+  finish_images(known);
   const PhaseTimer timer(system_.budget().monitor, "projection");
   enlarge(stiffness_, size_, size_);
   const Index added = size_ - known;

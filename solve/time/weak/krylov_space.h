@@ -36,6 +36,8 @@ class KrylovSpace {
  private:
   Vector weighted(const Vector& x) const;
   void add(Vector x, double shift);
+  /// `add` leaves out the product with the operator, which is cheaper for many vectors at once.
+  void finish_images(Index first);
 
   const System& system_;
   int order_;

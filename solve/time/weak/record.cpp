@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "linalg/norm.h"
 #include "linalg/product.h"
 #include "solve/basis/stepped.h"
 
@@ -13,10 +14,6 @@ ConstMatrixView coefficients_of(const Track& track, int patch, int part, int unk
   const std::span<const double> own = track.system().coefficients(track.state(), patch, part, unknown);
   return track.polynomial().view().block(0, own.data() - track.state().data(), track.polynomial().rows(),
                                          std::ssize(own));
-}
-
-double sum_of_squares(const Matrix& matrix) {
-  return dot(matrix.row(0), matrix.row(0), std::ssize(matrix.values()));
 }
 
 }  // namespace
@@ -70,16 +67,17 @@ double Record::add(const Track& answer, const Track& reference, double from, dou
         add_multiple(1, fine, change.view().block(0, 0, fine.rows, fine.cols));
         const double measure = space.parts[k].volume * std::abs(to - from),
                      mean = std::exchange(change(0, 0), 0.0);
-        const Moments moments{.weight = measure, .mean = mean, .squares = measure * sum_of_squares(change)};
+        const Moments moments{
+            .weight = measure, .mean = mean, .squares = measure * squared_norm(change.values())};
         change(0, 0) = mean;
         if (pair.transfers.empty())
           add_multiple(-1, coarse, change.view().block(0, 0, coarse.rows, coarse.cols));
         else
           multiply(coarse, pair.transfers[k].view().block(0, 0, coarse.cols, size),
                    change.view().block(0, 0, coarse.rows, size), Update::subtract);
-        const double squares = sum_of_squares(change);
+        const double squares = squared_norm(change.values());
         estimate_.add(unknown, moments, measure * squares, scales[i]);
-        if (!(scales[i] > 0)) continue;
+        if (!(scales[i] > 0) || system.form().waives(i)) continue;
         patch.error = std::max(patch.error, std::sqrt(squares) / scales[i]);
         distances[i] += squares / scales[i] / scales[i] * space.parts[k].volume / system.volume();
       }

@@ -92,13 +92,21 @@ Vector Track::difference(const Vector& parameters,
   return result;
 }
 
-Vector Track::residual(int stage, double time) const {
-  const Vector own = stage_with_rates(stage);
-  if (base_ == nullptr) return system_->residual(own, parameters_at(time));
-  return difference(parameters_at(time), [&](double step, const Vector& parameters) {
-    Vector x = base_->stage_with_rates(stage);
+Vector Track::residuals(std::span<const double> times) const {
+  const auto at = [&](const Vector& stages, Vector parameters) {
+    Vector all;
+    for (const double time : times) {
+      parameters[evolution_.time] = time;
+      all.insert(all.end(), parameters.begin(), parameters.end());
+    }
+    return system_->residual(stages, all, std::ssize(times));
+  };
+  const Vector own = stages_with_rates();
+  if (base_ == nullptr) return at(own, parameters_at(0));
+  return difference(parameters_at(0), [&](double step, const Vector& parameters) {
+    Vector x = base_->stages_with_rates();
     add_multiple(step, own.data(), std::ssize(x), x.data());
-    return system_->residual(x, parameters);
+    return at(x, parameters);
   });
 }
 
@@ -212,10 +220,15 @@ Vector Track::stage(int index) const {
   return x;
 }
 
-Vector Track::stage_with_rates(int stage) const {
-  Vector x = this->stage(stage);
-  for (int j = 0; j < order_; ++j)
-    x.insert(x.end(), rates_[j].row(stage), rates_[j].row(stage) + changes_.cols());
+Vector Track::stages_with_rates() const {
+  const Index stages = changes_.rows(), size = changes_.cols();
+  Vector x(stages * size * (1 + order_));
+  double* to = x.data();
+  for (Index j = 0; j < size; ++j)
+    for (Index i = 0; i < stages; ++i) *to++ = state_[j] + changes_(i, j);
+  for (int order = 0; order < order_; ++order)
+    for (Index j = 0; j < size; ++j)
+      for (Index i = 0; i < stages; ++i) *to++ = rates_[order](i, j);
   return x;
 }
 
@@ -233,9 +246,10 @@ bool Track::factorise(double from, double length) {
   else if (!has_factors_for(length))
     shift_ = std::copysign(std::exp2(std::round(std::log2(std::abs(wanted)))), wanted);
   const int middle = radau_.stages() / 2, before = (radau_.stages() - 1) / 2;
-  Vector state = stage_with_rates(middle);
-  std::ranges::transform(state, stage_with_rates(before), state.begin(),
-                         [](double a, double b) { return (a + b) / 2; });
+  const Vector all = stages_with_rates();
+  Vector state;
+  for (std::size_t first = 0; first < all.size(); first += radau_.stages())
+    state.push_back((all[first + middle] + all[first + before]) / 2);
   const bool is_steady = discretiser_.form.is_linear() && evolution_.has_steady_terms;
   ++factorisations_;
   linearised_ = from + (radau_.nodes[middle] + radau_.nodes[before]) / 2 * length;
@@ -244,20 +258,17 @@ bool Track::factorise(double from, double length) {
   return is_elliptic_;
 }
 
-Vector Track::columns_of(const Matrix& stages) const {
-  const Matrix combined = product(radau_.to_columns, stages);
-  Vector columns(combined.values().size());
-  for (Index j = 0; j < combined.cols(); ++j)
-    for (Index k = 0; k < combined.rows(); ++k) columns[j * combined.rows() + k] = combined(k, j);
+Vector Track::columns_of(const Vector& stages) const {
+  const Index width = radau_.to_columns.rows(), count = radau_.stages(), size = changes_.cols();
+  Vector columns(size * width);
+  multiply_nt({stages.data(), size, count, count}, radau_.to_columns, {columns.data(), size, width, width});
   return columns;
 }
 
 Matrix Track::stages_of(const Vector& columns) const {
   const Index width = radau_.from_columns.cols();
-  Matrix stages(radau_.from_columns.rows(), std::ssize(columns) / width);
-  for (Index j = 0; j < stages.cols(); ++j)
-    for (Index i = 0; i < stages.rows(); ++i)
-      for (Index k = 0; k < width; ++k) stages(i, j) += radau_.from_columns(i, k) * columns[j * width + k];
+  Matrix stages(radau_.stages(), changes_.cols());
+  multiply_nt(radau_.from_columns, {columns.data(), stages.cols(), width, width}, stages);
   return stages;
 }
 
@@ -271,16 +282,12 @@ bool Track::iterate(double from, double to, Vector scales, Accuracy accuracy) {
   double first = 0, last = 0, gain = 1;
   double forcing = is_exact_ ? 1e-13 : policy.steps.forcing;
   bool will_do = false;
+  // Data may switch just at the end.
+  const double within = length - std::copysign(std::min(8 * inset, std::abs(length) / 64), length);
+  Vector times;
+  for (const double node : radau_.nodes) times.push_back(from + node * within);
   for (int step = 0; step < policy.steps.most_newton_steps; ++step) {
-    Matrix residuals(changes_.rows(), changes_.cols());
-    for (int i = 0; i < radau_.stages(); ++i) {
-      // Data may switch just at the end.
-      const double time =
-          from +
-          radau_.nodes[i] * (length - std::copysign(std::min(8 * inset, std::abs(length) / 64), length));
-      std::ranges::copy(residual(i, time), residuals.row(i));
-    }
-    Vector columns = system_->precondition(columns_of(residuals));
+    Vector columns = system_->precondition(columns_of(residuals(times)));
     const Matrix rough = stages_of(columns);
     if (step == 0) {
       // From rest, only the first change tells how large an unknown is.
@@ -388,7 +395,7 @@ bool Track::skips_a_law() const {
   const Laws& laws = discretiser_.form.laws();
   if (laws.empty()) return false;
   std::vector<Vector> states{state_};
-  for (int i = 0; i < radau_.stages(); ++i) states.push_back(stage_with_rates(i));
+  for (int i = 0; i < radau_.stages(); ++i) states.push_back(stage(i));
   for (int id = 0; id < system_->patch_count(); ++id)
     for (int k = 0; k < std::ssize(system_->space(id).parts); ++k) {
       const Matrix at_end = system_->values(end_, id, k);

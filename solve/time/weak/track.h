@@ -65,8 +65,9 @@ class Track {
   void predict(double length);
   void predict(const Track& guide);
   void find_rates(double length);
-  Vector stage_with_rates(int stage) const;
-  Vector residual(int stage, double time) const;
+  /// Of all stages, entry by entry.
+  Vector stages_with_rates() const;
+  Vector residuals(std::span<const double> times) const;
   void take_state(std::shared_ptr<System> next);
   /// Of a tangent: the central difference of `at(step, parameters)`.
   Vector difference(const Vector& parameters, const std::function<Vector(double, const Vector&)>& at) const;
@@ -74,8 +75,8 @@ class Track {
   bool are_stale(double to) const;
   bool factorise(double from, double length);
   bool iterate(double from, double to, Vector scales, Accuracy accuracy);
-  /// Between a row for each stage and the columns of a `ShiftedSolver`.
-  Vector columns_of(const Matrix& stages) const;
+  /// From the stages, entry by entry, to the columns of a `ShiftedSolver`; and from those to a row for each.
+  Vector columns_of(const Vector& stages) const;
   Matrix stages_of(const Vector& columns) const;
   void find_polynomial();
   /// Keeps what changes faster than the factors' shift.
