@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "core/parameters.h"
 #include "solve/adapt/trefftz/assessment.h"
 #include "solve/adapt/trefftz/hidden_data.h"
@@ -108,13 +110,16 @@ class Solver {
   }
 
   /// Whether the tolerance is out of reach even if the error falls a good deal faster with the number of
-  /// functions than it did.
-  bool is_hopeless(const Round& before, const Round& round) const {
-    if (model_.domain.is_open() || spent_ < policy.trial_share * allowance_) return false;
+  /// functions than it did. In space, a power that falls is that of singular edges, and will not rise again.
+  bool is_hopeless(const Round& before, const Round& round) {
     const double power = std::log(before.found.estimate() / round.found.estimate()) /
                          std::log(round.functions / before.functions);
+    const bool slows = std::exchange(power_, power) > policy.slowing * power && model_.dimension() == 3;
+    if (model_.domain.is_open() ||
+        spent_ < (slows ? policy.slow_trial_share : policy.trial_share) * allowance_)
+      return false;
     const double growth =
-        std::pow(round.found.estimate() / tolerance_, 1 / (policy.hope * std::max(power, 1.0)));
+        std::pow(round.found.estimate() / tolerance_, 1 / ((slows ? 1 : policy.hope) * std::max(power, 1.0)));
     return round.work * std::pow(growth, 3) > allowance_;
   }
 
@@ -180,7 +185,8 @@ class Solver {
   Layout layout_;
   Samples samples_;
   double allowance_, spent_ = 0;
-  double step_ = 1;  ///< The most that the next round aims to gain.
+  double step_ = 1;   ///< The most that the next round aims to gain.
+  double power_ = 0;  ///< Of the number of functions, that the error last fell with.
   std::optional<Round> last_;
 };
 

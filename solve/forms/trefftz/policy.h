@@ -164,6 +164,8 @@ struct Policy {
   /// After this share of that work, it gives way if the error must fall with a power of the size that is
   /// `hope` times the last one.
   double trial_share = 0.1, hope = 1.5;
+  /// A power that has fallen by this factor gives no such hope, from this share of the work on.
+  double slowing = 1.15, slow_trial_share = 0.03;
 
   // Integrals and searches of a solution.
 
