@@ -121,7 +121,8 @@ class ToleranceController {
     if (clashing_results_ >= policy.controller.clashing_results ||
         (last && unmet && result.imbalance > policy.controller.last_clash_imbalance))
       return Stop::clash;
-    const bool at_rounding = result.indicator < policy.controller.rounding;
+    const bool at_rounding = result.indicator < policy.controller.rounding ||
+                             (result.exhausted && result.estimate() < policy.weak.rounding_error);
     if (last || idle_results_ >= (cost > policy.controller.cheap_work ? 1
                                   : conditions_met(result, tolerance_) && !result.at_limit
                                       ? policy.controller.idle_results

@@ -321,3 +321,38 @@ TEST_CASE("a pressure that is pinned at a point has no spike there") {
                              1e-3);
   CHECK(std::abs(run.at({0.37, 0.61}, 2) - run.at({0.45, 0.7}, 2)) < 1e-2);
 }
+
+TEST_CASE("a resonance that no data excite is found, though its mode is singular or narrow") {
+  const std::string l_shape =
+      "domain.shape = 'a'\nshapes.a = { type = 'polygon', points = [[-1, -1], [0, -1], [0, 0], [1, 0], [1, "
+      "1], [-1, 1]] }";
+  const auto status = [](const std::string& text) { return AutoRun(text, 1e-4).summary.status; };
+  CHECK(status(scalar("laplace(u) + 9.6397238440219*u = 0", "'u = 0 on boundary'", l_shape)) ==
+        Status::ill_posed);
+  CHECK(status(scalar("laplace(u) = 0", "'u_n = 0.38721549421044*u on boundary'", l_shape)) ==
+        Status::ill_posed);
+  CHECK(status(scalar("laplace(u) = 0", "'u_n = 0.39*u on boundary'", l_shape)) == Status::converged);
+  // This constant is an eigenvalue to twelve digits only.
+  CHECK(status(scalar("laplace(u) + 218.46796991205*exp(-200*((x - 0.3)^2 + (y - 0.4)^2))*u = 0",
+                      "'u = 0 on boundary'", "domain = { x = [0, 1], y = [0, 1] }")) != Status::converged);
+}
+
+TEST_CASE("a small unknown that the tolerance is not for does not steer the mesh") {
+  const std::string text = R"toml(
+    unknowns = ["u", "v"]
+    equations = ["laplace(u) + v = 1e-9*g - 2*sin(x + y)", "laplace(v) + u = 1e-9*laplace(g) + sin(x + y)"]
+    conditions = ["u = sin(x + y) on boundary", "v = 1e-9*g on boundary"]
+    define.g = "atan(8*(x - y))"
+    domain = { x = [0, 1], y = [0, 1] }
+    )toml";
+  const AutoRun for_one = check_solves(text + "solver.tolerance_for = ['u']", 1e-4,
+                                       [](double x, double y, double) { return std::sin(x + y); });
+  CHECK(2 * for_one.summary.patches < solved(text, 1e-4).summary.patches);
+}
+
+TEST_CASE("weak laws with fluxes of both signs do not start Newton's method at a huge level") {
+  check_solves(scalar("div(exp(u/2)*grad(u)) = div(exp(g/2)*grad(g))",
+                      "'exp(u/2)*u_n + 3e-3*u = exp(g/2)*g_n + 3e-3*g on boundary'",
+                      "define.g = 'sin(2*x + 3*y)'\ndomain = { x = [0, 1], y = [0, 1] }"),
+               1e-3, [](double x, double y, double) { return std::sin(2 * x + 3 * y); });
+}

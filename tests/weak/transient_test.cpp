@@ -242,3 +242,14 @@ TEST_CASE("a narrow source keeps its balance at a loose tolerance") {
   for (const double time : {0.004, 0.04, 0.4})
     CHECK(std::abs(run.at({0.3, time}) - 0.01 * std::sin(0.3 + 2 * time)) < 4e-3);
 }
+
+TEST_CASE("a march does not refine its rounding") {
+  const AutoRun run = solved(
+      "u_t = laplace(u)", "'u = g on boundary', 'u = g at t = 0'",
+      "shape = 'd'\nt = [0, 0.003]\n[define]\ng = 'exp(-((x - 0.3)^2 + y^2)/(4*(t + 0.1)))/(t + 0.1)'" +
+          unit_disk,
+      1e-13);
+  CHECK(run.says("rounding errors allow no more digits"));
+  CHECK(run.summary.error_estimate < 1e-11);
+  CHECK(std::abs(run.at({0.3, 0, 0.003}) * 0.103 - 1) < 1e-11);
+}

@@ -233,7 +233,7 @@ class LocalErrors {
         x_(x),
         count_(system.form().channels().unknowns),
         squares_(system.patch_count(), count_) {
-    parallel_for(system.patch_count(), system.budget().threads, [&](Index index) {
+    parallel_for(system.patch_count(), system.threads(), [&](Index index) {
       const int id = static_cast<int>(index);
       if (parameters) jumps[id] = roughness(system, id, x, *parameters);
       for (int i = 0; i < count_; ++i) {
@@ -254,15 +254,17 @@ class LocalErrors {
     }
   }
 
-  /// By the scales as they now are. Without pollution.
-  Indicators indicators(const std::vector<bool>& ignored) {
+  /// By the scales as they now are, which may be raised for unknowns that the tolerance is not for. Without
+  /// pollution.
+  Indicators indicators(const std::vector<bool>& ignored, bool waives = false) {
     Indicators result{std::vector<PatchIndicator>(system_.patch_count())};
     for (int i = 0; i < count_; ++i) {
       result.by_unknown.push_back(scales[i] > 0 ? errors[i] / scales[i] : 0);
+      if (waives && system_.form().waives(i)) scales[i] = std::max(scales[i], sizes.typical[i]);
       weights.push_back(scales[i] > 0 && !ignored[i] ? 1 / (scales[i] * scales[i] * system_.volume()) : 0);
     }
     std::vector<double> defects(system_.patch_count());
-    parallel_for(system_.patch_count(), system_.budget().threads, [&](Index index) {
+    parallel_for(system_.patch_count(), system_.threads(), [&](Index index) {
       const int id = static_cast<int>(index);
       PatchIndicator& indicator = result.patches[id];
       const Brick& brick = system_.space(id).partition->brick();
@@ -321,12 +323,12 @@ Indicators find_indicators(const System& system, const Vector& x, const Vector& 
         add_multiple(scale, system.coefficients(probe, id, k, i).data(), std::ssize(own), own.data());
       }
   }
-  Indicators result = local.indicators(ignored);
+  Indicators result = local.indicators(ignored, true);
   timer.reset();
   const Vector adjoint = system.precondition(system.load(source, local.weights), Side::transposed);
 
   timer.emplace(system.budget().monitor, "indicators");
-  parallel_for(system.patch_count(), system.budget().threads, [&](Index index) {
+  parallel_for(system.patch_count(), system.threads(), [&](Index index) {
     const int id = static_cast<int>(index);
     PatchIndicator& indicator = result.patches[id];
     const std::vector<Element::Jumps> dual = roughness(system, id, adjoint, std::nullopt);

@@ -47,7 +47,8 @@ Indicators in_squares(std::span<const Indicators> all, double weight);
 /// What an unknown's error is relative to: its own variation or, in a mode, the norm of all primal unknowns.
 enum class Measure { each, together };
 
-/// The system must be factorised. Unknowns that are `ignored` count only in `by_unknown`.
+/// The system must be factorised. Unknowns that are `ignored` count only in `by_unknown`. One that the
+/// tolerance is not for matters only through the others, and is measured by the size that would balance them.
 Indicators find_indicators(const System& system, const Vector& x, const Vector& probe,
                            const std::vector<bool>& ignored, Measure measure);
 

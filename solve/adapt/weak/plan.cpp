@@ -33,6 +33,12 @@ std::vector<Plane> planes_in_layers(const MeshPatch& patch, const PatchIndicator
   return planes;
 }
 
+/// What a patch is divided towards, and the share of each piece that the next one has.
+struct Grading {
+  std::vector<Edge> edges;
+  double share = 0;
+};
+
 class Planner {
  public:
   Planner(Mesh& mesh, const WeakPolicy::Limits& limits) : mesh_(mesh), limits_(limits) {}
@@ -58,8 +64,7 @@ class Planner {
     const int levels =
         std::clamp(static_cast<int>(std::ceil(std::log(need) / std::log(policy.weak.gain_of_a_level))), 1,
                    limits_.most_levels);
-    if (indicator.decay > policy.weak.rough_at_edge && grade(patch, edges_on(patch.brick()), degree, levels))
-      return;
+    if (indicator.decay > policy.weak.rough_at_edge && grade_edges(patch, degree, levels)) return;
     // At the lowest degree, the coefficients do not yet tell.
     const double decay =
         degree > policy.weak.lowest_degree ? indicator.decay : std::min(indicator.decay, limits_.rough);
@@ -102,14 +107,23 @@ class Planner {
       is_graded = is_graded && std::abs(lean) > policy.weak.strong_lean;
       focus.brick = focus.brick.section({plane.axis, (lean > 0 ? brick.hi : brick.lo)[plane.axis]});
     }
-    if (!(is_graded && grade(patch, {focus}, degree, levels)) && !add_pieces(brick, planes, degree))
+    if (!(is_graded && grade(patch, {{focus}, policy.weak.grading}, degree, levels)) &&
+        !add_pieces(brick, planes, degree))
       keep(patch, degree);
   }
 
+  /// Towards the named edges that lie on it.
+  bool grade_edges(const MeshPatch& patch, int degree, int levels) {
+    Grading grading{.share = limits_.edge_grading};
+    std::ranges::copy_if(mesh_.edges, std::back_inserter(grading.edges),
+                         [&](const Edge& edge) { return edge.lies_on(patch.brick()); });
+    return grade(patch, grading, degree, levels);
+  }
+
   /// Divides a patch geometrically towards edges. False if it has none, or is too small.
-  bool grade(const MeshPatch& patch, const std::vector<Edge>& edges, int degree, int levels) {
+  bool grade(const MeshPatch& patch, const Grading& grading, int degree, int levels) {
     const std::size_t first = plan.size();
-    add_graded(patch.brick(), edges, degree, levels, patch.brick().free_axes());
+    add_graded(patch.brick(), grading, degree, levels, patch.brick().free_axes());
     if (plan.size() > first + 1) return changed = true;
     plan.pop_back();
     return false;
@@ -117,20 +131,20 @@ class Planner {
 
   /// Each level divides the pieces that lie on an edge once along each of `axes`, the longest first. A piece
   /// that has come away from the edges stays whole.
-  void add_graded(const Brick& brick, const std::vector<Edge>& edges, int degree, int levels, unsigned axes) {
-    std::vector<Plane> planes = planes_towards(edges, brick);
+  void add_graded(const Brick& brick, const Grading& grading, int degree, int levels, unsigned axes) {
+    std::vector<Plane> planes = planes_towards(grading, brick);
     if (planes.empty() || levels == 0) return plan.push_back({brick, degree});
     std::erase_if(planes, [&](const Plane& plane) { return (axes >> plane.axis & 1U) == 0; });
     if (planes.empty())
       return add_graded(
-          brick, edges,
+          brick, grading,
           levels % 2 == 0 ? std::max(std::min(degree, limits_.lowest_degree), degree - 1) : degree,
           levels - 1, brick.free_axes());
     const int axis =
         std::ranges::max(planes, {}, [&](const Plane& plane) { return brick.width(plane.axis); }).axis;
     std::erase_if(planes, [&](const Plane& plane) { return plane.axis != axis; });
     for (const Brick& piece : divide(brick, mesh_.planes.snap(planes, brick)))
-      add_graded(piece, edges, degree, levels, axes & ~(1U << axis));
+      add_graded(piece, grading, degree, levels, axes & ~(1U << axis));
   }
 
   bool add_pieces(const Brick& brick, const std::vector<Plane>& wanted, int degree) {
@@ -138,13 +152,6 @@ class Planner {
     if (planes.empty()) return false;
     for (const Brick& piece : divide(brick, planes)) plan.push_back({piece, degree});
     return changed = true;
-  }
-
-  std::vector<Edge> edges_on(const Brick& brick) const {
-    std::vector<Edge> found;
-    std::ranges::copy_if(mesh_.edges, std::back_inserter(found),
-                         [&](const Edge& edge) { return edge.lies_on(brick); });
-    return found;
   }
 
   std::vector<PlannedPatch> plan;
@@ -185,15 +192,15 @@ class Planner {
     return z - std::sqrt(z * z - 1);
   }
 
-  std::vector<Plane> planes_towards(const std::vector<Edge>& edges, const Brick& brick) const {
+  std::vector<Plane> planes_towards(const Grading& grading, const Brick& brick) const {
     std::vector<Plane> planes;
-    for (const Edge& edge : edges)
+    for (const Edge& edge : grading.edges)
       for (int axis = 0; axis < 3 && edge.lies_on(brick); ++axis) {
         if (!edge.brick.flat(axis) || brick.flat(axis)) continue;
         const double at = edge.brick.lo[axis];
         const double far = at - brick.lo[axis] < brick.hi[axis] - at ? brick.hi[axis] : brick.lo[axis];
         const bool inside = brick.is_divided_by({axis, at}, 1e-3 * brick.width(axis));
-        planes.push_back({axis, inside ? at : std::lerp(at, far, policy.weak.grading)});
+        planes.push_back({axis, inside ? at : std::lerp(at, far, grading.share)});
       }
     return planes;
   }
@@ -255,7 +262,8 @@ std::optional<std::vector<PlannedPatch>> plan_refinement(Mesh& mesh, const Indic
   return planner.changed ? std::optional(std::move(planner.plan)) : std::nullopt;
 }
 
-std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicators, int dimension) {
+std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicators, int dimension,
+                                         bool may_resonate) {
   const auto& limits = policy.weak.by_dimension[dimension - 1];
   const double local = indicators.local_total();
   double largest = 0;
@@ -267,6 +275,7 @@ std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicator
     const MeshPatch& patch = mesh.patches[id];
     const PatchIndicator& indicator = indicators.patches[id];
     const int degree = patch.degree + limits.reference_degrees;
+    if (may_resonate && planner.grade_edges(patch, degree, limits.reference_levels)) continue;
     if (indicator.decay < policy.weak.rough_at_edge &&
         indicators.share(id, local) <
             policy.weak.idle_share * indicators.total() / static_cast<double>(mesh.patches.size())) {
@@ -275,7 +284,7 @@ std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicator
     }
     const bool matters = indicators.share(id, local) > limits.reference_share * largest;
     if (matters && indicator.decay > policy.weak.rough_at_edge &&
-        planner.grade(patch, planner.edges_on(patch.brick()), degree, limits.reference_levels))
+        planner.grade_edges(patch, degree, limits.reference_levels))
       continue;
     if (matters && indicator.decay > policy.weak.singular_decay)
       planner.split(patch, indicator, degree, 1);

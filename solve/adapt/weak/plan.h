@@ -28,8 +28,11 @@ std::optional<std::vector<PlannedPatch>> plan_refinement(Mesh& mesh, const Indic
 /// does not may fit the values perfectly.
 bool holds_waves(const Mesh& mesh, const Indicators& indicators);
 
-/// The patches of a reference solution: all have a higher degree, and those that are singular are split.
-std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicators, int dimension);
+/// The patches of a reference solution: all have a higher degree, and those that are singular are split. A
+/// mode that may resonate can be singular at edges where the solution is not, so all of them are graded for
+/// it.
+std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicators, int dimension,
+                                         bool may_resonate = false);
 
 /// Halves each patch along the axes of its entry, which has a bit for each. Nothing if no patch can change.
 std::optional<std::vector<PlannedPatch>> plan_halving(Mesh& mesh, std::span<const unsigned> axes);

@@ -55,6 +55,7 @@ class Adaptation final : public AdaptiveProblem {
   }
 
   double target() const override { return tolerance_; }
+  const WeakPolicy::Limits& limits() const { return policy.weak.by_dimension[dimension_ - 1]; }
   Measure measure() const { return engine_.model.eigen ? Measure::together : Measure::each; }
   double accuracy() const { return policy.weak.iteration_accuracy * tolerance_; }
 
@@ -85,7 +86,7 @@ class Adaptation final : public AdaptiveProblem {
     // The change from the last level is no estimate, but it does tell when one is worth making.
     if (best_.result.errors.empty() && before < policy.weak.unresolved && indicators_.total() < before / 2)
       calibration_ =
-          std::clamp(policy.weak.first_calibration *
+          std::clamp(limits().calibration *
                          considered(compare(engine_, solver_, start_, level_, 1, tolerance_).errors) / before,
                      policy.weak.least_calibration, 1 / policy.weak.least_calibration);
     start_ = level_.modes;
@@ -129,11 +130,9 @@ class Adaptation final : public AdaptiveProblem {
 
   bool refine() override {
     if ((too_dear_ = is_out_of_reach())) return false;
-    const double total = indicators_.total(), most_gain = policy.weak.by_dimension[dimension_ - 1].most_gain;
-    const double aim = policy.weak.aim * tolerance_ / calibration_;
-    const auto plan =
-        plan_refinement(engine_.mesh, indicators_, std::clamp(aim, total / most_gain, total / 2), aim,
-                        policy.weak.by_dimension[dimension_ - 1]);
+    const double total = indicators_.total(), aim = limits().aim * tolerance_ / calibration_;
+    const auto plan = plan_refinement(engine_.mesh, indicators_,
+                                      std::clamp(aim, total / limits().most_gain, total / 2), aim, limits());
     if (!plan) return false;
     is_current_ = false;
     engine_.mesh.patches = engine_.realised(*plan);
@@ -152,12 +151,20 @@ class Adaptation final : public AdaptiveProblem {
 
   Indicators indicators_of(const Level& level) const {
     const Vector smooth = probe(*level.system, engine_.arrangement->bounds());
-    Indicators all = find_indicators(*level.system, level.states[0], smooth, ignored_, measure());
+    // A solution that is zero says nothing of the mesh that a resonance needs, so another source's does.
+    const bool is_blind =
+        may_resonate(level) && std::ranges::all_of(level.states[0], [](double entry) { return entry == 0; });
+    const Vector state =
+        is_blind ? level.system->precondition(level.system->load(smooth, Vector(ignored_.size(), 1.0)))
+                 : level.states[0];
+    Indicators all = find_indicators(*level.system, state, smooth, ignored_, measure());
     for (std::size_t k = 1; k < level.states.size(); ++k)
       all.include(find_indicators(*level.system, level.states[k], smooth, ignored_, measure()));
     if (!std::isfinite(all.total())) throw Unsuitable{"the solution is not finite"};
     return all;
   }
+
+  bool may_resonate(const Level& level) const { return solver_.needs_inverse() && has_waves(*level.system); }
 
   double gain_of(const Level& level) {
     if (!solver_.needs_inverse()) return 1;
@@ -208,8 +215,10 @@ class Adaptation final : public AdaptiveProblem {
   /// Solves again on richer patches, keeps that solution if it is the best, and returns its error.
   double estimate() {
     const double coarse_gain = gain_of(level_);
+    const bool grades_all = may_resonate(level_);
     level_.system.reset();  // Fresh memory is dearer than making the leaves again, which few solves need.
-    const PatchMesh richer = engine_.realised(plan_reference(engine_.mesh, indicators_, dimension_));
+    const PatchMesh richer =
+        engine_.realised(plan_reference(engine_.mesh, indicators_, dimension_, grades_all));
     std::optional<Level> reference = solver_.solve(richer, level_.modes, accuracy());
     if (!reference) throw Stalled{{"Newton's method stalls on finer patches"}};
     const Indicators finer = indicators_of(*reference);
@@ -227,7 +236,7 @@ class Adaptation final : public AdaptiveProblem {
     std::vector<double> errors = result.errors;
     for (std::size_t k = 0; k < errors.size(); ++k)
       errors[k] = std::max(errors[k], policy.weak.least_safety * distances[k]);
-    const bool resonates = solver_.needs_inverse() && has_waves(*reference->system);
+    const bool resonates = may_resonate(*reference);
     const double rounding = resonates ? policy.weak.constant_rounding * coarse_gain : 0;
     for (auto* list : {&errors, &result.errors})
       for (double& error : *list)
@@ -235,7 +244,10 @@ class Adaptation final : public AdaptiveProblem {
                  (imbalance > policy.weak.rounding_error ? imbalance : 0);
     if (std::ranges::max(errors) > tolerance_) result.errors = errors;
     const double error = considered(errors);
-    is_unsettled_ = error - rounding <= tolerance_ && is_gain_unsettled(coarse_gain, gain_of(*reference));
+    // Near a resonance, the distance may be the reference solution's rounding, which no refinement lowers.
+    const double gain = resonates || error <= tolerance_ ? gain_of(*reference) : coarse_gain;
+    const double hidden = resonates ? std::max(rounding, policy.weak.constant_rounding * gain) : 0;
+    is_unsettled_ = error - hidden <= tolerance_ && is_gain_unsettled(coarse_gain, gain);
     if (is_unsettled_) {
       if (!resonates || ++enrichments_ > policy.weak.most_enrichments)
         throw Unsuitable{"the operator is nearly singular"};

@@ -123,8 +123,8 @@ class ShortCut final : private AdaptiveProblem {
     // The change from the last mesh is no estimate, but it does tell when one is worth making.
     if (last.system && before < policy.krylov.telling_indicator &&
         indicators_.total() < policy.loop.progress * before)
-      calibration_ = std::clamp(compare(last, answer_, 1).estimate() / before, policy.weak.least_calibration,
-                                1 / policy.weak.least_calibration);
+      calibration_ = std::clamp(compare(last, answer_, policy.krylov.calibration).estimate() / before,
+                                policy.weak.least_calibration, 1 / policy.weak.least_calibration);
     last_indicator_ = indicator();
     return last_indicator_ <= target() && accuracy > policy.controller.least_step * target()
                ? solve()
@@ -148,7 +148,7 @@ class ShortCut final : private AdaptiveProblem {
     // A low degree puts waves out of phase, which no indicator shows.
     if (answer_.stability.ringing(1 / span_.duration()) > 0)
       limits.lowest_degree = first_degree(dimension_, target()) + policy.steps.degrees_above;
-    const double total = indicators_.total(), aim = policy.weak.aim * target() / calibration_;
+    const double total = indicators_.total(), aim = limits.aim * target() / calibration_;
     const auto plan = plan_refinement(engine_.mesh, indicators_,
                                       std::clamp(aim, total / limits.most_gain, total / 2), aim, limits);
     if (plan) engine_.mesh.patches = engine_.realised(*plan);

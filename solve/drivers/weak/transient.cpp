@@ -46,20 +46,12 @@ class Stepping final : public Strategy, private AdaptiveProblem {
         scales_(engine_.form, evolution),
         clock_(evolution) {}
 
+  // A shock that is barely resolved may undershoot to a state from which no step goes on.
   Result run(double target, double /*work_limit*/) override {
-    restart(target);
-    std::optional<Failure> failure;
-    while (!clock_.has_ended() && !failure) {
-      if (adapt(*this, budget_, {.most_rounds = policy.steps.most_rounds}) == LoopEnd::failed)
-        failure = breakdown();
-      else if (!reference_step())
-        failure = clock_.retreat() ? std::nullopt : std::optional(breakdown());
-      else if (keeps_quick_waves())
-        advance();
-      if (!failure) failure = blow_up_.verdict(false);
-    }
-    Result result = salvage();
-    if (failure) result.failure = failure;
+    Result result = march(target);
+    const bool has_undershot =
+        result.failure && result.failure->is_degenerate && has_inviscid_unknown(model_);
+    if (has_undershot) result = march(target / policy.controller.least_step);
     return result;
   }
 
@@ -109,6 +101,24 @@ class Stepping final : public Strategy, private AdaptiveProblem {
 
   Mode mode_of(Record& record) const {
     return {record.take_field(), {parameters_.begin(), parameters_.end() - 2}};
+  }
+
+  Result march(double target) {
+    restart(target);
+    std::optional<Failure> failure;
+    while (!clock_.has_ended() && !failure) {
+      if (adapt(*this, budget_, {.most_rounds = policy.steps.most_rounds}) == LoopEnd::failed)
+        failure = breakdown();
+      else if (!reference_step())
+        failure = clock_.retreat() ? std::nullopt : std::optional(breakdown());
+      else if (keeps_quick_waves())
+        advance();
+      if (!failure) failure = blow_up_.verdict(false);
+    }
+    Result result = salvage();
+    if (failure) result.failure = failure;
+    result.exhausted = noise_ > steering_.nominal();
+    return result;
   }
 
   void restart(double target) {
@@ -193,6 +203,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
         continue;
       if (answer_->skips_a_law() && clock_.shorten(2)) continue;
       assess();
+      watch_rounding();
       if (first_solution_.modes.empty()) keep_first_solution();
       if (const double excess = clock_.length() / (policy.steps.first_share * clock_.duration());
           resolves_layers_ && clock_.is_at_switch() && excess > 1.2 && in_time_.error > 0.01 * target() &&
@@ -276,7 +287,18 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     indicators_.include(indicators_of(answer_->state(), std::nullopt, algebraic));
   }
 
-  double space_error() const { return holds_waves(engine_.mesh, indicators_) ? indicators_.total() : 1; }
+  double space_error() const {
+    return !holds_waves(engine_.mesh, indicators_) ? 1
+           : indicators_.total() < noise_          ? std::min(indicators_.total(), target())
+                                                   : indicators_.total();
+  }
+
+  /// A tiny indicator that a finer mesh has not lowered is rounding, which finer meshes only raise.
+  void watch_rounding() {
+    const double total = indicators_.total(), before = std::exchange(before_refining_, INFINITY);
+    if (total < policy.weak.rounding_error && total > policy.loop.progress * before)
+      noise_ = std::max(noise_, policy.steps.noise_margin * total);
+  }
 
   bool at_rounding() override {
     return std::max(space_error(), in_time_.error) < policy.weak.rounding_error / 1e3;
@@ -302,6 +324,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     const auto plan = plan_refinement(engine_.mesh, indicators_,
                                       std::clamp(aim, total / limits.most_gain, total / 2), aim, limits);
     if (plan) engine_.mesh.patches = engine_.realised(*plan);
+    if (!is_long) before_refining_ = total;
     return is_long || plan;
   }
 
@@ -353,7 +376,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   }
 
   bool have_grown() const { return exponent_ > policy.steps.most_exponent; }
-  double safety() const { return errors_.safety(have_grown()); }
+  /// The reference solution has no less rounding than the answer.
+  double safety() const { return errors_.safety(have_grown() || noise_ > 0); }
 
   void advance() {
     const double length = clock_.length();
@@ -458,6 +482,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   BriefData brief_;
   MarchScales scales_;
   int runs_ = 0;
+  double noise_ = 0;       ///< Indicators in space below this are rounding.
   Result first_solution_;  ///< To show if no step is finished.
 
   // The state of one run.
@@ -480,6 +505,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
 
   // Of the step that was last tried.
   Stability stability_;
+  double before_refining_ = INFINITY;  ///< The indicators' total, if only the mesh has changed since.
   Indicators indicators_;
   std::vector<double> factors_, weights_;  ///< Of the patches' errors: by how long they last, and in all.
   TimeIndicator in_time_;
@@ -495,7 +521,8 @@ Result solve_transient(Budget& budget, const Model& model, const Evolution& evol
   Stepping stepping(budget, model, evolution, parameters, tangents);
   Result result = converge(budget, model, stepping, budget.options.tolerance);
   if (const auto time = stepping.sure_until(); time && result.failure)
-    result.failure->message += fmt::format(" The answer holds up to {}.", *time);
+    result.failure->message += fmt::format("{} The answer holds up to {}.",
+                                           result.failure->message.ends_with('.') ? "" : ".", *time);
   const bool is_worse =
       quick && result.failure && (!stepping.has_ended() || quick->estimate() < result.estimate());
   return is_worse ? std::move(*quick) : std::move(result);

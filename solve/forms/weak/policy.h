@@ -113,8 +113,6 @@ struct WeakPolicy {
   /// One with less than this share of the mean indicator has a degree to spare, and the reference adds one
   /// less.
   double idle_share = 0.25;
-  /// Refinement aims at this share of the tolerance, so that one round seldom falls just short.
-  double aim = 0.6;
 
   struct Limits {
     double degrees_a_digit;          ///< Of the first patches.
@@ -127,12 +125,18 @@ struct WeakPolicy {
     int reference_levels;            ///< Of grading towards a singular edge, likewise.
     double
         reference_share;  ///< A singular patch is split for it if it has this share of the largest indicator.
+    /// The estimate is expected to be this share of a level's error, which is more where the reference gains
+    /// less. Refinement aims at the second share of the tolerance, so that one round seldom falls just short.
+    double calibration, aim;
+    /// The `grading` towards a named edge. In a solid each level adds many patches, so fewer and steeper ones
+    /// pay.
+    double edge_grading;
     int lowest_degree = 3;  ///< That refinement leaves a patch with.
   };
   /// In one, two and three dimensions. Degrees and splits both cost more with each, and splits more so.
-  Limits by_dimension[3] = {{1.2, 24, 0.6, 20, 2, 1e4, 8, 4, 4, 3, 0},
-                            {0.9, 18, 0.6, 4, 4.5, 100, 4, 3, 2, 3, 0.01},
-                            {0.8, 10, 0.65, 2, 6, 16, 2, 2, 1, 1, 0.1}};
+  Limits by_dimension[3] = {{1.2, 24, 0.6, 20, 2, 1e4, 8, 4, 4, 3, 0, 0.6, 0.6, 0.25},
+                            {0.9, 18, 0.6, 4, 4.5, 30, 4, 3, 2, 3, 0.01, 0.6, 0.6, 0.25},
+                            {0.8, 10, 0.65, 2, 6, 8, 2, 2, 1, 1, 0.1, 0.85, 0.8, 0.17}};
 
   // The estimate, and when to stop.
 

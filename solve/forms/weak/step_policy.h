@@ -83,6 +83,8 @@ struct StepPolicy {
   double cost_power = 1.2;
   /// A thin patch that joins a wide one is predicted to be stretched by no more than this.
   double most_stretch = 4;
+  /// Once an indicator is seen to be rounding, so are those up to so many times as large.
+  double noise_margin = 4;
   /// A step is tried at most so many times.
   int most_rounds = 60;
   /// In one, two and three dimensions: the degrees that patches have more than a steady problem's first ones,
@@ -184,6 +186,8 @@ struct KrylovPolicy {
   double change_share = 0.3, step_share = 0.03, dropped_share = 0.03;
   /// Below this, indicators are in proportion to the error.
   double telling_indicator = 0.1;
+  /// The estimate is expected to be this share of a mesh's error.
+  double calibration = 0.5;
   /// An error in a step counts as if it lasted so many times the time since the last switch.
   double persistence = 30;
   /// The modes are summed into so many functions for the indicators.

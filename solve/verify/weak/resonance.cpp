@@ -9,12 +9,20 @@
 #include "solve/forms/policy.h"
 
 namespace jetspan::detail::weak {
+namespace {
+
+/// Over the domain's diagonal. A short Dirichlet part or a neck lets longer waves resonate than a box does.
+constexpr double least_surface_phase = 0.1;
+
+}  // namespace
 
 bool has_waves(const System& system) {
-  for (int id = 0; id < system.patch_count(); ++id)
+  for (int id = 0; id < system.patch_count(); ++id) {
+    if (system.element(id).surface_wavenumber() * system.length() > least_surface_phase) return true;
     for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
       for (int axis = 0; axis < system.form().channels().dimension; ++axis)
         if (system.element(id).coefficients(k).free(axis).wavenumber * system.length() > 1) return true;
+  }
   return false;
 }
 

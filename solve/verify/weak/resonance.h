@@ -7,7 +7,7 @@
 
 namespace jetspan::detail::weak {
 
-/// Whether the operator has free waves short enough to resonate in the domain.
+/// Whether the operator has free waves, inside or along the boundary, short enough to resonate in the domain.
 bool has_waves(const System& system);
 
 /// Throws Singular if the operator has waves, and otherwise Unsuitable: it may merely be ill-conditioned.
