@@ -27,7 +27,7 @@ install_packages() {
   apt-get update -qq >&2 && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-libraries=(libeigen3-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libstb-dev doctest-dev)
+libraries=(libeigen3-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libcli11-dev libstb-dev libpugixml-dev doctest-dev)
 
 # As root this installs what is missing. Otherwise the tools must be there, and CMake fetches the libraries.
 install_build_tools() {
