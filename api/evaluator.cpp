@@ -8,14 +8,18 @@
 #include <mutex>
 
 #include "autodiff/tape.h"
+#include "core/batch_callback.h"
 #include "core/collocation.h"
+#include "core/earlier_value.h"
 #include "core/parallel.h"
 #include "core/problem/settings.h"
 #include "core/sampling.h"
 #include "core/switches.h"
 #include "io/solution_file.h"
 #include "jetspan/errors.h"
+#include "linalg/product.h"
 #include "solve/measure/surroundings.h"
+#include "solve/measure/tails.h"
 #include "solve/measure/two_sides.h"
 #include "solve/solution/describe.h"
 #include "solve/solution/mean.h"
@@ -129,10 +133,16 @@ std::vector<std::pair<Value, std::string>> Evaluator::translate(const Expr& expr
       const Traits traits = scope_.traits(*part);
       if (traits.delta || traits.jump) fail(text, 0, "delta and jump have no value at a point");
       *part = traits.expansion;
+      // A real eigenvalue of a complex problem is read as real.
+      if (model_.eigen && model_.eigen->is_complex && model_.eigen->value_in(mode_.parameters).imag() == 0)
+        *part = graph().substitute(*part,
+                                   {{graph().parameter(model_.eigen->parameter + 1), graph().constant(0)}});
       std::vector<NodeId> roots{traits.expansion};
-      for (const Marker& marker : scope_.markers_in(traits.expansion)) roots.push_back(marker.argument);
-      if (!has_callbacks && std::ranges::any_of(graph().reachable(roots),
-                                                [&](NodeId id) { return graph()[id].op == Op::callback; }))
+      for (const Marker& marker : scope_.markers_in(traits.expansion))
+        if (marker.argument != no_node) roots.push_back(marker.argument);
+      if (!has_callbacks && std::ranges::any_of(graph().reachable(roots), [&](NodeId id) {
+            return graph()[id].op == Op::callback && EarlierValue::of(graph(), id) == nullptr;
+          }))
         fail(
             text, 0,
             "this uses a callback, which a solution file cannot hold; evaluate it in the program that solved "
@@ -145,10 +155,20 @@ NodeId Evaluator::resolve(NodeId root) {
   if (problem_.description.axisymmetric) {
     const Box& bounds = model_.domain.bounds();
     const int radius = scope_.space()[0];
-    if (bounds.lo[radius] <= model_.rounding(radius))
+    const AxisMap map = model_.map_of(radius);
+    if (map.moves ? graph().is_zero(scope_.ends(radius)[0])
+                  : map.position(bounds.lo[radius]) <= model_.rounding(radius))
       root = scope_.regular_on_axis(root, axis_reach * bounds.width(radius));
   }
   std::unordered_map<NodeId, NodeId> numbers;
+  for (const NodeId id : graph().uses(root).callbacks ? graph().reachable({&root, 1}) : std::vector<NodeId>())
+    if (const EarlierValue* earlier = EarlierValue::of(graph(), id))
+      numbers[id] = graph().callback(
+          BatchCallback{[this, wanted = *earlier](std::span<const double> at, std::span<double> values) {
+            Points points{model_.dimension(), {at.begin(), at.end()}};
+            for (Index i = 0; i < points.size(); ++i) points[i][model_.time_axis.value_or(0)] -= wanted.lag;
+            std::ranges::copy(mode_.field.evaluate(points, {&wanted.slot, 1}).values(), values.begin());
+          }});
   for (const Marker& marker : scope_.markers_in(root)) {
     if (marker.kind == Marker::Kind::constant || marker.kind == Marker::Kind::volume) {
       numbers[marker.leaf] = graph().constant(
@@ -174,11 +194,15 @@ Evaluator::Function Evaluator::value_at(const Extent& extent, NodeId argument) {
                           ? argument
                           : graph().make(Op::select, extent.test, argument, graph().constant(NAN));
   const NodeId root = within_regions(held);
-  return [this, fixed = extent.fixed, tape = Tape(graph(), {&root, 1}, Tape::Derivatives::none),
+  std::vector<std::function<void(Points&)>> locators;
+  for (Axes left = extent.unplaced; left != 0; left &= left - 1)
+    locators.push_back(locator(first_axis(left)));
+  return [this, locators, fixed = extent.fixed, tape = Tape(graph(), {&root, 1}, Tape::Derivatives::none),
           switches = reads(graph(), root, [&](NodeId id) { return is_jump(graph()[id].op); }),
           has_normals = graph().uses(root).normals](std::span<const double> at, int) {
     Points points{model_.dimension(), {at.begin(), at.end()}};
     for (const auto [axis, value] : fixed) points[0][axis] = value;
+    for (const auto& locate : locators) locate(points);
     if (!tape.slots().empty() && !model_.domain.contains(points[0])) return Reducer::Reading();
     if (reads_beyond(model_, tape.slots()))
       return across_plane(model_, mode_.field, tape, fixed, std::move(points));
@@ -209,8 +233,40 @@ Evaluator::Function Evaluator::value_at(const Extent& extent, NodeId argument) {
   };
 }
 
+Evaluator::Function Evaluator::spread_of(NodeId argument) {
+  if (mode_.spread.rows() == 0)
+    throw InputError("standard_error needs a solution in which a field has been fitted");
+  std::vector<NodeId> slopes;
+  for (int j = 0; j < mode_.spread.cols(); ++j)
+    slopes.push_back(graph().partial(argument, graph().parameter(j)));
+  return [this, formula = Formula(graph(), slopes)](std::span<const double> at, int) {
+    std::vector<double> values, gradient;
+    formula.run({.coordinates = at, .parameters = mode_.parameters}, values);
+    for (int j = 0; j < mode_.spread.cols(); ++j) gradient.push_back(formula.output(values, j));
+    double error = 0;
+    for (Index i = 0; i < mode_.spread.rows(); ++i)
+      error = std::hypot(error, dot(mode_.spread.row(i), gradient.data(), mode_.spread.cols()));
+    return Reducer::Reading{.value = error, .size = error};
+  };
+}
+
+Evaluator::Function Evaluator::integral_to_infinity(const Extent& extent, NodeId argument) {
+  const Tails tails = cut_tails(model_, mode_.field, graph(), extent, argument, uncertainty_);
+  return [reducer = std::make_shared<const Reducer>(model_, mode_.field, graph(), tails.extent, argument,
+                                                    accuracy_),
+          tails](std::span<const double> at, int threads) {
+    Reducer::Reading reading = reducer->integral(at, threads);
+    reading.error += tails.share * reading.size;
+    if (!tails.converge) reading.value = NAN;
+    return reading;
+  };
+}
+
 Evaluator::Function Evaluator::make_function(const Marker& marker) {
+  if (marker.kind == Marker::Kind::spread) return spread_of(marker.argument);
   const NodeId argument = resolve(marker.argument);
+  if (marker.kind == Marker::Kind::mean && std::ranges::any_of(model_.maps, &AxisMap::is_infinite))
+    return integral_to_infinity({}, graph().make(Op::divide, argument, graph().constant(volume())));
   if (marker.kind == Marker::Kind::mean) {
     const double value = mean_of(model_, mode_.field, graph(), argument, {volume(), uncertainty_, threads_});
     Random random(1);
@@ -224,6 +280,8 @@ Evaluator::Function Evaluator::make_function(const Marker& marker) {
   auto [kind, extent] = scope_.reduction(marker);
   if (extent.test != no_node) extent.test = resolve(extent.test);
   if (kind == Reduction::Kind::value) return value_at(extent, argument);
+  if (kind == Reduction::Kind::integral && infinite_axes(model_, extent) != 0)
+    return integral_to_infinity(extent, argument);
   const std::size_t meter = std::ranges::find(problem_.meters, marker.leaf) - problem_.meters.begin();
   const double metered = meter < mode_.readings.size() ? mode_.readings[meter] : NAN;
   const auto reducer =
@@ -393,7 +451,9 @@ std::optional<TrueError> true_error(const Compiled& problem, const Outcome& outc
   std::vector<NodeId> nodes;  // An unknown, then its exact value.
   for (int unknown = 0; unknown < problem.model.unknown_count(); ++unknown)
     if (problem.exact[unknown] != no_node)
-      nodes.insert(nodes.end(), {evaluator.graph().field({unknown}), problem.exact[unknown]});
+      nodes.insert(nodes.end(),
+                   {evaluator.graph().field({unknown}),
+                    evaluator.graph().make(Op::divide, problem.exact[unknown], problem.growths[unknown])});
   Random random(options.seed, error_stream);
   const Points points = sample_interior(problem.model.domain, error_points, Sampling::random, random);
   const auto rows = evaluator.run(nodes, points.coordinates).rows;

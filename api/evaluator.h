@@ -33,8 +33,13 @@ class Evaluator {
     std::vector<std::vector<double>> rows;  ///< One for each node. NaN outside the domain.
     std::size_t outside = 0;
   };
-  /// `nodes` are of the problem's scope or from `translate`.
+  /// `nodes` are of the problem's scope or from `translate`. Here and below, points are in the model's
+  /// coordinates.
   Values run(std::vector<NodeId> nodes, std::span<const double> points);
+
+  /// From the stated coordinates to the model's, and back for one point, of which some may be NaN.
+  std::vector<double> reference_points(std::span<const double> stated);
+  std::vector<double> stated_point(std::span<const double> reference);
 
   /// Of an expression without fields, at these coordinates. It has the place of its extreme, if it has just
   /// one.
@@ -47,6 +52,11 @@ class Evaluator {
   /// Of a mean or a reduction. It remembers its results.
   const Function& function_of(const Marker& marker);
   Function make_function(const Marker& marker);
+  Function spread_of(NodeId argument);
+  Function integral_to_infinity(const Extent& extent, NodeId argument);
+  /// Gives the stated coordinate of each point along a moving axis, and those points' reference one in its
+  /// place.
+  std::function<void(Points&)> locator(int axis);
   Function value_at(const Extent& extent, NodeId argument);
   NodeId within_regions(NodeId root);
   bool is_on_source(NodeId expression, std::span<const double> place);

@@ -63,6 +63,13 @@ std::vector<Readings> read_outputs(const Compiled& problem, const Mode& mode, in
   return all;
 }
 
+/// Turns the outputs' places into the stated coordinates.
+void restate_places(const Compiled& problem, const Mode& mode, std::vector<OutputValue>& outputs) {
+  if (problem.model.maps.empty()) return;
+  Evaluator evaluator(problem, mode, 1);
+  for (OutputValue& output : outputs) output.place = evaluator.stated_point(output.place);
+}
+
 class Pursuit {
  public:
   Pursuit(const Compiled& problem, const Options& options, const SolveTo& solve)
@@ -106,6 +113,7 @@ class Pursuit {
       idle = worst_excess() < excess / 1.3 || !std::isfinite(excess) ? 0 : idle + 1;
     }
     give_verdict();
+    restate_places(problem_, best_.modes[0], best_.summary.outputs);
     return std::move(best_);
   }
 
@@ -215,10 +223,11 @@ class Pursuit {
                     "a stress at a "
                     "sharp inner corner. Round the corner, take it over a region clear of there, or {}",
                     output.name, describe_point(problem_.model, output.place), fix)
-          : std::isnan(output.value) ? fmt::format(
-                                           "the output {} has no value: its place holds no point of the "
-                                           "domain, or its formula is not finite there",
-                                           output.name)
+          : std::isnan(output.value)
+              ? fmt::format(
+                    "the output {} has no value: its place holds no point of the domain, its formula is not "
+                    "finite there, or its integral to infinity does not converge",
+                    output.name)
           : std::isinf(output.error) ? fmt::format(
                                            "the output {} has no error estimate: it still grows as the "
                                            "patches shrink, or no finer solve could be made to compare with",

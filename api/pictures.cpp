@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include "api/evaluator.h"
+#include "api/stated_range.h"
+#include "core/sampling.h"
 #include "io/files.h"
 #include "io/output.h"
 #include "io/plot/plot.h"
@@ -83,15 +85,41 @@ std::map<int, double> held_axes(const detail::Model& model, const PlotOptions& o
   return held;
 }
 
-detail::Scene scene_of(const Solution& solution, const detail::Solved& solved,
+/// What a scene is drawn on. Where a range is mapped, that is a plain box in the stated coordinates, with no
+/// patches.
+class Canvas {
+ public:
+  explicit Canvas(const detail::Solved& solved) : solved_(solved) {
+    require_field(solved);
+    const detail::Model& own = solved.problem->model;
+    if (own.maps.empty()) return;
+    detail::Model& model = model_.emplace(own);
+    const detail::Box box = stated_bounds(solved);
+    std::vector<detail::Range> ranges = own.domain.ranges();
+    for (int axis = own.domain.shape_dimension(); axis < own.dimension(); ++axis)
+      ranges[axis - own.domain.shape_dimension()].interval = {box.lo[axis], box.hi[axis]};
+    model.domain = detail::Domain(own.domain.shape(), std::move(ranges));
+    model.observations.clear();
+    modes_.assign(solved.outcome.modes.size(), {detail::Field({{.region = box}})});
+  }
+
+  const detail::Model& model() const { return model_ ? *model_ : solved_.problem->model; }
+  std::span<const detail::Mode> modes() const { return model_ ? modes_ : solved_.outcome.modes; }
+
+ private:
+  const detail::Solved& solved_;
+  std::optional<detail::Model> model_;
+  std::vector<detail::Mode> modes_;
+};
+
+detail::Scene scene_of(const Solution& solution, const detail::Solved& solved, const Canvas& canvas,
                        const std::vector<Expr>& expressions, const PlotOptions& options) {
-  require_field(solved);
   const detail::Compiled& problem = *solved.problem;
-  detail::Scene scene{problem.model, solved.outcome.modes, solved.outcome.summary, problem.description.title};
+  detail::Scene scene{canvas.model(), canvas.modes(), solved.outcome.summary, problem.description.title};
   scene.shown = quantities_of(solution, expressions, options.threads);
   scene.space = problem.scope.space();
-  scene.held = held_axes(problem.model, options);
-  scene.shows_patches = options.expressions.empty() && !options.deform;
+  scene.held = held_axes(canvas.model(), options);
+  scene.shows_patches = options.expressions.empty() && !options.deform && problem.model.maps.empty();
   if (options.deform) {
     scene.shift = quantities_of(solution, {*options.deform}, options.threads);
     if (scene.shift(0, {problem.model.dimension()})[0].components.empty())
@@ -101,39 +129,66 @@ detail::Scene scene_of(const Solution& solution, const detail::Solved& solved,
   return scene;
 }
 
-std::vector<Expr> unknowns_of(const Solution& solution) {
-  const std::vector<std::string> names = solution.unknowns();
-  return {names.begin(), names.end()};
+/// With each fitted field and its standard error.
+std::vector<Expr> unknowns_of(const detail::Solved& solved) {
+  const detail::Description& description = solved.problem->description;
+  std::vector<Expr> all;
+  for (const detail::Text& name : description.unknowns) all.emplace_back(name.value);
+  for (const detail::FieldEntry& field : description.fields)
+    if (!field.coordinates.empty() && solved.outcome.modes[0].spread.rows() > 0)
+      all.insert(all.end(), {field.name.value, standard_error(Expr(field.name.value))});
+  return all;
 }
 
-/// Of the outputs that are functions of one coordinate.
-std::vector<detail::Panel> output_curves(const detail::Solved& solved, int threads) {
+/// Of the outputs that are functions of one coordinate. So are those of `expressions` that are, if others are
+/// not: they leave that list.
+std::vector<detail::Panel> curves_of(const detail::Solved& solved, std::vector<Expr>& expressions,
+                                     int threads) {
   constexpr int steps = 160;
   const detail::Compiled& problem = *solved.problem;
   const detail::Box& bounds = problem.model.domain.bounds();
+  const detail::Box shown = stated_bounds(solved);
   detail::Evaluator evaluator(problem, solved.outcome.modes[0], detail::checked_threads(threads), 0, 1e-3);
   std::vector<detail::Panel> panels;
-  for (const detail::Output& output : problem.outputs) {
-    const detail::Axes axes = evaluator.dependence(output.node);
-    if (detail::axis_count(axes) != 1) continue;
+  const auto add_curve = [&](const std::string& name, detail::NodeId node) {
+    const detail::Axes axes = evaluator.dependence(node);
+    if (detail::axis_count(axes) != 1) return false;
     const int axis = detail::first_axis(axes);
+    const bool reads_fields = evaluator.graph().uses(node).fields;
     detail::Series curve;
-    std::vector<double> at = bounds.hi;
+    detail::Random random(1);
+    std::vector<double> at =
+        reads_fields ? sample_interior(problem.model.domain, 1, Sampling::halton, random).coordinates
+                     : bounds.hi;
     for (int step = 0; step <= steps; ++step) {
       at[axis] = std::lerp(bounds.lo[axis], bounds.hi[axis], static_cast<double>(step) / steps);
-      curve.points.push_back({at[axis], evaluator.read(output.node, at).value});
+      const double position = evaluator.stated_point(at)[axis];
+      if (position < shown.lo[axis] || position > shown.hi[axis]) continue;
+      curve.points.push_back(
+          {position, reads_fields ? evaluator.run({node}, at).rows[0][0] : evaluator.read(node, at).value});
     }
-    panels.push_back(detail::family_panel({output.name, {curve}}, problem.model.coordinates[axis]));
-  }
+    panels.push_back(detail::family_panel({name, {curve}}, problem.model.coordinates[axis]));
+    return true;
+  };
+  if (problem.model.dimension() > 1 && !problem.model.complex && !problem.model.eigen)
+    for (std::size_t k = 0; k < expressions.size() && expressions.size() > 1;)
+      if (add_curve(expressions[k].text(),
+                    evaluator.translate(expressions[k], solved.has_callbacks)[0].first.re))
+        expressions.erase(expressions.begin() + static_cast<std::ptrdiff_t>(k));
+      else
+        ++k;
+  for (const detail::Output& output : problem.outputs) add_curve(output.name, output.node);
   return panels;
 }
 
 }  // namespace
 
 std::string Solution::svg(const PlotOptions& options) const {
-  const detail::Scene scene = scene_of(
-      *this, *solved_, options.expressions.empty() ? unknowns_of(*this) : options.expressions, options);
-  return plot_svg(scene, output_curves(*solved_, options.threads));
+  const Canvas canvas(*solved_);
+  std::vector<Expr> own = options.expressions.empty() ? unknowns_of(*solved_) : std::vector<Expr>();
+  const std::vector<detail::Panel> curves = curves_of(*solved_, own, options.threads);
+  return plot_svg(scene_of(*this, *solved_, canvas, own.empty() ? options.expressions : own, options),
+                  curves);
 }
 
 void Solution::save_svg(const std::filesystem::path& path, const PlotOptions& options) const {
@@ -143,7 +198,8 @@ void Solution::save_svg(const std::filesystem::path& path, const PlotOptions& op
 
 void Solution::save_vtk(const std::filesystem::path& path, const PlotOptions& options) const {
   check_outputs(*this, {.vtk = path});
-  std::vector<Expr> expressions = unknowns_of(*this), regions;
+  const Canvas canvas(*solved_);
+  std::vector<Expr> expressions = unknowns_of(*solved_), regions;
   const auto add = [&](const Expr& more) {
     if (std::ranges::find(expressions, more.text(), &Expr::text) == expressions.end())
       expressions.push_back(more);
@@ -152,7 +208,7 @@ void Solution::save_vtk(const std::filesystem::path& path, const PlotOptions& op
   if (options.deform) add(*options.deform);
   for (const std::string& name : solved_->problem->scope.tested_shapes())
     regions.emplace_back(fmt::format("inside({})", name));
-  detail::Scene scene = scene_of(*this, *solved_, expressions, options);
+  detail::Scene scene = scene_of(*this, *solved_, canvas, expressions, options);
   scene.regions = [&, tests = quantities_of(*this, regions, options.threads)](std::size_t mode,
                                                                               const detail::Points& points) {
     std::vector<Quantity> all = tests(mode, points);

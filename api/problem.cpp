@@ -208,6 +208,11 @@ void Problem::condition(const std::string& text) {
   conditions.push_back(labelled(text, fmt::format("condition {}", conditions.size() + 1)));
 }
 
+void Problem::history(const Relation& relation, const Expr& start) {
+  const std::string left = state_->adopt(relation.left), right = state_->adopt(relation.right);
+  condition(fmt::format("{} = {} before t = {}", left, right, state_->adopt(start)));
+}
+
 void Problem::periodic(const Expr& coordinate) { condition(fmt::format("periodic {}", coordinate.text())); }
 void Problem::outgoing(const Expr& unknown) { condition(fmt::format("outgoing {}", unknown.text())); }
 
@@ -222,6 +227,16 @@ void Problem::exact(const Expr& unknown, const Expr& value) {
 
 Expr Problem::fit(const std::string& name, const Expr& start) {
   assign(state_->edit().fitted, name, state_->adopt(start, fmt::format("fitted constant {}", name)));
+  return name;
+}
+
+Expr Problem::fit_field(const std::string& name, const std::vector<Expr>& coordinates, const Expr& start) {
+  const std::string label = fmt::format("fitted field {}", name);
+  detail::FieldEntry entry{.name = labelled(name, label), .start = state_->adopt(start, label)};
+  for (const Expr& coordinate : coordinates) entry.coordinates.push_back(labelled(coordinate.text(), label));
+  std::vector<detail::FieldEntry>& fields = state_->edit().fields;
+  std::erase_if(fields, [&](const detail::FieldEntry& old) { return old.name.value == name; });
+  fields.push_back(std::move(entry));
   return name;
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "api/evaluator.h"
+#include "api/stated_range.h"
 #include "core/language/limits.h"
 #include "core/language/unicode.h"
 
@@ -26,7 +27,7 @@ bool Solution::is_complex() const { return solved_->problem->model.complex; }
 int Solution::mode_count() const { return static_cast<int>(solved_->outcome.modes.size()); }
 
 std::vector<std::array<double, 2>> Solution::bounds() const {
-  const detail::Box& box = solved_->problem->model.domain.bounds();
+  const detail::Box box = detail::stated_bounds(*solved_);
   std::vector<std::array<double, 2>> ends;
   for (int axis = 0; axis < box.dimension(); ++axis) ends.push_back({box.lo[axis], box.hi[axis]});
   return ends;
@@ -59,7 +60,7 @@ Evaluation Solution::evaluate(const std::vector<Expr>& expressions, std::span<co
       nodes.push_back(part.re);
       if (result.columns.back().is_complex) nodes.push_back(part.im);
     }
-  detail::Evaluator::Values values = evaluator.run(nodes, points);
+  detail::Evaluator::Values values = evaluator.run(nodes, evaluator.reference_points(points));
   auto row = values.rows.begin();
   for (Evaluation::Column& column : result.columns) {
     column.re = std::move(*row++);
@@ -106,6 +107,8 @@ std::vector<std::pair<std::string, double>> results_of(const Summary& summary) {
   for (const FittedConstant& constant : summary.fitted) results.emplace_back(constant.name, constant.value);
   for (std::size_t k = 0; k < summary.eigenvalues.size(); ++k)
     results.emplace_back(fmt::format("eigenvalue {}", k + 1), summary.eigenvalues[k]);
+  for (std::size_t k = 0; k < summary.eigenvalues_im.size(); ++k)
+    results.emplace_back(fmt::format("eigenvalue {}.im", k + 1), summary.eigenvalues_im[k]);
   return results;
 }
 

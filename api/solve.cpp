@@ -55,6 +55,24 @@ detail::Outcome run_method(const detail::Compiled& problem, const Options& optio
   return outcome;
 }
 
+/// With `auto`, readings stand in for missing conditions if there is nothing else to fit.
+void complete(detail::Solved& solved) {
+  const detail::Description& stated = solved.problem->description;
+  if (solved.method != Method::automatic || stated.data.empty() || !stated.fitted.empty() ||
+      !stated.fields.empty())
+    return;
+  if (std::optional<detail::Description> whole = with_missing_conditions(*solved.problem))
+    solved.problem = std::make_shared<const detail::Compiled>(compile(std::move(*whole)));
+}
+
+void make_complex(detail::Solved& solved) {
+  detail::Description description = solved.problem->description;
+  description.complex = true;
+  description.notes.emplace_back(
+      "an eigenvalue is complex, so the problem was solved as with complex = true");
+  solved.problem = std::make_shared<const detail::Compiled>(compile(std::move(description)));
+}
+
 }  // namespace
 
 Solution solve(const Problem& problem, const Options& options, const Solution* start) try {
@@ -62,13 +80,18 @@ Solution solve(const Problem& problem, const Options& options, const Solution* s
   detail::Monitor monitor(options);
   detail::Solved solved{.problem = problem.state_->compiled([&] { return monitor.should_stop(); }),
                         .method = options.method};
-  const detail::Model& model = solved.problem->model;
+  complete(solved);
   const detail::Mode* from = nullptr;
-  if (start != nullptr && start->solved_->problem->model.unknowns == model.unknowns &&
+  if (const detail::Model& model = solved.problem->model;
+      start != nullptr && start->solved_->problem->model.unknowns == model.unknowns &&
       start->coordinates() == model.coordinates &&
       start->solved_->problem->model.parameters.size() == model.parameters.size())
     if (const std::optional<detail::Mode>& other = start->solved_->outcome.other) from = &*other;
   solved.outcome = run_method(*solved.problem, options, monitor, from);
+  if (solved.outcome.needs_complex) {
+    make_complex(solved);
+    solved.outcome = run_method(*solved.problem, options, monitor, nullptr);
+  }
   if (const Summary& found = solved.outcome.summary; found.status == Status::converged)
     check_table_ranges(*solved.problem, solved.outcome.modes.data(),
                        std::max(options.tolerance, found.error_estimate.value_or(0)));
@@ -76,7 +99,7 @@ Solution solve(const Problem& problem, const Options& options, const Solution* s
   Summary& summary = solved.outcome.summary;
   summary.seconds = monitor.seconds();
   summary.profile = monitor.profile();
-  for (const std::vector<std::string>& notes : {unused_settings(options), model.notes})
+  for (const std::vector<std::string>& notes : {unused_settings(options), solved.problem->model.notes})
     summary.notes.insert(summary.notes.begin(), notes.begin(), notes.end());
   summary.error = true_error(*solved.problem, solved.outcome, options);
   return Solution(std::make_shared<const detail::Solved>(std::move(solved)));

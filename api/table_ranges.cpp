@@ -67,8 +67,7 @@ void check_table_ranges(const Compiled& problem, const Mode* mode, double uncert
   Graph& graph = scope.graph();
   const Model& model = problem.model;
   std::vector<double> parameters(scope.marker_count(), NAN);
-  if (mode != nullptr)
-    std::copy_n(mode->parameters.begin(), problem.description.fitted.size(), parameters.begin());
+  if (mode != nullptr) std::copy_n(mode->parameters.begin(), scope.constant_count(), parameters.begin());
   for (const auto& [written, locus] : problem.tabulated) {
     std::optional<Points> points;
     for (const TableUse& table : problem.scope.table_uses()) {

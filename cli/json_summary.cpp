@@ -21,6 +21,7 @@ std::string json_summary(const Solution& solution, bool with_profile) {
   for (const FittedConstant& constant : summary.fitted)
     json["fitted"][constant.name] = {{"value", constant.value}, {"stderr", constant.standard_error}};
   if (!summary.eigenvalues.empty()) json["eigenvalues"] = summary.eigenvalues;
+  if (!summary.eigenvalues_im.empty()) json["eigenvalues_im"] = summary.eigenvalues_im;
   for (const OutputValue& output : summary.outputs) {
     Json& entry = json["outputs"][output.name] = {{"value", output.value}, {"error", output.error}};
     if (output.is_unbounded) entry["unbounded"] = true;

@@ -42,8 +42,14 @@ std::string text_summary(const Solution& solution) {
          fmt::format("{:.1e} relative L2, {:.1e} at most", summary.error->l2, summary.error->linf));
   line("residual", fmt::format("{:.1e}", summary.residual));
   for (const FittedConstant& constant : summary.fitted) line(constant.name, fitted_text(constant));
-  for (std::size_t k = 0; k < summary.eigenvalues.size(); ++k)
-    line(fmt::format("eigenvalue {}", k + 1), fmt::format("{:.12g}", summary.eigenvalues[k]));
+  for (std::size_t k = 0; k < summary.eigenvalues.size(); ++k) {
+    const double imaginary = k < summary.eigenvalues_im.size() ? summary.eigenvalues_im[k] : 0;
+    line(fmt::format("eigenvalue {}", k + 1),
+         fmt::format("{:.12g}{}", summary.eigenvalues[k],
+                     imaginary == 0
+                         ? ""
+                         : fmt::format(" {} {:.12g}i", imaginary < 0 ? '-' : '+', std::abs(imaginary))));
+  }
   for (const OutputValue& output : summary.outputs)
     line(output.name, output_text(output, solution.coordinates()));
   if (solution.method() == Method::automatic)

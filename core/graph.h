@@ -59,6 +59,8 @@ class Graph {
   NodeId parameter(int index);
   NodeId field(Slot slot);
   NodeId callback(Callback function);
+  /// Changes the function that a callback's leaf calls.
+  void rebind(NodeId leaf, Callback function) { callbacks_[nodes_[leaf].index] = std::move(function); }
   NodeId make(Op op, NodeId a, NodeId b = no_node, NodeId c = no_node);
 
   /// Keeps what the handles of lookups point to, for this graph and its copies.

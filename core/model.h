@@ -1,10 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <complex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/axis_map.h"
 #include "core/domain.h"
 #include "core/graph.h"
 
@@ -26,6 +28,7 @@ struct Locus {
   struct Fixed {
     int axis = 0;
     double value = 0;
+    bool operator==(const Fixed&) const = default;
   };
 
   Kind kind = Kind::boundary;
@@ -43,6 +46,8 @@ struct Extent {
   NodeId test = no_node;
   std::vector<Locus::Fixed> fixed;
   Axes rest = 0;  ///< One bit for each coordinate that the result is a function of.
+  Axes unplaced =
+      0;  ///< The fixed ones whose range moves, and whose value is therefore still the stated one.
   bool is_surface() const { return on_boundary || surface != no_node; }
 };
 
@@ -56,6 +61,7 @@ struct Condition {
   NodeId residual = no_node;
   Locus locus;
   Source source;
+  bool is_added = false;  ///< By a transformation, on behalf of its source.
 };
 
 /// A scalar that is solved for.
@@ -99,6 +105,7 @@ struct Observations {
 };
 
 struct Model;
+class Past;
 
 /// How to find fitted constants by solving a problem of its own for each trial of their values.
 struct Trials {
@@ -112,8 +119,39 @@ struct Trials {
 struct EigenRequest {
   int parameter = 0;
   int count = 1;
-  double near = 0;
+  std::complex<double> near;
   Source source;
+  bool is_complex = false;  ///< The next parameter is then its imaginary part.
+
+  std::complex<double> value_in(std::span<const double> parameters) const {
+    return {parameters[parameter], is_complex ? parameters[parameter + 1] : 0};
+  }
+  /// A value at about this distance from `near`, which is no likely eigenvalue.
+  std::complex<double> shift(double offset) const {
+    return near - offset * std::complex(1.0, is_complex ? 0.6 : 0.0);
+  }
+  void set(std::span<double> parameters, std::complex<double> value) const {
+    parameters[parameter] = value.real();
+    if (is_complex) parameters[parameter + 1] = value.imag();
+  }
+};
+
+/// A function that is found from data: its start, plus polynomials whose coefficients are `given` parameters.
+struct FittedField {
+  std::string name;
+  NodeId value = no_node;
+  int first = 0;             ///< The first of those parameters.
+  std::vector<int> degrees;  ///< Of the polynomials, ascending.
+};
+
+struct FieldFit {
+  /// The fields have so many sizes, each with the polynomials of the one before and more.
+  static constexpr int levels = 4;
+  std::vector<FittedField> fields;
+  std::vector<Condition> bindings;  ///< The conditions that read the fields and no unknown.
+  bool can_grow = false;
+  /// The same problem with fields of that size. One that a user states has the largest.
+  std::function<Model(int level)> at_level;
 };
 
 /// Adds `strength` to an equation's source at a point, or along a line across all axes but one.
@@ -176,7 +214,14 @@ struct Model {
   /// A complex unknown p is two in a row, p_re and p_im; each complex equation is two as well.
   std::vector<std::string> unknowns;
   bool complex = false;
+  /// The last so many unknowns were added by a transformation, and no user sees them.
+  int auxiliary_count = 0;
   std::optional<int> time_axis;
+  /// For each axis, how the stated coordinate follows from the one here. Empty if they are all the same.
+  std::vector<AxisMap> maps;
+  NodeId density = no_node;  ///< With maps, the stated volume for each volume here.
+  double least_delay = INFINITY;
+  std::shared_ptr<Past> past;  ///< What the delays read, once a solve has bound them to it.
 
   std::vector<Equation> equations;
   std::vector<Condition> conditions;
@@ -193,6 +238,8 @@ struct Model {
   std::vector<PointLoad> loads;  ///< Of equations that have no flux form, and no other load or jump.
   /// What the problem has that only its flux form states, with the place. Empty if there is nothing.
   std::string weak_feature;
+  /// The same for what only `auto` can solve.
+  std::optional<Source> auto_feature;
   /// For each unknown, the test of the region that it lives in, and outside which it is zero; or `no_node`.
   std::vector<NodeId> regions;
   std::vector<bool> is_waived;  ///< For each unknown, whether the tolerance leaves it out. It may be empty.
@@ -205,6 +252,7 @@ struct Model {
   /// Equations, conditions and integrands are all affine in the unknowns and the `mean` parameters.
   bool linear = false;
   std::optional<Trials> trials;
+  FieldFit field_fit;
   /// What the user should know about how the problem was read.
   std::vector<std::string> notes;
 
@@ -215,9 +263,14 @@ struct Model {
     return 1e-14 * std::max(std::abs(bounds.lo[axis]), std::abs(bounds.hi[axis]));
   }
   const std::vector<PointLoad>& point_loads() const { return flux_form ? flux_form->loads : loads; }
+  AxisMap map_of(int axis) const { return maps.empty() ? AxisMap() : maps[axis]; }
+  bool has_delay() const { return std::isfinite(least_delay); }
   bool waives(int unknown) const { return unknown < std::ssize(is_waived) && is_waived[unknown]; }
   NodeId region_of(int unknown) const { return unknown < std::ssize(regions) ? regions[unknown] : no_node; }
   int unknown_count() const { return static_cast<int>(unknowns.size()); }
 };
+
+/// "x = 1, t = 0", in the stated coordinates, with so many digits.
+std::string stated_point(const Model& model, std::span<const double> point, int digits);
 
 }  // namespace jetspan::detail

@@ -79,7 +79,7 @@ class ProblemReader : TomlReader {
     problem.definitions = entries(root, "define");
     problem.guesses = entries(root, "guess");
     problem.exact = entries(root, "exact");
-    problem.fitted = entries(root, "fit");
+    for (const auto& [name, node] : section(root, "fit")) read_fit_entry(name, *node);
     problem.outputs = entries(root, "outputs");
     for (const auto& [name, node] : section(root, "tables")) read_table_entry(name, *node);
     for (const auto& [name, node] : section(root, "domain")) read_domain_entry(name, *node);
@@ -135,8 +135,23 @@ class ProblemReader : TomlReader {
     if (const std::string near = suggestion(name.value, Names{"shape", "axisymmetric"});
         !node.is_array() && !near.empty())
       fail(name, fmt::format("'{}' is no key of [domain]{}", name.value, near));
-    const std::vector<Text> ends = scalars(node, fmt::format("{} = [0, 1], with two ends,", name.value), 2);
-    problem_.ranges.push_back({name, ends[0], ends[1]});
+    const auto end = [&](const toml::node& own) {
+      const double value = own.is_floating_point() ? own.as_floating_point()->get() : 0;
+      return std::isinf(value) ? text_at(own.source(), value > 0 ? "1/0" : "-1/0") : scalar(own);
+    };
+    const toml::array& ends = list(node, fmt::format("{} = [0, 1], with two ends,", name.value), 2);
+    problem_.ranges.push_back({name, end(ends[0]), end(ends[1])});
+  }
+
+  void read_fit_entry(const Text& name, const toml::node& node) {
+    if (!node.is_table()) {
+      problem_.fitted.push_back({name, expression(node)});
+      return;
+    }
+    const toml::table& keys = *node.as_table();
+    allow_keys(keys, {"field", "start"}, "a fitted field");
+    required(keys, "field", name);
+    problem_.fields.push_back({name, strings(keys, "field"), scalar(required(keys, "start", name))});
   }
 
   std::size_t choice(const toml::table& keys, std::string_view key, const Names& choices) const {
@@ -260,7 +275,13 @@ TableEntry read_table_file(Description& description, const std::filesystem::path
 
 DataEntry read_data_file(Description& description, const std::filesystem::path& path, const Text& place) {
   TableRequest request{.optional = real_unknown_names(description)};
-  for (const Text& name : coordinate_names(description)) request.required.push_back(name.value);
+  for (const Text& name : coordinate_names(description)) {
+    const auto has_it = [&](const Text& unknown) {
+      return has_coordinate(description, unknown.value, name.value);
+    };
+    (std::ranges::all_of(description.unknowns, has_it) ? request.required : request.optional)
+        .push_back(name.value);
+  }
   request.optional.emplace_back("sigma");
   const std::string contents = with_place(place, 0, [&] { return read_file(path, max_table_bytes); });
   Table table = read_table(path.string(), contents, request);

@@ -45,9 +45,15 @@ std::string data_section(const DataEntry& data) {
 
 std::string problem_text(const Description& description) {
   std::vector<Text> unknowns = description.unknowns;
-  for (Text& name : unknowns)
-    if (const auto region = description.regions.find(name.value); region != description.regions.end())
-      name.value += " in " + region->second.value;
+  for (Text& name : unknowns) {
+    const auto region = description.regions.find(name.value);
+    if (const auto named = description.arguments.find(name.value); named != description.arguments.end()) {
+      std::vector<std::string> coordinates;
+      for (const Text& coordinate : named->second) coordinates.push_back(coordinate.value);
+      name.value += fmt::format("({})", fmt::join(coordinates, ", "));
+    }
+    if (region != description.regions.end()) name.value += " in " + region->second.value;
+  }
   std::string text = fmt::format("complex = {}\nunknowns = {}\nequations = {}\nconditions = {}\n",
                                  description.complex, quoted_list(unknowns),
                                  quoted_list(description.equations), quoted_list(description.conditions));
@@ -65,6 +71,9 @@ std::string problem_text(const Description& description) {
     text += fmt::format("{} = {{ {} }}\n", quoted(shape.name), shape_keys(shape));
   text += section("guess", description.guesses) + section("exact", description.exact) +
           section("fit", description.fitted);
+  for (const FieldEntry& field : description.fields)
+    text += fmt::format("\n[fit.{}]\nfield = {}\nstart = {}\n", quoted(field.name),
+                        quoted_list(field.coordinates), quoted(field.start));
   if (const auto& eigen = description.eigen)
     text += fmt::format("\n[eigen]\nvalue = {}\ncount = {}\nnear = {}\n", quoted(eigen->value),
                         quoted(eigen->count), quoted(eigen->near));

@@ -18,7 +18,7 @@ namespace jetspan::detail {
 namespace {
 
 constexpr std::string_view magic = "JETSPAN\n";
-constexpr std::uint64_t format_version = 5;
+constexpr std::uint64_t format_version = 6;
 constexpr std::size_t header_bytes = 32;
 constexpr int most_time_degree = 100;
 
@@ -56,6 +56,8 @@ struct StoredPatch {
 struct StoredMode {
   std::vector<double> parameters;
   std::vector<StoredPatch> patches;
+  std::vector<double> spread;
+  int spread_rows = 0;
 };
 struct Stored {
   std::string title, problem;
@@ -67,6 +69,7 @@ struct Stored {
   /// If there are knots, all bases through time have these functions of it.
   std::vector<double> knots, history;
   int history_degree = 0;
+  std::vector<double> lengths;  ///< Of the maps of the coordinates, if there are any.
 };
 
 template <class Stream>
@@ -110,8 +113,10 @@ void transfer(Stream& stream, Stored& stored, std::uint64_t version) {
       stream(output.name, output.value, output.error, output.is_unbounded, output.place);
     });
   }
+  if (version > 5) stream(stored.summary.eigenvalues_im, stored.lengths);
   stream.list(stored.modes, [&](auto& mode) {
     stream(mode.parameters);
+    if (version > 5) stream(mode.spread_rows, mode.spread);
     stream.list(mode.patches, [&](auto& patch) {
       stream(patch.region.lo, patch.region.hi, patch.map.center, patch.map.scale, patch.basis, patch.weights,
              patch.error);
@@ -204,7 +209,12 @@ class Restorer {
     require(patch.basis < std::ssize(bases_), "a patch has no basis");
     std::shared_ptr<const Basis>& shared = bases_[patch.basis];
     if (!shared) shared = basis(patch.basis, patch.region);
-    Matrix weights = matrix_of(patch.weights, model_.unknown_count());
+    // Nothing reads the auxiliary unknowns, so a file may have any number of them.
+    const Index stated = model_.unknown_count() - model_.auxiliary_count;
+    Matrix weights = matrix_of(
+        patch.weights, model_.auxiliary_count == 0
+                           ? stated
+                           : std::max(stated, std::ssize(patch.weights) / std::max(1, shared->size())));
     require(weights.cols() == shared->size(), "a patch's weights do not fit its basis");
     return {patch.region, patch.map, shared, std::move(weights), patch.error};
   }
@@ -277,18 +287,30 @@ Compiled restore_problem(Stored& stored) {
   const std::size_t dimension = coordinate_names(description).size();
   for (const auto& [name, has_gradient] : stored.callbacks)
     description.callbacks.push_back({{name}, stand_in, std::vector(has_gradient ? dimension : 0, stand_in)});
+  require(stored.lengths.empty() || stored.lengths.size() == dimension,
+          "the maps do not fit the coordinates");
+  for (std::size_t k = 0; k < description.ranges.size() && !stored.lengths.empty(); ++k) {
+    const double length = stored.lengths[dimension - description.ranges.size() + k];
+    require(std::isnormal(length) && length > 0, "a map has no length");
+    description.ranges[k].length = length;
+  }
   return compile(std::move(description), Purpose::evaluating);
 }
 
-Solved restore(Stored stored) {
+Solved restore(Stored stored, std::uint64_t version) {
   Solved solved{
       std::make_shared<const Compiled>(restore_problem(stored)), {{}, stored.summary}, stored.method, false};
-  const Description& description = solved.problem->description;
-  for (const StoredMode& mode : stored.modes)
-    require(mode.parameters.size() >= description.fitted.size() + (description.eigen ? 1 : 0),
-            "a fitted value or an eigenvalue is missing");
-  // The parts of weak patches are those of the fitted values.
   const Model& stated = solved.problem->model;
+  const Index constants = solved.problem->scope.constant_count();
+  for (StoredMode& mode : stored.modes) {
+    if (version < 6 && stated.eigen && stated.complex &&
+        !mode.parameters.empty())  // Its eigenvalues were real.
+      mode.parameters.insert(mode.parameters.begin() + 1, 0);
+    require(
+        std::ssize(mode.parameters) >= constants && std::ssize(mode.spread) == mode.spread_rows * constants,
+        "a fitted value or an eigenvalue is missing");
+  }
+  // The parts of weak patches are those of the fitted values.
   const bool has_moved =
       stated.trials && !stored.modes.empty() &&
       std::ranges::any_of(stored.bases, [](const StoredBasis& basis) { return !basis.pieces.empty(); });
@@ -298,6 +320,7 @@ Solved restore(Stored stored) {
     std::vector<Patch> patches;
     for (const StoredPatch& patch : mode.patches) patches.push_back(restorer.patch(patch));
     solved.outcome.modes.push_back({Field(std::move(patches)), std::move(mode.parameters)});
+    if (mode.spread_rows > 0) solved.outcome.modes.back().spread = matrix_of(mode.spread, mode.spread_rows);
   }
   return solved;
 }
@@ -343,6 +366,7 @@ std::string encode_solution(const Solved& solved) {
   Stored stored{description.title, problem_text(description), {}, solved.method, solved.outcome.summary};
   for (const CallbackDefinition& callback : description.callbacks)
     stored.callbacks.push_back({callback.name.value, !callback.gradient.empty()});
+  for (const AxisMap& map : solved.problem->model.maps) stored.lengths.push_back(map.length);
   std::map<const Basis*, int> places;
   const std::function<int(const Basis&)> place_of = [&](const Basis& basis) {
     if (const auto known = places.find(&basis); known != places.end()) return known->second;
@@ -359,7 +383,8 @@ std::string encode_solution(const Solved& solved) {
     return places[&basis] = static_cast<int>(stored.bases.size()) - 1;
   };
   for (const Mode& mode : solved.outcome.modes) {
-    stored.modes.push_back({mode.parameters});
+    stored.modes.push_back(
+        {mode.parameters, {}, numbers_of(mode.spread), static_cast<int>(mode.spread.rows())});
     for (const Patch& patch : mode.field.patches()) {
       stored.modes.back().patches.push_back(
           {patch.region, patch.map, place_of(*patch.basis), numbers_of(patch.weights), patch.error});
@@ -377,7 +402,7 @@ Solved decode_solution(std::string_view bytes, const std::string& name) {
     Stored stored;
     transfer(reader, stored, version);
     require(reader.at_end(), "there are bytes after the last record");
-    return restore(std::move(stored));
+    return restore(std::move(stored), version);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: this solution file is damaged: {}", name, error.what()));
   }

@@ -47,6 +47,20 @@ Vector projection(const Vector& vector, const std::vector<Vector>& onto) {
   return total;
 }
 
+std::vector<Eigenpair> distinct_modes(
+    const std::vector<Eigenpair>& pairs, const std::function<Vector(const Vector&)>& times_i,
+    const std::function<bool(std::complex<double>, std::complex<double>)>& are_equal) {
+  std::vector<Eigenpair> distinct;
+  for (Eigenpair pair : pairs) {
+    std::vector<Vector> taken;
+    for (const Eigenpair& other : distinct)
+      if (are_equal(pair.value, other.value))
+        taken.insert(taken.end(), {other.vector, times_i(other.vector)});
+    if (orthonormalise(pair.vector, taken) > 0.3) distinct.push_back(std::move(pair));
+  }
+  return distinct;
+}
+
 std::vector<Eigenpair> nearest_pairs(const ShiftInverted& inverse, std::vector<Vector> block, Index spare,
                                      double accuracy) {
   const Index count = std::ssize(block);
@@ -71,18 +85,26 @@ std::vector<Eigenpair> nearest_pairs(const ShiftInverted& inverse, std::vector<V
     Matrix projected(std::ssize(basis), std::ssize(basis));
     for (Index i = 0; i < projected.rows(); ++i)
       for (Index j = 0; j < projected.cols(); ++j) projected(i, j) = product(basis[i], images[j]);
-    const Eigenvalues ritz = eigenvalue_decomposition(projected);
+    Eigenvalues ritz = eigenvalue_decomposition(projected);
     std::vector<Index> order(basis.size());
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(),
                      [&](Index a, Index b) { return std::abs(ritz.values[a]) > std::abs(ritz.values[b]); });
     order.resize(std::min(count, std::ssize(order)));
+    // An operator of low rank has no more eigenvalues. What is left of them is rounding.
+    while (!order.empty() && std::abs(ritz.values[order.back()]) < 1e-12 * std::abs(ritz.values[order[0]]))
+      order.pop_back();
 
     pairs.clear();
     block.clear();
     double residual = 0;
     for (const Index j : order) {
       Vector image = combination(images, ritz.vectors.row(j));
+      // Among real vectors, a complex factor and its conjugate act alike on a plane. Only i tells which it
+      // is.
+      if (inverse.times_i)
+        ritz.values[j].imag(std::copysign(
+            ritz.values[j].imag(), product(inverse.times_i(combination(basis, ritz.vectors.row(j))), image)));
       Vector rest = image;
       const double outside = orthonormalise(rest, basis);
       if (std::ssize(pairs) < count - spare) residual = std::max(residual, outside);

@@ -20,10 +20,13 @@ struct Eigenpair {
 
 /// An operator (L - shift M)^-1 M.
 struct ShiftInverted {
-  double shift = 0;
+  std::complex<double> shift;
   std::function<KrylovVector(const KrylovVector&)> apply;
   /// Takes the values anew from the amplitudes.
   std::function<void(KrylovVector&)> revalue;
+  /// Of a complex problem. A pair is then listed twice, once for a function and once for i times it. The
+  /// shift should be off the real axis, or the conjugate eigenvalues of a real operator cannot be told apart.
+  std::function<KrylovVector(const KrylovVector&)> times_i;
 };
 
 /// The eigenpairs of L - E M nearest to the shift, nearest first, by restarted block Arnoldi: one for each
@@ -31,6 +34,11 @@ struct ShiftInverted {
 /// iterated until their relative residuals are below `accuracy`.
 std::vector<Eigenpair> nearest_pairs(const ShiftInverted& inverse, std::vector<KrylovVector> block,
                                      Index spare, double accuracy);
+
+/// In a complex problem a mode and i times it are one. This keeps one of each.
+std::vector<Eigenpair> distinct_modes(
+    const std::vector<Eigenpair>& pairs, const std::function<KrylovVector(const KrylovVector&)>& times_i,
+    const std::function<bool(std::complex<double>, std::complex<double>)>& are_equal);
 
 /// Removes from `vector` its parts along some orthonormal ones, and normalises it. Returns the share of its
 /// norm that was left.

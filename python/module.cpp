@@ -193,6 +193,7 @@ void bind_reports(nb::module_& module) {
       .def_ro("error", &Summary::error)
       .def_ro("fitted", &Summary::fitted)
       .def_ro("eigenvalues", &Summary::eigenvalues)
+      .def_ro("eigenvalues_im", &Summary::eigenvalues_im)
       .def_ro("patches", &Summary::patches)
       .def_ro("basis", &Summary::basis)
       .def_ro("coupling", &Summary::coupling)

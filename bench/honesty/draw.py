@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import beyond
 import evolution
 import fronts
 import many
@@ -42,6 +43,7 @@ WEIGHTS: dict[Callable[[Dice], Problem], float] = {
     sourceless.fibre: 2,
     sourceless.exterior: 2,
     modes.eigen: 4,
+    modes.lossy: 1.5,
     evolution.ode: 6,
     evolution.ode_system: 3,
     evolution.heat: 5,
@@ -53,6 +55,11 @@ WEIGHTS: dict[Callable[[Dice], Problem], float] = {
     fronts.dry_front: 1,
     special.special: 3,
     many.many: 2,
+    beyond.tank: 2,
+    beyond.moving_end: 2,
+    beyond.delay: 2,
+    beyond.infinite: 2,
+    beyond.unknown_field: 1,
 }
 KINDS = {make.__name__.replace("_", "-"): make for make in WEIGHTS}
 SHARE_WITH_LIMIT = 0.15

@@ -10,6 +10,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from draw import Case
 from true_error import Probe
@@ -62,6 +63,12 @@ def solve(command: list[str], cap: float) -> tuple[int, str, str]:
         return process.returncode, output, errors
 
 
+def eigenvalues(summary: dict[str, Any]) -> list[complex | None]:
+    real = summary.get("eigenvalues", [])
+    parts = zip(real, summary.get("eigenvalues_im", [0] * len(real)), strict=True)
+    return [None if None in pair else complex(*pair) for pair in parts]
+
+
 def run(jetspan: str, case: Case, cap: float) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         file, solution = Path(folder, "problem.toml"), Path(folder, "solution")
@@ -84,7 +91,7 @@ def run(jetspan: str, case: Case, cap: float) -> Run:
             probe = Probe(jetspan, solution, case.problem, count)
             try:
                 if case.problem.spectrum:
-                    result.error = probe.mode_error(summary.get("eigenvalues", []), case.tolerance)
+                    result.error = probe.mode_error(eigenvalues(summary), case.tolerance)
                 else:
                     result.error = probe.field_error(whole)
             except subprocess.CalledProcessError as failure:

@@ -75,3 +75,23 @@ def eigen(dice: Dice) -> Problem:
     p.tables += ["[eigen]", 'value = "E"', f"count = {p.mode_count}"]
     p.loss *= 1000 if kind == "beam" else 100
     return p
+
+
+def lossy(dice: Dice) -> Problem:
+    """Complex eigenvalues. A drift makes the operator far from normal."""
+    p = Problem(dice, shapes.box(dice, dice.pick({1: 3, 2: 1})))
+    p.is_complex = True
+    p.unknown("U", "0", scales.Scale())
+    factor, shift = complex(1, dice.between(-2, 2)), complex(0, dice.between(-5, 5))
+    drift, unit = dice.choice((0, dice.between(0, 4))), scales.unit(dice)
+    operator = f"{2 * drift}*{p.d('U', 'X')} - {p.laplace('U')}"
+    p.equation(f"{unit}*((1 + {factor.imag}*i)*({operator}) + {shift.imag}*i*U)", "E*U")
+    p.conditions.append("u = 0 on boundary")
+    p.spectrum = [
+        (unit * (factor * (value + drift**2) + shift), f"exp({drift}*X)*{mode}")
+        for value, mode in box_spectrum(p, [True] * 4, 12)
+    ]
+    p.mode_count = dice.randrange(1, 5)
+    p.tables += ["[eigen]", 'value = "E"', f"count = {p.mode_count}"]
+    p.loss *= 1000
+    return p

@@ -32,7 +32,10 @@ class Problem:
         self.tables: list[str] = []
         self.traits = [shape.name] if self.space else []
         self.foci: list[Focus] = [*shape.holes, *shape.corners]
-        self.spectrum: list[tuple[float, str]] = []  # The eigenvalues in ascending order, with their modes.
+        self.arguments: dict[str, str] = {}  # Of the unknowns that lack a coordinate.
+        self.ends: dict[str, list[float | str]] = {}  # Of a range that moves or is infinite,
+        self.warp: dict[str, str] = {}  # and its coordinate, as a formula of a point within the bounds.
+        self.spectrum: list[tuple[complex, str]] = []  # The eigenvalues in ascending order, with their modes.
         self.mode_count = 0
         self.is_complex = False
         self.smooth = True  # No jump, singularity or narrow feature.
@@ -102,7 +105,11 @@ class Problem:
                 return point
 
     def points(self, count: int) -> tuple[list[Point], list[float]]:
-        return sample(self.bounds, self.function(self.shape.inside), self.foci, count)
+        points, weights = sample(self.bounds, self.function(self.shape.inside), self.foci, count)
+        if self.warp:
+            maps = [self.function(self.warp.get(axis, axis)) for axis in self.axes]
+            points = [[position(*point) for position in maps] for point in points]
+        return points, weights
 
     def box_mean(self, formula: str) -> float:
         """The mean of a smooth formula over a plain box."""
@@ -128,10 +135,14 @@ class Problem:
         return ", ".join(f"{key} = {json.dumps(scaled(key, value))}" for key, value in entries.items())
 
     def toml(self) -> str:
+        unknowns = [
+            name.lower() + (f"({self.arguments[name]})" if name in self.arguments else "")
+            for name in self.exact
+        ]
         lines = [
             f'title = "{" ".join(self.traits)}"',
             f"complex = {json.dumps(self.is_complex)}",
-            f"unknowns = {json.dumps([name.lower() for name in self.exact])}",
+            f"unknowns = {json.dumps(unknowns)}",
             f"equations = {json.dumps(self.equations, indent=2)}",
             f"conditions = {json.dumps(self.conditions, indent=2)}",
             "[define]",
@@ -142,7 +153,8 @@ class Problem:
             lines.append(f'shape = "{self.shape.combination}"')
         for axis, span in zip(self.axes, self.bounds, strict=True):
             if axis == "T" or not self.shape.combination:
-                lines.append(f"{axis.lower()} = {[self.scales[axis].outer(end) for end in span]}")
+                ends = self.ends.get(axis, [self.scales[axis].outer(end) for end in span])
+                lines.append(f"{axis.lower()} = {ends}")
         if self.shape.combination:
             lines.append("[shapes]")
             lines += [f"{name} = {{ {self.solid(entries)} }}" for name, entries in self.shape.solids.items()]

@@ -73,7 +73,7 @@ class Probe:
             errors.append(norm(misses, self.weights) / variation(exact, self.weights))
         return largest(errors)
 
-    def mode_error(self, eigenvalues: Sequence[float | None], tolerance: float) -> float:
+    def mode_error(self, eigenvalues: Sequence[complex | None], tolerance: float) -> float:
         """The largest relative error of an eigenvalue or a mode.
 
         A mode's error is its distance from the exact modes of its eigenvalue, give or take the tolerance.

@@ -21,6 +21,7 @@ constexpr int max_unknowns = 256;
 constexpr int max_conditions = 2000;
 constexpr int max_definitions = 20'000;
 constexpr int max_fitted = 256;
+constexpr int max_fields = 16;
 constexpr int max_shapes = 1000;
 constexpr int max_eigenvalues = 1000;
 constexpr int max_breaks = 4000;

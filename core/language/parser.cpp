@@ -121,6 +121,10 @@ class Parser {
       result.kind = Statement::Kind::at;
       do result.names.push_back(fixing());
       while (accept(Sign::comma) || accept("and"));
+    } else if (accept("before")) {
+      result.kind = Statement::Kind::before;
+      result.names.push_back(fixing());
+      return;
     } else if (accept("elsewhere")) {
       result.kind = Statement::Kind::elsewhere;
     } else if (accept("in")) {
@@ -310,7 +314,8 @@ class Parser {
       result = add({Kind::power, raised.offset, {result, exponent}});
     }
     if (sees(Sign::number) || sees(Sign::open) ||
-        (sees(Sign::name) && !is_keyword(peek().spelling) && !sees("in") && !sees("elsewhere")))
+        (sees(Sign::name) && !is_keyword(peek().spelling) && !sees("in") && !sees("elsewhere") &&
+         !sees("before")))
       refuse_juxtaposition();
     return result;
   }

@@ -165,7 +165,8 @@ NodeId Scope::derivative(NodeId argument, int axis) {
         "this cannot be differentiated; put the derivative inside the integral, the value or the jump");
   const bool smooth_data = !graph().uses(result.expansion).fields && !result.switches && !result.delta;
   result.expansion = graph().derivative(result.expansion, axis);
-  if (smooth_data) return result.expansion;
+  if (smooth_data || (graph().is_zero(result.expansion) && !result.switches && !result.delta))
+    return result.expansion;
   result.order = traits(result.expansion).order;
   if (result.order > max_derivative_order)
     throw InputError(
@@ -180,12 +181,12 @@ NodeId Scope::derivative(NodeId argument, int axis) {
 
 Value Scope::derivative(Value value, int axis) {
   if (value.array) return map(value, [&](const Value& part) { return derivative(part, axis); });
-  if (axis != along_normal) return {derivative(value.re, axis), derivative(value.im, axis)};
+  if (axis != along_normal) return {stated_derivative(value.re, axis), stated_derivative(value.im, axis)};
   Value sum = algebra_.number(0);
   for (int k = 0; k < std::ssize(coordinates_); ++k) {
     if (coordinates_[k] == "t") continue;
-    const Value normal = algebra_.real(graph().normal(k));
-    sum = algebra_.binary(Op::add, sum, algebra_.binary(Op::multiply, normal, derivative(value, k)));
+    const Value part = algebra_.real(normal(k));
+    sum = algebra_.binary(Op::add, sum, algebra_.binary(Op::multiply, part, derivative(value, k)));
   }
   return sum;
 }

@@ -25,6 +25,8 @@ struct Marker {
     blur,        ///< The width of a smoothed jump.
     reduction,   ///< Of `argument`; `axis` is its number.
     beyond,      ///< The value of the unknown `argument` on the other side of a surface.
+    probe,       ///< A constant that a condition makes equal to the reduction `argument`.
+    spread,      ///< The standard error of `argument`.
   };
   Kind kind = Kind::constant;
   NodeId argument = no_node;
@@ -84,7 +86,10 @@ class Scope {
   void add_coordinate(const Text& name);
   void add_unknown(const Text& name);
   /// The k-th constant is `parameter(k)`. All of them are added before anything is translated.
-  void add_constant(const Text& name);
+  /// A complex one is two.
+  void add_constant(const Text& name, bool is_complex = false);
+  /// One more constant, which has no name.
+  NodeId add_coefficient() { return add_marker({.axis = marker_count()}, {}); }
   void add_definition(const Text& name, SyntaxPtr syntax);
   void add_callback(const CallbackDefinition& callback);
   void add_table(const Text& name, std::shared_ptr<const Grid> grid, bool holds_outside);
@@ -96,6 +101,40 @@ class Scope {
   void set_shapes(RegionFinder finder, std::vector<std::string> of_domain);
   /// Lets a definition use this name, provided that only curves use the definition.
   void allow_curve_parameter(std::string name) { curve_parameters_.push_back(std::move(name)); }
+
+  // Each of these comes before anything that it bears on is translated.
+  void redefine(std::string_view name, Value value);
+  void map_axis(int axis, const AxisMap& map);
+  /// The ends may not depend on a coordinate that moves.
+  void move_axis(int axis, const AxisMap& map, NodeId from, NodeId to);
+  /// Makes a real unknown a function of these coordinates only.
+  void limit_unknown(int unknown, Axes axes);
+  /// What a real unknown is before the time `start`.
+  void set_history(int unknown, NodeId history, double start) { histories_[unknown] = {history, start}; }
+
+  /// A further real unknown, with no name.
+  int add_auxiliary(Axes axes);
+  Axes axes_of(int unknown) const { return unknown_axes_[unknown]; }
+  std::optional<NodeId> history_of(int unknown) const {
+    return histories_.contains(unknown) ? std::optional(histories_.at(unknown).first) : std::nullopt;
+  }
+  const AxisMap& map_of(int axis) const { return frames_[axis].map; }
+  bool moves(int axis) const { return map_of(axis).moves; }
+  bool is_mapped() const {
+    return std::ranges::any_of(frames_, [](const Frame& own) { return !own.map.is_identity(); });
+  }
+  /// The stated coordinate. The graph's own are the reference ones.
+  NodeId position(int axis) const { return frames_[axis].position; }
+  /// Of a range that moves.
+  std::array<NodeId, 2> ends(int axis) const { return frames_[axis].ends; }
+  /// Its shift and its scale.
+  std::array<NodeId, 2> motion(int axis);
+  /// The derivative of a stated coordinate by its reference one.
+  NodeId stretch(int axis);
+  /// The stated measure of a place for each reference one.
+  NodeId density(const Extent& extent);
+  /// Of a stated position. Nothing if the range moves and this is neither of its ends.
+  std::optional<double> reference(int axis, const Value& value, const Origin& origin);
 
   /// The value of every node.
   std::vector<Value> lower(const SyntaxPtr& syntax);
@@ -119,7 +158,10 @@ class Scope {
   /// Translates the definitions that nothing has used, to find their faults.
   void check_definitions();
 
-  /// Of a real expression along an axis, as a marker.
+  /// As the graph's, and under derivatives too.
+  NodeId substitute(NodeId root, std::unordered_map<NodeId, NodeId> images);
+  NodeId probe(NodeId reduction) { return add_marker({Marker::Kind::probe, reduction}, {}); }
+  /// Of a real expression along a reference coordinate, as a marker.
   NodeId derivative(NodeId argument, int axis);
   NodeId mean(NodeId integrand);
   NodeId blur() { return add_marker({Marker::Kind::blur}, {}); }
@@ -134,6 +176,9 @@ class Scope {
   const std::vector<int>& space() const { return space_; }
   /// One bit for each coordinate that an expression varies with.
   Axes dependence(NodeId id);
+  Axes dependence(const Value& value);
+  /// The first so many markers are the constants.
+  Index constant_count() const { return std::ranges::count(markers_, Marker::Kind::constant, &Marker::kind); }
   const Marker& marker(int index) const { return markers_[index]; }
   int marker_count() const { return static_cast<int>(markers_.size()); }
 
@@ -170,6 +215,26 @@ class Scope {
     std::vector<int> axes;
   };
 
+  struct Frame {
+    AxisMap map;
+    NodeId position = no_node, slope = no_node;  ///< x(q) and dq/dx.
+    std::array<NodeId, 2> ends{no_node, no_node};
+  };
+
+  // scope_frame.cpp
+  /// The coordinate that a value is.
+  std::optional<int> axis_at(const Value& value) const;
+  /// The derivative of a reference coordinate by a stated one.
+  NodeId slope(int reference, int axis);
+  NodeId stated_derivative(NodeId argument, int axis);
+  /// A gradient in space has these parts along the reference axes. They give one stated part, and its length.
+  NodeId in_stated_axes(int axis, const std::function<NodeId(int)>& covector);
+  NodeId stated_length(const std::function<NodeId(int)>& covector);
+  NodeId normal(int axis);
+  void visit_derivatives(Slot slot, Axes axes, const std::function<void(Slot)>& visit) const;
+  NodeId earlier_value(Slot slot, double lag);
+  Value call_delay(const Value& argument, const Value& written_lag);
+
   // scope_names.cpp
   void add(Symbol symbol);
   std::optional<Reading> read_name(const std::string& name, const Origin& origin) const;
@@ -193,6 +258,7 @@ class Scope {
   Value call_diff(const std::vector<Value>& arguments);
   Value call_table(const TableUse& table, const std::vector<Value>& arguments);
   Value call_jump(const Value& argument);
+  Value call_standard_error(const Value& argument);
   Value call_delta(Value argument);
   Value call_if(const std::vector<Value>& arguments);
   [[noreturn]] static void refuse_call(const std::string& name);
@@ -239,7 +305,10 @@ class Scope {
   std::vector<std::string> domain_shapes_;
   std::vector<Reduction> reductions_;
   std::vector<TableUse> table_uses_;
-  int unknown_count_ = 0;
+  std::vector<Frame> frames_;       ///< By axis.
+  std::vector<Axes> unknown_axes_;  ///< By real unknown.
+  std::map<int, std::pair<NodeId, double>> histories_;
+  std::map<std::pair<Slot, double>, NodeId> earlier_values_;
   std::vector<std::string> coordinates_, curve_parameters_, notes_;
   std::vector<Symbol> symbols_;
   std::map<std::string, int, std::less<>> symbol_index_;

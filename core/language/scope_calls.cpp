@@ -51,6 +51,8 @@ constexpr Function functions[] = {
     {"if", Op::constant, 3, 3, "test, a, b"},
     {"diff", Op::constant, 2, 3, "expression, x) or diff(expression, x, order"},
     {"delta", Op::constant, 1, 1, "x - c"},
+    {"delay", Op::constant, 2, 2, "expression, lag"},
+    {"standard_error"},
     {"log10"},
     {"re"},
     {"im"},
@@ -104,6 +106,8 @@ constexpr Advice advice[] = {
     {"real", "re(z)"},
     {"imag", "im(z)"},
     {"d", "diff(u, x)"},
+    {"stderr", "standard_error(k)"},
+    {"lag", "delay(u, 1)"},
     {"besselj", "j0(x) or j1(x)"},
 };
 
@@ -124,8 +128,9 @@ Value Scope::call(const std::string& name, const std::vector<Value>& arguments, 
     if (!read_name(name, origin) && name != "pi") refuse_call(name);
     throw InputError(
         fmt::format("'{0}' is no function and takes no arguments. For a product write {0}*(...); for a "
-                    "value at a point write, say, {0} = 1 at {1} = 0",
-                    name, coordinates_.empty() ? "x" : coordinates_[0]));
+                    "value at a point write, say, {0} = 1 at {1} = 0, or value({0} at {1} = 0){2}",
+                    name, coordinates_.empty() ? "x" : coordinates_[0],
+                    axis_of("t") ? fmt::format("; for an earlier one, delay({}, 1)", name) : ""));
   }
   if (arguments.size() < function->fewest || arguments.size() > function->most)
     throw InputError(fmt::format("wrong number of arguments; write {}({})", name, function->arguments));
@@ -139,7 +144,9 @@ Value Scope::call(const std::string& name, const std::vector<Value>& arguments, 
   if (name == "jump") return map(z, [this](const Value& part) { return call_jump(part); });
   if (name == "if") return call_if(arguments);
   if (name == "diff") return call_diff(arguments);
+  if (name == "delay") return call_delay(z, arguments[1]);
   std::ranges::for_each(arguments, require_number);
+  if (name == "standard_error") return call_standard_error(z);
   if (operand_count(function->op) == 1) return algebra_.unary(function->op, z);
   if (operand_count(function->op) == 2) {
     for (std::size_t k = 1; k < arguments.size(); ++k) z = algebra_.binary(function->op, z, arguments[k]);
@@ -194,8 +201,8 @@ Value Scope::call_if(const std::vector<Value>& arguments) {
 
 Value Scope::call_diff(const std::vector<Value>& arguments) {
   std::for_each(arguments.begin() + 1, arguments.end(), require_number);
-  const Node along = graph()[arguments[1].re];
-  if (along.op != Op::coordinate || !algebra_.is_real(arguments[1]))
+  const std::optional<int> along = axis_at(arguments[1]);
+  if (!along)
     throw InputError(
         fmt::format("the second argument of diff must be a coordinate: {}", fmt::join(coordinates_, ", ")));
   double order = 1;
@@ -209,8 +216,17 @@ Value Scope::call_diff(const std::vector<Value>& arguments) {
                       max_derivative_order));
   }
   Value result = arguments[0];
-  for (int k = 0; k < order; ++k) result = derivative(result, along.index);
+  for (int k = 0; k < order; ++k) result = derivative(result, *along);
   return result;
+}
+
+Value Scope::call_standard_error(const Value& argument) {
+  const Traits own = traits(argument.re);
+  const Uses uses = graph().uses(own.expansion);
+  if (!algebra_.is_real(argument) || uses.fields || !uses.parameters || uses.normals || own.mean)
+    throw InputError("standard_error takes a field under [fit], or a formula of such fields and constants");
+  return algebra_.real(add_marker({Marker::Kind::spread, own.expansion},
+                                  {.mean = true, .rest = uses.axes & axes_below(coordinates_.size())}));
 }
 
 Value Scope::call_delta(Value argument) {

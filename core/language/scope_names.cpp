@@ -33,17 +33,23 @@ void Scope::add_coordinate(const Text& name) {
   const NodeId leaf = graph().coordinate(static_cast<int>(coordinates_.size()));
   add({.name = name, .role = "a coordinate", .value = algebra_.real(leaf)});
   coordinates_.push_back(name.value);
+  frames_.push_back({.position = leaf, .slope = graph().constant(1)});
 }
 
 void Scope::add_unknown(const Text& name) {
-  Value value = algebra_.real(graph().field({unknown_count_++}));
-  if (complex_) value.im = graph().field({unknown_count_++});
+  const auto next = [this] {
+    unknown_axes_.push_back(axes_below(coordinates_.size()));
+    return graph().field({static_cast<int>(unknown_axes_.size()) - 1});
+  };
+  Value value = algebra_.real(next());
+  if (complex_) value.im = next();
   add({.name = name, .role = "an unknown", .value = value, .differentiable = true});
 }
 
-void Scope::add_constant(const Text& name) {
-  const NodeId leaf = add_marker({.axis = static_cast<int>(markers_.size())}, {});
-  add({.name = name, .role = "a constant to be found", .value = algebra_.real(leaf)});
+void Scope::add_constant(const Text& name, bool is_complex) {
+  Value value = algebra_.real(add_coefficient());
+  if (is_complex) value.im = add_coefficient();
+  add({.name = name, .role = "a constant to be found", .value = value});
 }
 
 void Scope::add_definition(const Text& name, SyntaxPtr syntax) {
@@ -201,9 +207,10 @@ Value Scope::name_value(const std::string& name, const Origin& origin) {
     return value;
   }
   if (name == "pi" || name == "\u03C0") return algebra_.number(std::numbers::pi);
+  if (name == "inf" || name == "infinity") return algebra_.number(INFINITY);
   if (name == "i" && complex_) return algebra_.number(0, 1);
   if (name.starts_with('n') && name != "nt")
-    if (const auto axis = axis_of(name.substr(1))) return algebra_.real(graph().normal(*axis));
+    if (const auto axis = axis_of(name.substr(1))) return algebra_.real(normal(*axis));
   if (const std::optional<Value> value = vector_name(name)) return *value;
   refuse_name(name, origin);
 }

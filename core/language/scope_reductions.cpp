@@ -28,6 +28,12 @@ bool may_hold_outside(const Graph& graph, NodeId test, const Box& window) {
 
 NodeId Scope::region(const std::string& name) {
   const NodeId test = find_region_(*this, name);
+  for (int axis = 0; axis < std::ssize(frames_); ++axis)
+    if (!map_of(axis).is_identity() && (graph().uses(test).axes >> axis & 1U) != 0)
+      throw InputError(
+          fmt::format("a shape cannot lie along {}, whose range moves or is infinite; write its test out, as "
+                      "in x^2 + y^2 < 1",
+                      coordinates_[axis]));
   if (std::ranges::find(tested_shapes_, name) == tested_shapes_.end()) tested_shapes_.push_back(name);
   return test;
 }
@@ -41,12 +47,6 @@ bool Scope::is_of_domain(const std::string& part) const {
   return part == "boundary" || std::ranges::count(domain_shapes_, part.substr(0, part.find('.'))) > 0;
 }
 
-Axes Scope::dependence(NodeId id) {
-  const Traits own = traits(id);
-  const Uses uses = graph().uses(own.expansion);
-  return (uses.fields || uses.normals ? ~Axes{0} : uses.axes | own.rest) & axes_below(coordinates_.size());
-}
-
 // The rest is first every coordinate that is not named.
 Extent Scope::extent_of(const SyntaxNode& node, const std::vector<Value>& operands, const Origin& origin) {
   const PlaceSyntax place = node.place ? *node.place : PlaceSyntax();
@@ -54,10 +54,11 @@ Extent Scope::extent_of(const SyntaxNode& node, const std::vector<Value>& operan
   Extent extent;
   Axes named = 0, fixed = 0;
   for (const Value& coordinate : std::span(operands).subspan(1, arguments - 1)) {
-    if (coordinate.array || graph()[coordinate.re].op != Op::coordinate)
+    const std::optional<int> axis = axis_at(coordinate);
+    if (!axis)
       throw InputError(fmt::format("the later arguments of {0} name coordinates, as in {0}(a, {1})",
                                    node.name, coordinates_[0]));
-    named |= only_axis(graph()[coordinate.re].index);
+    named |= only_axis(*axis);
   }
   for (const PlaceName& part : place.on) {
     if (const auto axis = axis_of(part.name)) {
@@ -81,7 +82,12 @@ Extent Scope::extent_of(const SyntaxNode& node, const std::vector<Value>& operan
                            suggestion_or_list(place.at[k].name, coordinates_, "the coordinates are")));
     if (((fixed | named) >> *axis & 1U) != 0) fail(at, fmt::format("{} is named twice", place.at[k].name));
     fixed |= only_axis(*axis);
-    extent.fixed.push_back({*axis, number(operands[arguments + k], at)});
+    const std::optional<double> known = reference(*axis, operands[arguments + k], at);
+    if (!known && node.name != "value")
+      fail(at, fmt::format("the range of {} moves, so only value can be taken between its ends",
+                           place.at[k].name));
+    extent.unplaced |= known ? 0 : only_axis(*axis);
+    extent.fixed.push_back({*axis, known ? *known : number(operands[arguments + k], at)});
   }
   for (const Value& test : std::span(operands).last(place.tests)) {
     if (!test.is_test) throw InputError("'where' needs a test, such as y < 1");
@@ -97,6 +103,19 @@ Extent Scope::extent_of(const SyntaxNode& node, const std::vector<Value>& operan
                     "shape, as in {0}(... in NAME)",
                     node.name));
   if (named != 0 || node.name == "value") extent.rest = ~(named | fixed) & axes_below(coordinates_.size());
+  for (int axis = 0; axis < std::ssize(frames_); ++axis) {
+    const bool is_rest = (extent.rest >> axis & 1U) != 0;
+    if (node.name == "mean" && map_of(axis).is_infinite() && !is_rest && (fixed >> axis & 1U) == 0 &&
+        !extent.is_surface() && extent.test == no_node)
+      throw InputError(fmt::format("there is no mean over the infinite range of {}; take the integral",
+                                   coordinates_[axis]));
+    if (moves(axis) && is_rest && (dependence(operands[0]) >> axis & 1U) != 0 &&
+        (dependence(position(axis)) & ~extent.rest) != 0)
+      throw InputError(
+          fmt::format("the range of {0} moves, so this cannot be a function of {0}; fix {0} too, or "
+                      "let it run over {0}",
+                      coordinates_[axis]));
+  }
   return extent;
 }
 
@@ -114,6 +133,8 @@ NodeId Scope::reduce(Reduction reduction, NodeId argument) {
   // The measure of a section changes along the axes of a shape.
   const bool has_measure = reduction.kind == Reduction::Kind::integral && !domain_shapes_.empty();
   Axes varies = dependence(argument) | (extent.test == no_node ? 0 : dependence(extent.test));
+  for (int axis = 0; axis < std::ssize(frames_); ++axis)
+    varies |= (extent.unplaced >> axis & 1U) != 0 ? dependence(position(axis)) : 0;
   for (const int axis : space_) varies |= has_measure ? only_axis(axis) : 0;
   const Traits own{.mean = true, .rest = extent.rest & varies};
   reductions_.push_back(std::move(reduction));
@@ -125,7 +146,7 @@ NodeId Scope::reduce(Reduction reduction, NodeId argument) {
 NodeId Scope::integral(const Extent& extent, NodeId argument) {
   if (!extent.fixed.empty() || extent.is_surface() || extent.rest != 0 || traits(argument).mean ||
       traits(argument).jump ||
-      (!graph().uses(expand(argument)).fields && (axisymmetric_ || extent.test != no_node)))
+      (!graph().uses(expand(argument)).fields && (axisymmetric_ || extent.test != no_node) && !is_mapped()))
     return reduce({Reduction::Kind::integral, extent}, argument);
   if (extent.test != no_node) argument = graph().make(Op::select, extent.test, argument, graph().constant(0));
   const NodeId average = mean(argument);
@@ -154,11 +175,12 @@ Value Scope::call_reduction(const SyntaxNode& node, std::vector<Value> operands,
       return Value{reduce({kind, extent}, part.re), reduce({kind, extent}, part.im)};
     });
   }
-  const bool is_plain = !node.place && operands.size() == 1 && !axisymmetric_;
+  const bool is_plain = !node.place && operands.size() == 1 && !axisymmetric_ && !is_mapped();
   const bool turns = axisymmetric_ && (extent.rest >> space_[0] & 1U) == 0;
-  const NodeId weight = turns ? graph().make(Op::multiply, graph().constant(2 * std::numbers::pi),
-                                             graph().coordinate(space_[0]))
-                              : graph().constant(1);
+  const NodeId weight = graph().make(
+      Op::multiply, density(extent),
+      turns ? graph().make(Op::multiply, graph().constant(2 * std::numbers::pi), position(space_[0]))
+            : graph().constant(1));
   const NodeId measure = name == "mean" ? integral(extent, weight) : graph().constant(1);
   const auto of = [&](NodeId part) {
     if (name == "mean" && is_plain && !traits(part).mean && !traits(part).jump) return mean(part);

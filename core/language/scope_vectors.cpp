@@ -127,7 +127,7 @@ std::optional<Value> Scope::vector_name(const std::string& name) {
   if (space_.empty() || (name != "normal" && name != "identity")) return std::nullopt;
   std::vector<Value> parts;
   if (name == "normal")
-    for (const int axis : space_) parts.push_back(algebra_.real(graph().normal(axis)));
+    for (const int axis : space_) parts.push_back(algebra_.real(normal(axis)));
   for (std::size_t k = 0, size = space_.size() + (axisymmetric_ ? 1 : 0); name == "identity" && k < size;
        ++k) {
     std::vector<Value> row(size, algebra_.number(0));
@@ -144,26 +144,28 @@ NodeId Scope::regular_on_axis(NodeId root, double reach) {
     const Traits own = traits(written);
     if (!graph().uses(own.expansion).fields || own.order > 2) continue;
     Graph& g = graph();
-    const NodeId r = g.coordinate(space_[0]), quotient = g.make(Op::divide, own.expansion, r),
-                 slope = g.derivative(own.expansion, space_[0]);
-    const NodeId series =
-        g.make(Op::subtract, slope,
-               g.make(Op::multiply, g.make(Op::divide, r, g.constant(3)), g.derivative(slope, space_[0])));
-    images[quotient] = g.make(Op::select, g.make(Op::less, r, g.constant(reach)), series, quotient);
+    const auto along_radius = [&](NodeId of) {
+      return g.make(Op::multiply, frames_[space_[0]].slope, g.derivative(of, space_[0]));
+    };
+    const NodeId r = position(space_[0]), quotient = g.make(Op::divide, own.expansion, r),
+                 slope = along_radius(own.expansion);
+    const NodeId series = g.make(
+        Op::subtract, slope, g.make(Op::multiply, g.make(Op::divide, r, g.constant(3)), along_radius(slope)));
+    images[quotient] =
+        g.make(Op::select, g.make(Op::less, g.coordinate(space_[0]), g.constant(reach)), series, quotient);
   }
   return images.empty() ? root : graph().substitute(root, images);
 }
 
 Value Scope::over_radius(const Value& value) {
   over_radius_.insert(over_radius_.end(), {value.re, value.im});
-  return binary(Op::divide, value, algebra_.real(graph().coordinate(space_[0])));
+  return binary(Op::divide, value, algebra_.real(position(space_[0])));
 }
 
 // A flux keeps the radius under each derivative, so that it vanishes on the axis.
 Value Scope::space_derivative(const Value& value, std::size_t k, bool of_flux) {
   if (!axisymmetric_ || !of_flux) return derivative(value, space_[k]);
-  return over_radius(
-      derivative(binary(Op::multiply, algebra_.real(graph().coordinate(space_[0])), value), space_[k]));
+  return over_radius(derivative(binary(Op::multiply, algebra_.real(position(space_[0])), value), space_[k]));
 }
 
 const std::vector<Value>& Scope::in_space(Value& vector, std::string_view function) {

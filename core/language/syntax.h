@@ -49,7 +49,7 @@ using SyntaxPtr = std::shared_ptr<const Syntax>;
 
 /// An equation or a condition. Its integers are roots in `syntax`.
 struct Statement {
-  enum class Kind { everywhere, on, at, elsewhere, periodic, infinity, outgoing };
+  enum class Kind { everywhere, on, at, elsewhere, periodic, infinity, outgoing, before };
   using Name = PlaceName;
   SyntaxPtr syntax;
   std::vector<int> sides;  ///< Each equals the last.

@@ -51,6 +51,8 @@ class BreakFinder {
       find_curved_flux_jump(equation);
       note_outer_jump(equation);
     }
+    if (const int time = draft_.model.time_axis.value_or(0); draft_.model.has_delay())
+      for (const double echo : echoes(draft_, planes_[time])) add_plane(time, echo, false);
     for (int axis = 0; axis < std::ssize(planes_); ++axis)
       for (const double position : planes_[axis])
         draft_.model.breaks.push_back({axis, position, {}, knots_.contains({axis, position})});

@@ -65,12 +65,15 @@ void check_finite(Draft& draft, NodeId root, const Origin& whole, const Points& 
     if (!step) continue;
     const NodeId id = formula.nodes()[*step];
     const Origin origin = draft.scope.origin(id).value_or(whole);
-    fail(origin, fmt::format("{}{}{}; the data must be finite and real wherever they are used",
+    const bool overflows =
+        std::isinf(values[*step]) && std::ranges::any_of(draft.model.maps, &AxisMap::is_infinite);
+    fail(origin, fmt::format("{}{}{}; the data must be finite and real wherever they are used{}",
                              cause_of(formula.steps()[*step], values),
                              graph.is_constant(id) ? "" : " at " + point_text(draft.model, points[k]),
                              origin.syntax == whole.syntax
                                  ? ""
-                                 : fmt::format(" (used in \"{:.80}\")", whole.syntax->text.value)));
+                                 : fmt::format(" (used in \"{:.80}\")", whole.syntax->text.value),
+                             overflows ? ". Cap what overflows far out, as in exp(min(x, 300))" : ""));
   }
 }
 
@@ -179,7 +182,7 @@ void check_eigenproblem(Draft& draft) {
   const std::vector<int> in_unknowns =
       degrees(graph, [&](const Node& node) { return node.op == Op::field || is_mean(node); });
   const std::vector<int> in_value = degrees(graph, [&](const Node& node) {
-    return node.op == Op::parameter && node.index == model.eigen->parameter;
+    return node.op == Op::parameter && model.parameters[node.index].kind == Parameter::Kind::given;
   });
   std::unordered_map<NodeId, NodeId> zeros;
   for (NodeId id = 0; id < model.graph.size(); ++id)
@@ -190,9 +193,11 @@ void check_eigenproblem(Draft& draft) {
     if (in_unknowns[residual] > 1)
       fail(origin, "an eigenproblem must be linear in the unknowns, and this is not");
     if (in_value[residual] > 1)
-      fail(origin, fmt::format("an eigenproblem must be linear in {0}, and this is not; if only {0}^2 "
-                               "appears, make that the eigenvalue",
-                               name));
+      fail(origin,
+           fmt::format(
+               "an eigenproblem must be linear in {0}, or also have {0}^2 times values of the unknowns, and "
+               "this is not; if only {0}^2 appears, make that the eigenvalue",
+               name));
     if (!graph.is_zero(graph.substitute(residual, zeros)))
       fail(origin, "in an eigenproblem every term holds an unknown; remove the source or the given value");
   };
@@ -216,10 +221,11 @@ void check_model(Draft& draft) {
   const Points interior = sample_interior(draft.model.domain, interior_samples, Sampling::random, random);
   for (const Residual& equation : draft.equations)
     check_finite(draft, draft.scope.expand(equation.sharp()), equation.origin(), interior);
-  for (const Residual& condition : draft.conditions)
-    for (const Marker& marker : draft.scope.markers_in(condition.node))
-      if (marker.kind == Marker::Kind::mean)
-        check_finite(draft, marker.argument, condition.origin(), interior);
+  for (const auto* residuals : {&draft.equations, &draft.conditions})
+    for (const Residual& residual : *residuals)
+      for (const Marker& marker : draft.scope.markers_in(draft.scope.expand(residual.node)))
+        if (marker.kind == Marker::Kind::mean)
+          check_finite(draft, marker.argument, residual.origin(), interior);
   for (const auto* entries : {&draft.description.guesses, &draft.description.exact}) {
     for (const Entry& entry : *entries) {
       const SyntaxPtr syntax = parse_expression(entry.value);
@@ -232,6 +238,11 @@ void check_model(Draft& draft) {
   const std::vector<Points> samples = condition_points(draft.model, locus_samples, random);
   for (std::size_t k = 0; k < draft.conditions.size(); ++k)
     check_condition(draft, draft.conditions[k], samples[k]);
+  for (const Residual& binding : draft.bindings)
+    check_condition(
+        draft, binding,
+        sample_locus(draft.model, draft.model.field_fit.bindings[&binding - draft.bindings.data()].locus,
+                     locus_samples, Sampling::random, random));
   check_periodic_faces(draft, random);
   check_periodic_fluxes(draft, interior);
   if (draft.model.eigen) check_eigenproblem(draft);

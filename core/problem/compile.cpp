@@ -41,6 +41,7 @@ void check_sizes(const Description& description) {
   limit(description.conditions, max_conditions, "conditions", std::identity());
   limit(description.definitions, max_definitions, "definitions", &Entry::name);
   limit(description.shapes, max_shapes, "shapes", &ShapeEntry::name);
+  limit(description.fields, max_fields, "fields to fit", &FieldEntry::name);
   limit(description.fitted, max_fitted, "constants to fit", &Entry::name);
   if (description.unknowns.empty())
     fail(description.start, "the problem has no unknown; add unknowns = [\"u\"]");
@@ -78,7 +79,9 @@ std::vector<SyntaxPtr> declare_names(Draft& draft) {
   for (const Text& name : coordinate_names(description)) scope.add_coordinate(name);
   for (const Text& name : description.unknowns) scope.add_unknown(name);
   for (const Entry& entry : description.fitted) scope.add_constant(entry.name);
-  if (description.eigen) scope.add_constant(description.eigen->value);
+  if (description.eigen) scope.add_constant(description.eigen->value, description.complex);
+  for (const FieldEntry& field : description.fields)
+    scope.add_definition(field.name, parse_expression(field.start));
   for (const CallbackDefinition& callback : description.callbacks) scope.add_callback(callback);
   std::vector<SyntaxPtr> definitions;
   for (const Entry& entry : description.definitions) {
@@ -104,62 +107,33 @@ std::vector<SyntaxPtr> declare_names(Draft& draft) {
   draft.model.unknowns = real_unknown_names(description);
   draft.model.complex = description.complex;
   draft.model.time_axis = scope.axis_of("t");
+  draft.growths.assign(draft.model.unknowns.size(), draft.graph().constant(1));
   return definitions;
 }
 
-void add_constants(Draft& draft) {
+void add_constants(Draft& draft, Scope& plain) {
   Model& model = draft.model;
   for (const Entry& entry : draft.description.fitted)
-    model.parameters.push_back({Parameter::Kind::fitted, entry.name.value, draft.scope.number(entry.value)});
+    model.parameters.push_back({Parameter::Kind::fitted, entry.name.value, plain.number(entry.value)});
   if (!draft.description.eigen) return;
 
   const EigenEntry& eigen = *draft.description.eigen;
-  if (!draft.description.fitted.empty() || !draft.description.data.empty())
+  if (!draft.description.fitted.empty() || !draft.description.fields.empty() ||
+      !draft.description.data.empty())
     fail(eigen.value, "[eigen] cannot be combined with [fit] or [[data]]; remove one of them");
-  const double count = draft.scope.number(eigen.count);
+  const double count = plain.number(eigen.count);
   if (count < 1 || count > max_eigenvalues || count != std::floor(count))
     fail(eigen.count,
          fmt::format("count is {}; it must be a whole number from 1 to {}", count, max_eigenvalues));
-  const double near = draft.scope.number(eigen.near);
-  model.eigen = {0, static_cast<int>(count), near, {eigen.value.place(), eigen.value.value}};
-  model.parameters.push_back({Parameter::Kind::given, eigen.value.value, near});
-}
-
-void build_domain(Draft& draft, std::span<const SyntaxPtr> definitions) {
-  const Description& description = draft.description;
-  Model& model = draft.model;
-  std::vector<Range> ranges;
-  for (const RangeEntry& entry : description.ranges) {
-    const int axis = *draft.scope.axis_of(entry.name.value);
-    const Interval interval{draft.scope.number(entry.from), draft.scope.number(entry.to)};
-    const double width = interval.hi - interval.lo;
-    if (!(width > 0))
-      fail(entry.from,
-           fmt::format("the range of {} is [{}, {}], which is empty; write [from, to] with from below to{}",
-                       entry.name.value, interval.lo, interval.hi,
-                       width == 0 ? ", or put a fixed value under [define]" : ""));
-    if (width < 1e-10 * std::abs(interval.hi) || width < 1e-60 || width > 1e60)
-      fail(entry.from,
-           fmt::format("the range of {} is [{}, {}], which double precision cannot resolve; the limits "
-                       "of a width are 1e-60, 1e60 and 1e-10 of the upper end, so shift or "
-                       "rescale the coordinate",
-                       entry.name.value, interval.lo, interval.hi));
-    const bool has_derivative =
-        std::ranges::any_of(model.orders, [&](const auto& orders) { return orders[axis] > 0; });
-    const bool periodic = std::ranges::count(model.periodic_axes, axis) > 0;
-    ranges.push_back({interval, has_derivative && !periodic && axis != model.time_axis});
-  }
-  const ShapePtr shape = build_region(description, definitions, draft.scope);
-  model.domain =
-      with_place(description.shape.value_or(description.start), 0, [&] { return Domain(shape, ranges); });
-  if (model.domain.is_open()) draft.scope.set_window(model.domain.bounds());
-  if (description.axisymmetric) {
-    const int radius = draft.scope.space()[0];
-    if (model.domain.bounds().lo[radius] < -model.rounding(radius))
-      fail(description.shape.value_or(description.start),
-           fmt::format("the radius {} reaches below zero; give only the half on one side of the axis",
-                       model.coordinates[radius]));
-  }
+  const Value written = plain.lower(eigen.near);
+  const auto part = [&](NodeId node) {
+    return plain.number(plain.algebra().real(node), {parse_expression(eigen.near)});
+  };
+  const std::complex<double> near(part(written.re), part(written.im));
+  model.eigen = {0, static_cast<int>(count), near, {eigen.value.place(), eigen.value.value}, model.complex};
+  model.parameters.push_back({Parameter::Kind::given, eigen.value.value, near.real()});
+  if (model.complex)
+    model.parameters.push_back({Parameter::Kind::given, eigen.value.value + "_im", near.imag()});
 }
 
 // A radial or hoop component vanishes on the axis.
@@ -197,7 +171,9 @@ void check_shape_axes(const Draft& draft) {
 std::vector<NodeId> given_functions(Draft& draft, const std::vector<Entry>& entries, std::string_view table) {
   std::vector<std::string> names;
   for (const Text& unknown : draft.description.unknowns) names.push_back(unknown.value);
-  std::vector<NodeId> nodes(draft.model.unknowns.size(), no_node);
+  std::vector<NodeId> nodes(draft.model.unknowns.size(), no_node),
+      ends;  // A coordinate may read an unknown end.
+  for (int axis = 0; axis < draft.model.dimension(); ++axis) ends.push_back(draft.scope.position(axis));
   for (const Entry& entry : entries) {
     const auto found = std::ranges::find(names, entry.name.value);
     if (found == names.end())
@@ -208,7 +184,9 @@ std::vector<NodeId> given_functions(Draft& draft, const std::vector<Entry>& entr
     for (std::size_t part = 0; part < parts; ++part) {
       const Traits traits = draft.scope.traits(part == 0 ? value.re : value.im);
       const Uses uses = draft.graph().uses(traits.expansion);
-      if (uses.fields || uses.normals || traits.delta || traits.mean)
+      const auto is_end = [&](Slot slot) { return std::ranges::count(draft.graph().slots(ends), slot) > 0; };
+      if (!std::ranges::all_of(draft.graph().slots({&traits.expansion, 1}), is_end) || uses.normals ||
+          traits.delta || traits.mean)
         fail(entry.value, 0,
              fmt::format("an entry of [{}] is a function of the coordinates; it cannot use an unknown, a "
                          "normal, delta or an integral",
@@ -226,8 +204,19 @@ void add_guesses(Draft& draft) {
   for (int k = 0; k < std::ssize(draft.model.parameters); ++k)
     starts[graph.parameter(k)] = graph.constant(draft.model.parameters[k].start);
   draft.model.guesses = given_functions(draft, draft.description.guesses, "guess");
-  for (NodeId& guess : draft.model.guesses)
-    if (guess != no_node) guess = graph.substitute(guess, starts);
+  std::vector<NodeId>& guesses = draft.model.guesses;
+  for (const auto& [unknown, guess] : draft.end_guesses)
+    if (guesses[unknown] == no_node) guesses[unknown] = guess;
+  for (int k = 0; k < std::ssize(guesses); ++k)
+    if (guesses[k] != no_node && !graph.uses(guesses[k]).fields)
+      starts[graph.field({k})] = graph.substitute(guesses[k], starts);
+  for (std::size_t k = 0; k < guesses.size(); ++k) {
+    if (guesses[k] == no_node) continue;
+    guesses[k] = graph.make(Op::divide, graph.substitute(guesses[k], starts), draft.growths[k]);
+    if (graph.uses(guesses[k]).fields)
+      fail(draft.description.guesses[0].name,
+           "a guess that uses a coordinate with an unknown end needs a guess for that end");
+  }
 }
 
 void add_output_reads(Draft& draft, Compiled& compiled) {
@@ -248,20 +237,60 @@ void add_output_reads(Draft& draft, Compiled& compiled) {
     }
 }
 
+/// All that changes what a name means, and so comes before any other translation.
+void set_meanings(Draft& draft, std::span<const SyntaxPtr> definitions, std::vector<Statement>& statements) {
+  limit_unknowns(draft);
+  Scope plain = draft.scope;
+  add_constants(draft, plain);
+  map_ranges(draft, plain, statements);
+  expand_fields(draft, plain, definitions);
+  add_histories(draft, statements);
+}
+
+/// The transformations that leave local equations, for unknowns of all coordinates.
+void transform(Draft& draft, std::span<const SyntaxPtr> definitions, std::span<const Statement> statements) {
+  take_bindings(draft);
+  localise(draft);
+  extend_unknowns(draft);
+  check_equation_count(draft);
+  reform_eigenproblem(draft);
+  Model& model = draft.model;
+  if (model.complex &&
+      model.unknown_count() % 2 != 0)  // Solvers take the parts of a complex problem in pairs.
+    draft.equations.push_back(added_for(draft.equations[0].origin(),
+                                        draft.graph().field({add_auxiliary(draft, draft.scope.axes_of(0))})));
+  if (model.auxiliary_count > 0 || !draft.description.arguments.empty()) {
+    for (const Residual& equation : draft.equations) raise_orders(draft, equation.node);
+    build_domain(draft, definitions);
+  }
+  add_delays(draft, statements);
+}
+
+/// The conditions that transformations have added take no part of the boundary from `elsewhere`.
+void place_stated_elsewhere(Draft& draft) {
+  std::vector<Residual> added;
+  std::ranges::copy_if(draft.conditions, std::back_inserter(added), &Residual::is_added);
+  std::erase_if(draft.conditions, std::mem_fn(&Residual::is_added));
+  place_elsewhere(draft);
+  draft.conditions.insert(draft.conditions.end(), added.begin(), added.end());
+}
+
 void run_steps(Compiled& compiled, Purpose purpose) {
   Draft draft{compiled.description, compiled.scope, compiled.model};
   check_sizes(draft.description);
   check_total_text(draft.description);
   const std::vector<SyntaxPtr> definitions = declare_names(draft);
+  std::vector<Statement> statements;
+  if (purpose != Purpose::configuring) {
+    for (const Text& text : draft.description.conditions) statements.push_back(parse_statement(text));
+    set_meanings(draft, definitions, statements);
+  }
   draft.scope.check_definitions();
   compiled.options = read_settings(draft.description.settings, draft.scope);
   if (purpose == Purpose::configuring) return;
-  add_constants(draft);
   add_regions(draft);
   add_equations(draft);
   check_shape_axes(draft);
-  std::vector<Statement> statements;
-  for (const Text& text : draft.description.conditions) statements.push_back(parse_statement(text));
   add_periodic_axes(draft, statements);
   build_domain(draft, definitions);
   add_axis_conditions(draft, statements);
@@ -269,6 +298,7 @@ void run_steps(Compiled& compiled, Purpose purpose) {
   add_infinity(draft, statements);
   check_laplace(draft);
   check_constants(draft);
+  transform(draft, definitions, statements);
   add_observations(draft);
   add_guesses(draft);
   compiled.exact = given_functions(draft, draft.description.exact, "exact");
@@ -290,7 +320,7 @@ void run_steps(Compiled& compiled, Purpose purpose) {
     blur_curved_jumps(draft);
     find_matchings(draft);
   }
-  place_elsewhere(draft);
+  place_stated_elsewhere(draft);
   skip_periodic_faces(draft);
   add_gauges(draft);
   merge_regions(draft);
@@ -299,9 +329,15 @@ void run_steps(Compiled& compiled, Purpose purpose) {
     compiled.tabulated.emplace_back(draft.conditions[k].sharp(), draft.model.conditions[k].locus);
   add_output_reads(draft, compiled);
   compiled.meters = draft.meters;
+  compiled.growths = draft.growths;
+  compiled.remarks = draft.remarks;
   // The outputs of a flow still need its velocity to steer the mesh.
   if (const auto& form = draft.model.flux_form; compiled.waives_unknowns)
     draft.model.is_waived = form ? form->is_multiplier : std::vector<bool>();
+  if (Model& model = draft.model; model.auxiliary_count > 0 && !model.eigen) {
+    model.is_waived.resize(model.unknown_count());
+    std::fill(model.is_waived.end() - model.auxiliary_count, model.is_waived.end(), true);
+  }
   if (purpose == Purpose::solving) check_model(draft);
   plan_trials(draft, purpose);
 
@@ -325,10 +361,7 @@ Compiled compile(Description description, Purpose purpose) {
 }
 
 std::string point_text(const Model& model, std::span<const double> point) {
-  std::string text;
-  for (std::size_t axis = 0; axis < point.size(); ++axis)
-    text += fmt::format("{}{} = {:.6g}", axis > 0 ? ", " : "", model.coordinates[axis], point[axis]);
-  return text;
+  return stated_point(model, point, 6);
 }
 
 }  // namespace jetspan::detail

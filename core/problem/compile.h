@@ -22,9 +22,13 @@ struct Compiled {
   Options options;  ///< From `[solver]`.
   /// For each of the model's unknowns, in the scope's graph; `no_node` without one.
   std::vector<NodeId> exact;
+  /// For each of them, the stated unknown over the model's, which is bounded on an infinite range.
+  std::vector<NodeId> growths;
   std::vector<Output> outputs;
   bool waives_unknowns = false;  ///< The tolerance is only for outputs.
-  std::vector<NodeId> meters;    ///< For each of the flux form's, its marker in the scope's graph.
+  /// For each condition's text that is not among the model's, how it holds.
+  std::map<std::string, std::string> remarks;
+  std::vector<NodeId> meters;  ///< For each of the flux form's, its marker in the scope's graph.
   /// Of the equations, the conditions and the outputs, in the scope's graph. Each has its place.
   std::vector<std::pair<NodeId, std::optional<Locus>>> tabulated;
 };
@@ -37,6 +41,10 @@ enum class Purpose {
 
 /// Throws InputError, with the place of the fault.
 Compiled compile(Description description, Purpose purpose = Purpose::solving);
+
+// open_conditions.cpp
+/// With a field to fit in the place of each boundary or initial value that is missing. Nothing if none is.
+std::optional<Description> with_missing_conditions(const Compiled& compiled);
 
 /// What was understood, for a person to read.
 std::string report(const Compiled& compiled);

@@ -55,7 +55,13 @@ std::vector<Locus::Fixed> fixed_coordinates(Draft& draft, const Statement& state
     const int axis = axis_named(draft, statement, name);
     if (std::ranges::count(fixed, axis, &Locus::Fixed::axis) > 0)
       fail(origin, fmt::format("{} is fixed twice; write a condition of its own for each place", name.name));
-    double value = draft.scope.number(values[name.value], origin);
+    const std::optional<double> known = draft.scope.reference(axis, values[name.value], origin);
+    if (!known)
+      fail(origin,
+           fmt::format("the range of {} moves, so a condition can hold only at one of its ends, written as "
+                       "under [domain]",
+                       name.name));
+    double value = known.value_or(0);
     for (const double end : {bounds.lo[axis], bounds.hi[axis]})
       if (std::abs(value - end) <= draft.model.rounding(axis)) value = end;
     if (value < bounds.lo[axis] || value > bounds.hi[axis])
@@ -130,7 +136,8 @@ void add_condition(Draft& draft, Residual condition) {
   const Uses uses = graph.uses(traits.expansion);
   if (traits.delta) draft.loaded_conditions.push_back(condition);
   if (!uses.fields && !uses.parameters) fail(condition.origin(), "this condition involves no unknown");
-  if (condition.locus.kind == Locus::Kind::once && (uses.fields || uses.axes != 0 || uses.normals))
+  if (condition.locus.kind == Locus::Kind::once &&
+      (uses.fields || (uses.axes & ~traits.rest) != 0 || uses.normals))
     fail({condition.syntax, condition.syntax->text.value.size()},
          fmt::format("say where this condition holds: add 'on boundary' or, say, 'at {} = {}'",
                      draft.model.coordinates.back(), draft.model.domain.bounds().lo.back()));
@@ -174,15 +181,6 @@ std::vector<std::vector<MultiIndex>> derivatives_read(Draft& draft) {
   return read;
 }
 
-// A point inside the domain: the middle, if the domain has it.
-std::vector<double> inner_point(const Domain& domain) {
-  std::vector<double> point;
-  for (int axis = 0; axis < domain.dimension(); ++axis) point.push_back(domain.bounds().center(axis));
-  if (domain.contains(point)) return point;
-  Random random(1);
-  return sample_interior(domain, 1, Sampling::random, random).coordinates;
-}
-
 void add_gauge(Draft& draft, int unknown, const std::vector<MultiIndex>& read) {
   Model& model = draft.model;
   const std::string& name = model.unknowns[unknown];
@@ -220,6 +218,14 @@ void add_gauge(Draft& draft, int unknown, const std::vector<MultiIndex>& read) {
 
 }  // namespace
 
+std::vector<double> inner_point(const Domain& domain) {
+  std::vector<double> point;
+  for (int axis = 0; axis < domain.dimension(); ++axis) point.push_back(domain.bounds().center(axis));
+  if (domain.contains(point)) return point;
+  Random random(1);
+  return sample_interior(domain, 1, Sampling::random, random).coordinates;
+}
+
 void add_periodic_axes(Draft& draft, std::span<const Statement> statements) {
   std::vector<int>& axes = draft.model.periodic_axes;
   for (const Statement& statement : statements) {
@@ -239,7 +245,9 @@ void add_periodic_axes(Draft& draft, std::span<const Statement> statements) {
 bool reaches_axis(const Draft& draft) {
   if (!draft.description.axisymmetric) return false;
   const int radius = draft.scope.space()[0];
-  return draft.model.domain.bounds().lo[radius] <= draft.model.rounding(radius);
+  const AxisMap map = draft.model.map_of(radius);
+  return map.moves ? draft.graph().is_zero(draft.scope.ends(radius)[0])
+                   : map.position(draft.model.domain.bounds().lo[radius]) <= draft.model.rounding(radius);
 }
 
 void add_conditions(Draft& draft, std::span<const Statement> statements) {

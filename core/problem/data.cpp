@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/formula.h"
 #include "core/language/limits.h"
 #include "core/problem/draft.h"
 
@@ -11,14 +12,11 @@ namespace {
 
 class DataReader {
  public:
-  DataReader(Draft& draft, const DataEntry& data) : model_(draft.model), data_(data), cells_(data.cells) {
+  DataReader(Draft& draft, const DataEntry& data)
+      : draft_(draft), model_(draft.model), data_(data), cells_(data.cells) {
     for (const auto& [cell, text] : data.formulas) cells_[cell] = draft.scope.number(text);
     for (const Text& column : data.columns) add_column(column);
-    for (const std::string& name : model_.coordinates) {
-      axes_.push_back(column_named(name));
-      if (axes_.back() < 0)
-        fail(data.place, fmt::format("the data have no column for the coordinate {}", name));
-    }
+    for (const std::string& name : model_.coordinates) axes_.push_back(column_named(name));
     if (row_count() > max_data_rows)
       fail(data.place, fmt::format("the data have {} rows, and the limit is {}", row_count(), max_data_rows));
   }
@@ -61,16 +59,36 @@ class DataReader {
     throw PlacedError(fmt::format("{}:{}:1: {}", data_.file, data_.lines[row], message));
   }
 
+  /// The axes whose columns tell where a reading is.
+  Axes located_axes(int unknown) const {
+    const Axes axes = draft_.scope.axes_of(unknown);
+    for (int axis = 0; axis < model_.dimension(); ++axis) {
+      const std::string& name = model_.coordinates[axis];
+      if ((axes >> axis & 1U) == 0) continue;
+      if (axes_[axis] < 0)
+        fail(data_.place, fmt::format("the data have no column for the coordinate {}", name));
+      if (model_.map_of(axis).moves)
+        fail(data_.place,
+             fmt::format("the range of {} moves, so readings can only be of unknowns that lack it, "
+                         "such as the end itself",
+                         name));
+    }
+    return axes;
+  }
+
   Observations read(int unknown, int column) const {
+    const Axes axes = located_axes(unknown);
     Observations readings{.unknown = unknown, .points = {.dimension = model_.dimension()}};
-    std::vector<double> point(axes_.size());
+    std::vector<double> point = inner_point(model_.domain);
+    const Formula growth(draft_.graph(), draft_.growths[unknown]);
     for (std::size_t row = 0; row < row_count(); ++row) {
       const double* cells = &cells_[row * columns_.size()];
       if (std::isnan(cells[column])) continue;
       if (!std::isfinite(cells[column]))
         refuse(row, "the reading is infinite; leave the cell empty if it is missing");
       for (std::size_t axis = 0; axis < point.size(); ++axis) {
-        point[axis] = cells[axes_[axis]];
+        if ((axes >> axis & 1U) == 0) continue;
+        point[axis] = model_.map_of(static_cast<int>(axis)).reference(cells[axes_[axis]]);
         if (std::isnan(point[axis]))
           refuse(row, fmt::format("this reading has no {}; fill it in or remove the row",
                                   model_.coordinates[axis]));
@@ -81,12 +99,14 @@ class DataReader {
       if (sigma_ >= 0 && !(cells[sigma_] > 0 && std::isfinite(cells[sigma_])))
         refuse(row, "sigma must be a positive number for every reading");
       readings.points.push_back(point);
-      readings.values.push_back(cells[column]);
-      if (sigma_ >= 0) readings.sigmas.push_back(cells[sigma_]);
+      const double factor = growth({.coordinates = point});
+      readings.values.push_back(cells[column] / factor);
+      if (sigma_ >= 0) readings.sigmas.push_back(cells[sigma_] / factor);
     }
     return readings;
   }
 
+  Draft& draft_;
   Model& model_;
   const DataEntry& data_;
   std::vector<double> cells_;

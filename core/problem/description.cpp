@@ -47,6 +47,12 @@ std::string add_unknown(Description& description, Text text) {
     text = unwrapped(text, std::string_view(whole).substr(0, cut));
     description.regions[text.value] = unwrapped(text, std::string_view(whole).substr(cut + 4));
   }
+  if (const std::string whole = unwrapped(text, text.value).value; whole.ends_with(')'))
+    if (const std::size_t open = whole.find('('); open != std::string::npos) {
+      const Text list = unwrapped(text, "[" + whole.substr(open + 1, whole.size() - open - 2) + "]");
+      text = unwrapped(text, std::string_view(whole).substr(0, open));
+      description.arguments[text.value] = parse_setting(text, list).values;
+    }
   return description.unknowns.emplace_back(std::move(text)).value;
 }
 
@@ -63,6 +69,13 @@ std::vector<Text> coordinate_names(const Description& description) {
   }
   for (const RangeEntry& range : description.ranges) names.push_back(range.name);
   return names;
+}
+
+bool has_coordinate(const Description& description, const std::string& unknown,
+                    const std::string& coordinate) {
+  const auto named = description.arguments.find(unknown);
+  return named == description.arguments.end() ||
+         std::ranges::count(named->second, coordinate, &Text::value) > 0;
 }
 
 std::vector<std::string> real_unknown_names(const Description& description) {
@@ -91,6 +104,12 @@ void set_value(Description& description, const Text& name, const Text& value) {
       entry.value = unwrapped(value, value.value);
       return;
     }
+  }
+  for (FieldEntry& field : description.fields) {
+    known.push_back(field.name.value);
+    if (field.name.value != key.value) continue;
+    field.start = unwrapped(value, value.value);
+    return;
   }
   fail(name, fmt::format("'{}' is not under [define] or [fit], and a solver setting is written solver.NAME{}",
                          key.value, suggestion_or_list(key.value, known, "the names are")));

@@ -17,6 +17,14 @@ struct Entry {
 
 struct RangeEntry {
   Text name, from, to;
+  std::optional<double> length;  ///< Of the map of an infinite range, if a saved solution has settled it.
+};
+
+/// A function under `[fit]`.
+struct FieldEntry {
+  Text name;
+  std::vector<Text> coordinates;
+  Text start;
 };
 
 /// Readings. Columns name coordinates, unknowns or `sigma`.
@@ -55,7 +63,10 @@ struct Description {
   bool complex = false;
   std::vector<Text> unknowns, equations, conditions;
   std::vector<Entry> definitions, guesses, exact, fitted, outputs;
-  std::map<std::string, Text> regions;  ///< Of the unknowns that have one.
+  std::map<std::string, Text> regions;                 ///< Of the unknowns that have one.
+  std::map<std::string, std::vector<Text>> arguments;  ///< Of those that name their coordinates.
+  std::vector<FieldEntry> fields;
+  int field_level = FieldFit::levels - 1;
   std::vector<TableEntry> tables;
   std::vector<Text> axes;
   bool axisymmetric = false;
@@ -70,11 +81,14 @@ struct Description {
   std::vector<std::filesystem::path> files;  ///< That it was read from, as absolute paths.
 };
 
-/// A name, or "NAME in REGION". Returns the name.
+/// A name, "NAME in REGION" or "NAME(COORDINATES)". Returns the name.
 std::string add_unknown(Description& description, Text text);
 
 /// The shape's coordinates, then the ranges'.
 std::vector<Text> coordinate_names(const Description& description);
+/// Whether an unknown is a function of a coordinate.
+bool has_coordinate(const Description& description, const std::string& unknown,
+                    const std::string& coordinate);
 /// With each complex unknown p as p_re and p_im.
 std::vector<std::string> real_unknown_names(const Description& description);
 

@@ -18,6 +18,7 @@ struct Residual {
 
   NodeId region = no_node;  ///< The test after an equation's `in`.
   bool is_elsewhere = false;
+  bool is_added = false;  ///< As in `Condition`.
 
   NodeId sharp() const { return unblurred == no_node ? node : unblurred; }
   Origin origin() const { return {syntax, 0}; }
@@ -47,11 +48,21 @@ struct Draft {
   /// Conditions of a box-shaped region, for where its sides lie on the boundary.
   std::vector<Residual> on_sides;
 
+  std::vector<NodeId> growths;                 ///< As in `Compiled`.
+  std::map<std::string, std::string> remarks;  ///< Likewise.
+  std::vector<Residual> bindings;              ///< Conditions on fitted fields alone.
+  /// Where Newton's method starts for an unknown end, unless the problem says. By unknown.
+  std::map<int, NodeId> end_guesses;
+  bool needs_least_squares = false;  ///< A transformation has left equations that weak patches would misread.
+
   Graph& graph() const { return scope.graph(); }
   /// Notes that only weak patches can solve the problem.
   void require_weak(const Origin& origin, std::string_view feature) const {
     if (model.weak_feature.empty())
       model.weak_feature = origin.syntax->text.place(origin.offset) + ": " + std::string(feature);
+  }
+  void require_auto(const std::string& place, std::string_view feature) const {
+    if (!model.auto_feature) model.auto_feature = {place, std::string(feature)};
   }
 };
 
@@ -61,10 +72,74 @@ std::vector<NodeId> real_residuals(Scope& scope, const Statement& statement,
                                    const std::vector<Value>& values);
 /// Also sets the model's orders.
 void add_equations(Draft& draft);
+void check_equation_count(const Draft& draft);
+/// Raises the model's orders, or those of one unknown, to those of the derivatives in a residual.
+void raise_orders(Draft& draft, NodeId residual, std::optional<int> only = {});
+/// The value that a residual gives the one derivative that it reads; nothing unless it is affine in that.
+std::optional<std::pair<Slot, NodeId>> solved_for(Scope& scope, NodeId residual);
+/// A further real unknown, of these coordinates, whose error does not count.
+int add_auxiliary(Draft& draft, Axes axes);
+/// An equation or a condition that a transformation adds on behalf of something that was written.
+Residual added_for(const Origin& origin, NodeId node, Locus locus = {});
 void check_laplace(Draft& draft);
 void check_constants(Draft& draft);
 
+// ranges.cpp
+/// Maps the ranges that are infinite or move. `plain` is a copy of the scope, which this may use up.
+void map_ranges(Draft& draft, Scope& plain, std::vector<Statement>& statements);
+/// Of the reference coordinate.
+Interval interval_of(Scope& scope, const RangeEntry& entry);
+/// Sets the model's domain, once its orders are known.
+void build_domain(Draft& draft, std::span<const SyntaxPtr> definitions);
+
+/// Whether an infinite range is better left to least squares.
+bool prefers_least_squares(Draft& draft);
+
+// fewer_coordinates.cpp
+/// Tells the scope which unknowns lack a coordinate.
+void limit_unknowns(Draft& draft);
+Axes axes_named(const Scope& scope, std::span<const Text> names);
+/// Gives each of those an equation in the whole domain.
+void extend_unknowns(Draft& draft);
+/// A second derivative along a reference coordinate, even of an unknown that lacks it, times the squared
+/// width.
+NodeId curvature(Draft& draft, int unknown, int axis);
+/// The boundary across these axes, with the outward flux of those curvatures.
+struct Side {
+  Locus locus;
+  NodeId flux = no_node;
+};
+std::vector<Side> sides_of(Draft& draft, int unknown, Axes axes);
+/// Lets no flux of an unknown cross the boundary along these axes, except on one side.
+void insulate(Draft& draft, const Origin& origin, int unknown, Axes axes,
+              std::optional<Locus::Fixed> open = {});
+
+// nonlocal.cpp
+/// Replaces the integrals and values in equations and conditions that are more than one number.
+void localise(Draft& draft);
+/// An expression that lacks the axis, and equals `value` on the plane.
+NodeId spread_from(Draft& draft, const Origin& origin, NodeId value, Locus::Fixed plane);
+
+// delays.cpp
+void add_histories(Draft& draft, std::span<const Statement> statements);
+/// Checks the delays, and adds the initial values that the histories give.
+void add_delays(Draft& draft, std::span<const Statement> statements);
+/// The times at which the delays pass on a kink from the start or from one of these.
+std::vector<double> echoes(Draft& draft, const std::set<double>& kinks);
+
+// fields.cpp
+/// Gives each fitted field its polynomials. `plain` is as for `map_ranges`.
+void expand_fields(Draft& draft, Scope& plain, std::span<const SyntaxPtr> definitions);
+/// Moves the conditions on those fields alone to the bindings.
+void take_bindings(Draft& draft);
+
+// eigen_forms.cpp
+/// Makes an eigenproblem linear in its eigenvalue, and takes a null space of gradients out of it.
+void reform_eigenproblem(Draft& draft);
+
 // conditions.cpp
+/// The middle, if the domain has it.
+std::vector<double> inner_point(const Domain& domain);
 void add_periodic_axes(Draft& draft, std::span<const Statement> statements);
 /// Whether the domain is a solid of revolution with no bore.
 bool reaches_axis(const Draft& draft);
@@ -99,8 +174,9 @@ void take_point_loads(Draft& draft);
 void add_boundary_loads(Draft& draft);
 
 // outputs.cpp
-/// Checks the integrals in conditions, and makes meters of those on the boundary.
+/// Checks the integrals in conditions and equations, and makes meters of those on the boundary.
 void add_condition_integrals(Draft& draft);
+void check_extent(const Draft& draft, const Extent& extent, const Origin& origin);
 std::vector<Output> add_outputs(Draft& draft);
 
 // data.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/language/limits.h"
 #include "core/problem/draft.h"
 
 namespace jetspan::detail {
@@ -22,17 +23,13 @@ void add_equation(Draft& draft, const Text& text) {
   for (const NodeId node : real_residuals(draft.scope, statement, values)) {
     const Traits traits = draft.scope.traits(node);
     const Uses uses = draft.graph().uses(traits.expansion);
-    if (traits.mean)
-      fail(text, 0,
-           "integral and mean belong in conditions; name the value under [fit], use that name here, and add "
-           "a condition such as \"A = integral(u)\"");
     if (traits.jump)
       fail(text, 0, "jump belongs in a condition on the surface, such as \"k*T_n = h*jump(T) on core\"");
     if (uses.normals)
       fail(text, 0,
            "an equation holds inside the domain, where there is no normal; u_n and nx belong in conditions "
            "on the boundary");
-    if (!uses.fields)
+    if (!uses.fields && !traits.mean)
       fail(text, 0,
            draft.model.complex ? "the real or the imaginary part of this equation involves no unknown"
                                : "this equation involves no unknown");
@@ -46,13 +43,10 @@ void set_orders(Draft& draft) {
   for (const Residual& equation : draft.equations) roots.push_back(draft.scope.expand(equation.node));
   model.orders.assign(model.unknowns.size(), std::vector<int>(model.coordinates.size()));
   std::vector<bool> appears(model.unknowns.size());
-  for (const auto& [unknown, derivative] : draft.graph().slots(roots)) {
-    appears[unknown] = true;
-    for (int axis = 0; axis < std::ssize(model.coordinates); ++axis)
-      model.orders[unknown][axis] = std::max(model.orders[unknown][axis], derivative[axis]);
-  }
-  for (std::size_t k = 0; k < appears.size(); ++k)
-    if (!appears[k])
+  for (const Slot slot : draft.graph().slots(roots)) appears[slot.unknown] = true;
+  for (const NodeId root : roots) raise_orders(draft, root);
+  for (int k = 0; k < std::ssize(appears); ++k)
+    if (!appears[k] && draft.scope.axes_of(k) == axes_below(model.coordinates.size()))
       fail(draft.description.unknowns[model.complex ? k / 2 : k],
            fmt::format(
                "the unknown '{}' appears in no equation; a constant that is to be found goes under [fit]",
@@ -86,16 +80,63 @@ std::vector<NodeId> real_residuals(Scope& scope, const Statement& statement,
 
 void add_equations(Draft& draft) {
   for (const Text& text : draft.description.equations) add_equation(draft, text);
-  const std::size_t equations = draft.equations.size(), unknowns = draft.model.unknowns.size();
+  if (draft.description.arguments.empty()) check_equation_count(draft);
+  set_orders(draft);
+}
+
+void check_equation_count(const Draft& draft) {
+  const std::size_t equations = draft.equations.size() - draft.model.auxiliary_count,
+                    unknowns = draft.model.unknowns.size() - draft.model.auxiliary_count;
   if (equations != unknowns && draft.model.weak_feature.empty())  // Those of regions are counted in each.
     fail(draft.description.equations.back(),
          fmt::format("the problem has {} and {}{}; it needs one equation for each unknown{}",
                      counted(unknowns, "unknown"), counted(equations, "equation"),
-                     draft.model.complex ? ", counting real and imaginary parts" : "",
+                     draft.model.complex ? ", counting real and imaginary parts"
+                     : draft.description.arguments.empty()
+                         ? ""
+                         : ", counting one for each unknown of fewer coordinates, whose own "
+                           "may read only its coordinates",
                      equations > unknowns
                          ? ". What holds only on a boundary or at one time goes under 'conditions'"
                          : ""));
-  set_orders(draft);
+}
+
+void raise_orders(Draft& draft, NodeId residual, std::optional<int> only) {
+  residual = draft.scope.expand(residual);
+  for (const auto& [unknown, derivative] : draft.graph().slots({&residual, 1})) {
+    std::vector<int>& orders = draft.model.orders[unknown];
+    for (int axis = 0; axis < std::ssize(orders) && only.value_or(unknown) == unknown; ++axis)
+      orders[axis] = std::max(orders[axis], derivative[axis]);
+  }
+}
+
+std::optional<std::pair<Slot, NodeId>> solved_for(Scope& scope, NodeId residual) {
+  Graph& graph = scope.graph();
+  residual = scope.expand(residual);
+  const std::vector<Slot> slots = graph.slots({&residual, 1});
+  if (slots.size() != 1) return std::nullopt;
+  const NodeId leaf = graph.field(slots[0]), factor = graph.partial(residual, leaf);
+  if (graph.uses(factor).fields) return std::nullopt;
+  return std::pair(slots[0], graph.make(Op::divide, graph.substitute(residual, {{leaf, graph.constant(0)}}),
+                                        graph.make(Op::negate, factor)));
+}
+
+int add_auxiliary(Draft& draft, Axes axes) {
+  Model& model = draft.model;
+  if (model.unknown_count() >= 4 * max_unknowns)
+    throw InputError(
+        fmt::format("with those for its integrals and values, the problem has more than {} real "
+                    "unknowns, which is the limit",
+                    4 * max_unknowns));
+  model.unknowns.push_back(fmt::format("auxiliary unknown {}", ++model.auxiliary_count));
+  model.orders.emplace_back(model.coordinates.size());
+  if (!model.regions.empty()) model.regions.push_back(no_node);
+  draft.growths.push_back(draft.graph().constant(1));
+  return draft.scope.add_auxiliary(axes);
+}
+
+Residual added_for(const Origin& origin, NodeId node, Locus locus) {
+  return {.node = node, .syntax = origin.syntax, .locus = std::move(locus), .is_added = true};
 }
 
 // `laplace` leaves out a coordinate that is not Cartesian. That is right only if it is a parameter.
@@ -127,12 +168,16 @@ void check_constants(Draft& draft) {
   for (const NodeId root : roots)
     for (const Marker& marker : draft.scope.all_markers_in(root))
       if (marker.kind == Marker::Kind::constant) used[draft.graph()[marker.leaf].index] = true;
-  for (std::size_t k = 0; k < used.size(); ++k) {
-    const Text& name =
-        draft.description.eigen ? draft.description.eigen->value : draft.description.fitted[k].name;
-    if (!used[k])
+  const auto check = [&](const Text& name, std::size_t first, std::size_t count) {
+    if (std::count(used.begin() + static_cast<Index>(first), used.begin() + static_cast<Index>(first + count),
+                   true) == 0)
       fail(name, fmt::format("'{}' appears in no equation or condition, so it cannot be found", name.value));
-  }
+  };
+  const Description& description = draft.description;
+  if (description.eigen) check(description.eigen->value, 0, used.size());
+  for (std::size_t k = 0; k < description.fitted.size(); ++k) check(description.fitted[k].name, k, 1);
+  for (std::size_t k = 0; const FittedField& field : draft.model.field_fit.fields)
+    check(description.fields[k++].name, field.first, field.degrees.size());
 }
 
 }  // namespace jetspan::detail

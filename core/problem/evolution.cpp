@@ -103,6 +103,7 @@ class Separation {
     instant.coordinates.erase(instant.coordinates.begin() + axis_);
     instant.unknowns = model_.unknowns;
     instant.complex = model_.complex;
+    instant.auxiliary_count = model_.auxiliary_count;
     instant.linear = model_.linear;
     instant.weak_feature = model_.weak_feature;
     instant.is_waived = model_.is_waived;

@@ -56,6 +56,7 @@ class Exporter {
           {scope_.graph()[marker.argument].index + Joint::beyond * model_.unknown_count()});
     if (marker.kind == Marker::Kind::reduction) return copy_integral(marker);
     Parameter parameter{Parameter::Kind::blur, "blur", first_blur};
+    if (marker.kind == Marker::Kind::probe) parameter = {Parameter::Kind::fitted, probe_name(marker)};
     if (marker.kind == Marker::Kind::mean) {
       const Node integrand = scope_.graph()[marker.argument];
       const bool is_unknown = integrand.op == Op::field && integrand.derivative == MultiIndex();
@@ -65,6 +66,14 @@ class Exporter {
     }
     model_.parameters.push_back(std::move(parameter));
     return model_.graph.parameter(static_cast<int>(model_.parameters.size()) - 1);
+  }
+
+  std::string probe_name(const Marker& marker) const {
+    std::vector<double> point(model_.dimension());
+    for (const auto [axis, value] :
+         scope_.reduction(scope_.marker(scope_.graph()[marker.argument].index)).extent.fixed)
+      point[axis] = value;
+    return fmt::format("value(... at {})", point_text(model_, point));
   }
 
   /// That of a formula is a number. Any other is a meter's.
@@ -115,10 +124,15 @@ void export_model(Draft& draft) {
   Exporter exporter(draft);
   for (const Residual& equation : draft.equations)
     model.equations.push_back({exporter.copy(equation.node), equation.source()});
-  for (const Residual& condition : draft.conditions) {
-    model.conditions.push_back({exporter.copy(condition.node), condition.locus, condition.source()});
-    model.conditions.back().locus.where = exporter.copy(condition.locus.where);
-  }
+  const auto exported = [&](const Residual& condition) {
+    Condition own{exporter.copy(condition.node), condition.locus, condition.source(), condition.is_added};
+    own.locus.where = exporter.copy(condition.locus.where);
+    return own;
+  };
+  for (const Residual& condition : draft.conditions) model.conditions.push_back(exported(condition));
+  for (const Residual& binding : draft.bindings) model.field_fit.bindings.push_back(exported(binding));
+  for (FittedField& field : model.field_fit.fields) field.value = exporter.copy(field.value);
+  model.density = exporter.copy(model.density);
   for (Break& plane : model.breaks)
     for (Matching& matching : plane.matchings)
       matching = {exporter.copy(matching.quantity), exporter.copy(matching.jump)};

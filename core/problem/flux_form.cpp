@@ -234,10 +234,18 @@ class FluxFinder {
 }  // namespace
 
 void find_flux_form(Draft& draft) {
-  if (draft.model.dimension() > (draft.model.time_axis ? 4 : 3)) return;
+  if (draft.model.dimension() > (draft.model.time_axis ? 4 : 3) || draft.needs_least_squares ||
+      prefers_least_squares(draft))
+    return;
   try {
     Model& model = draft.model;
-    model.flux_form = FluxFinder(draft, false).run();
+    // The second derivatives of added equations say nothing about an unknown that is only carried along.
+    const auto is_carried = [&](const std::vector<int>& orders) {
+      return model.time_axis && orders[*model.time_axis] == 1 && std::ranges::max(orders) == 1 &&
+             std::ranges::count(orders, 1) > 1;
+    };
+    if (!model.auto_feature || std::ranges::none_of(model.orders, is_carried))
+      model.flux_form = FluxFinder(draft, false).run();
     if (!model.flux_form && model.time_axis && model.dimension() > 1)
       model.flux_form = FluxFinder(draft, true).run();
   } catch (const InputError&) {  // A factor is a callback without a gradient.

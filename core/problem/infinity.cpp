@@ -33,18 +33,13 @@ void add_limits(Draft& draft, const Statement& statement) {
   Graph& graph = draft.graph();
   for (const NodeId written : real_residuals(draft.scope, statement, draft.scope.lower(statement.syntax))) {
     const NodeId residual = draft.scope.expand(written);
-    const std::vector<Slot> slots = graph.slots({&residual, 1});
-    const NodeId value =
-        slots.size() == 1 && slots[0].derivative.order() == 0 ? graph.field(slots[0]) : no_node;
-    const NodeId factor = value == no_node ? no_node : graph.partial(residual, value);
-    if (factor == no_node || !graph.is_constant(factor) || graph.uses(residual).normals ||
-        graph.uses(residual).parameters)
+    const auto solved = solved_for(draft.scope, residual);
+    if (!solved || solved->first.derivative.order() > 0 ||
+        !graph.is_constant(graph.partial(residual, graph.field(solved->first))) ||
+        graph.uses(residual).normals || graph.uses(residual).parameters)
       fail({statement.syntax},
            "a condition at infinity gives the value of an unknown, as in u = 0 or u = -E*x");
-    set_limit(draft, slots[0].unknown,
-              graph.make(Op::divide, graph.substitute(residual, {{value, graph.constant(0)}}),
-                         graph.make(Op::negate, factor)),
-              {statement.syntax});
+    set_limit(draft, solved->first.unknown, solved->second, {statement.syntax});
   }
 }
 
@@ -57,7 +52,11 @@ void add_infinity(Draft& draft, std::span<const Statement> statements) {
     if (statement.kind != Statement::Kind::outgoing && statement.kind != Statement::Kind::infinity) continue;
     if (!model.domain.is_open())
       fail({statement.syntax},
-           "this domain is bounded; an open one is written as shape = \"everywhere - body\"");
+           model.maps.empty()
+               ? "this domain is bounded; an open one is written as shape = \"everywhere - body\", or "
+                 "with a range such as x = [0, inf]"
+               : "'outgoing' needs shape = \"everywhere - body\"; on a range, cut it off and state the "
+                 "radiation condition there, such as u_x = i*k*u");
     (statement.kind == Statement::Kind::outgoing ? add_outgoing : add_limits)(draft, statement);
   }
   for (int k = 0; k < std::ssize(model.at_infinity); ++k) {

@@ -7,11 +7,9 @@
 #include "core/problem/draft.h"
 
 namespace jetspan::detail {
-namespace {
 
-void check_extent(const Draft& draft, const Marker& marker, const Origin& origin) {
+void check_extent(const Draft& draft, const Extent& extent, const Origin& origin) {
   const Model& model = draft.model;
-  const Extent& extent = draft.scope.reduction(marker).extent;
   const std::vector<std::string> known = model.domain.part_names();
   for (const std::string& part : extent.parts)
     if (std::ranges::count(known, part) == 0)
@@ -20,6 +18,7 @@ void check_extent(const Draft& draft, const Marker& marker, const Origin& origin
   std::vector<double> point = model.domain.bounds().lo;
   for (const auto [axis, value] : extent.fixed) {
     const Box& bounds = model.domain.bounds();
+    if ((extent.unplaced >> axis & 1U) != 0) continue;
     if (!model.domain.is_open() &&
         (value < bounds.lo[axis] - model.rounding(axis) || value > bounds.hi[axis] + model.rounding(axis)))
       fail(origin, fmt::format("{0} = {1} is outside the domain, where {0} runs from {2} to {3}",
@@ -29,6 +28,8 @@ void check_extent(const Draft& draft, const Marker& marker, const Origin& origin
   if (std::ssize(extent.fixed) == model.dimension() && !model.domain.contains(point))
     fail(origin, fmt::format("{} is outside the domain", point_text(model, point)));
 }
+
+namespace {
 
 /// Nothing unless it is an integral over some of the boundary of a steady problem, of values and slopes.
 std::optional<Meter> meter_of(Draft& draft, const Marker& marker) {
@@ -71,7 +72,7 @@ void waive_others(Draft& draft, const Setting& setting, std::vector<Output>& out
     if (place == std::ssize(known))
       fail(name, fmt::format("'{}' is no unknown or output{}", name.value,
                              suggestion_or_list(name.value, known, "they are")));
-    for (int k = 0; k < model.unknown_count(); ++k)
+    for (int k = 0; k < model.unknown_count() - model.auxiliary_count; ++k)
       if ((model.complex ? k / 2 : k) == place) model.is_waived[k] = false;
     for (Output& output : outputs)
       if (output.name.substr(0, output.name.find_first_of("[.")) == name.value) output.is_waived = false;
@@ -81,8 +82,10 @@ void waive_others(Draft& draft, const Setting& setting, std::vector<Output>& out
 }  // namespace
 
 void add_condition_integrals(Draft& draft) {
-  for (const Residual& condition : draft.conditions)
-    for (const Marker& marker : draft.scope.markers_in(condition.node)) {
+  std::vector<Residual> all = draft.conditions;
+  all.insert(all.end(), draft.equations.begin(), draft.equations.end());
+  for (const Residual& condition : all)
+    for (const Marker& marker : draft.scope.markers_in(draft.scope.expand(condition.node))) {
       const Node integrand = marker.argument == no_node ? Node() : draft.graph()[marker.argument];
       if (marker.kind == Marker::Kind::mean && integrand.op == Op::select &&
           draft.graph().uses(integrand.operands[0]).is_formula() && !draft.model.time_axis)
@@ -90,18 +93,18 @@ void add_condition_integrals(Draft& draft) {
       if (marker.kind != Marker::Kind::reduction) continue;
       const Origin origin = draft.scope.origin(marker.leaf).value_or(condition.origin());
       const auto& [kind, extent] = draft.scope.reduction(marker);
-      check_extent(draft, marker, origin);
+      check_extent(draft, extent, origin);
       if (draft.scope.traits(marker.argument).mean)
-        fail(origin, "in a condition, one integral or mean cannot stand inside another");
+        fail(origin, "in an equation or a condition, one integral or mean cannot stand inside another");
       if (kind == Reduction::Kind::integral && extent.rest == 0 &&
           draft.graph().uses(marker.argument).is_formula())
         continue;
       if (draft.model.eigen || !add_meter(draft, marker))
         fail(origin,
-             "a condition can hold an integral or a mean over the domain, over a region, or over some of the "
-             "boundary of a steady "
-             "problem without [eigen]. State a value at a point with 'at'");
-      draft.require_weak(origin, "an integral over the boundary in a condition");
+             "an integral that is one number can stand here if it is over the domain, over a region, or over "
+             "some of "
+             "the boundary of a steady problem without [eigen]");
+      draft.require_weak(origin, "an integral over the boundary in an equation or a condition");
     }
 }
 
@@ -121,7 +124,8 @@ std::vector<Output> add_outputs(Draft& draft) {
                "= 0); a field goes under [define]");
         for (const Marker& marker : draft.scope.all_markers_in(traits.expansion))
           if (marker.kind == Marker::Kind::reduction) {
-            check_extent(draft, marker, draft.scope.origin(marker.leaf).value_or(Origin{syntax}));
+            check_extent(draft, draft.scope.reduction(marker).extent,
+                         draft.scope.origin(marker.leaf).value_or(Origin{syntax}));
             if (!draft.model.eigen && draft.graph().uses(marker.argument).fields) add_meter(draft, marker);
           }
         outputs.push_back({entry.name.value + index +

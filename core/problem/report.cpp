@@ -25,31 +25,47 @@ std::string_view role_of(const Model& model, int axis) {
                           : "a parameter: no equation has a derivative along it";
 }
 
-Lines coordinates(const Model& model) {
+std::string position(const Compiled& compiled, int axis, double reference) {
+  const AxisMap map = compiled.model.map_of(axis);
+  if (!map.moves) return fmt::format("{:.10g}", map.position(reference));
+  const RangeEntry& range = compiled.description.ranges[axis - compiled.model.domain.shape_dimension()];
+  if (std::isinf(map.position(reference))) return fmt::format("{}", map.position(reference));
+  return reference == map.range().lo ? range.from.value : range.to.value;
+}
+
+Lines coordinates(const Compiled& compiled) {
   Lines lines;
+  const Model& model = compiled.model;
   for (int axis = 0; axis < model.dimension(); ++axis)
-    lines.push_back(fmt::format("{} {}from {:.10g} to {:.10g} ({})", model.coordinates[axis],
+    lines.push_back(fmt::format("{} {}from {} to {} ({})", model.coordinates[axis],
                                 model.domain.is_open() ? "without end; drawn " : "",
-                                model.domain.bounds().lo[axis], model.domain.bounds().hi[axis],
+                                position(compiled, axis, model.domain.bounds().lo[axis]),
+                                position(compiled, axis, model.domain.bounds().hi[axis]),
                                 role_of(model, axis)));
   return lines;
 }
 
-Lines unknowns(const Model& model) {
+Lines unknowns(const Compiled& compiled) {
+  const Model& model = compiled.model;
   Lines lines;
-  for (int unknown = 0; unknown < model.unknown_count(); ++unknown) {
-    Lines orders;
-    for (int axis = 0; axis < model.dimension(); ++axis)
+  for (int unknown = 0; unknown < model.unknown_count() - model.auxiliary_count; ++unknown) {
+    Lines orders, own;
+    for (int axis = 0; axis < model.dimension(); ++axis) {
+      if ((compiled.scope.axes_of(unknown) >> axis & 1U) == 0) continue;
+      own.push_back(model.coordinates[axis]);
       if (const int order = model.orders[unknown][axis]; order > 0)
         orders.push_back(fmt::format("{} in {}", order, model.coordinates[axis]));
-    lines.push_back(orders.empty()
-                        ? model.unknowns[unknown] + ": no derivative"
-                        : fmt::format("{}: order {}", model.unknowns[unknown], fmt::join(orders, ", ")));
+    }
+    const std::string name =
+        model.unknowns[unknown] + (own == model.coordinates ? "" : fmt::format("({})", fmt::join(own, ", ")));
+    lines.push_back(orders.empty() ? name + ": no derivative"
+                                   : fmt::format("{}: order {}", name, fmt::join(orders, ", ")));
   }
   return lines;
 }
 
-std::string place_of(const Model& model, const Locus& locus) {
+std::string place_of(const Compiled& compiled, const Locus& locus) {
+  const Model& model = compiled.model;
   if (locus.kind == Locus::Kind::once) return "once";
   const std::string_view narrowed = locus.where == no_node ? "" : "part of ";
   if (locus.kind == Locus::Kind::boundary)
@@ -58,7 +74,7 @@ std::string place_of(const Model& model, const Locus& locus) {
                : fmt::format("on {}the boundary of {}", narrowed, fmt::join(locus.parts, " and "));
   Lines fixed;
   for (const auto& [axis, value] : locus.fixed)
-    fixed.push_back(fmt::format("{} = {:.10g}", model.coordinates[axis], value));
+    fixed.push_back(fmt::format("{} = {}", model.coordinates[axis], position(compiled, axis, value)));
   const auto [axis, value] = locus.fixed[0];
   const bool first = value == model.domain.bounds().lo[axis], last = value == model.domain.bounds().hi[axis];
   std::string_view kind = first || last ? "the side" : "the cut";
@@ -71,13 +87,17 @@ std::string place_of(const Model& model, const Locus& locus) {
   return fmt::format("at {}{} {}", narrowed, kind, fmt::join(fixed, ", "));
 }
 
-Lines conditions(const Model& model) {
+Lines conditions(const Compiled& compiled) {
+  const Model& model = compiled.model;
   Lines lines;
   for (const Condition& condition : model.conditions)
-    lines.push_back(
-        fmt::format("{}\n      holds {}", condition.source.text, place_of(model, condition.locus)));
+    if (!condition.is_added)
+      lines.push_back(
+          fmt::format("{}\n      holds {}", condition.source.text, place_of(compiled, condition.locus)));
   lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
   for (const int axis : model.periodic_axes) lines.push_back("periodic " + model.coordinates[axis]);
+  for (const auto& [text, remark] : compiled.remarks)
+    if (!remark.empty()) lines.push_back(fmt::format("{}\n      {}", text, remark));
   if (lines.empty()) lines.emplace_back("none");
   return lines;
 }
@@ -87,7 +107,7 @@ Lines breaks(const Model& model) {
   Lines lines;
   for (const Break& plane : std::span(model.breaks).first(std::min(shown, model.breaks.size())))
     lines.push_back(fmt::format(
-        "{} = {:.10g}{}", model.coordinates[plane.axis], plane.position,
+        "{} = {:.10g}{}", model.coordinates[plane.axis], model.map_of(plane.axis).position(plane.position),
         plane.matchings.empty() ? "" : " (values and fluxes are matched across a jump or a point load)"));
   if (model.breaks.size() > shown) lines.push_back(fmt::format("and {} more", model.breaks.size() - shown));
   if (model.curved_flux_jump)
@@ -101,9 +121,13 @@ Lines sought(const Model& model) {
   for (const Parameter& parameter : model.parameters)
     if (parameter.kind == Parameter::Kind::fitted)
       lines.push_back(fmt::format("{}, starting from {}", parameter.name, parameter.start));
+  for (const FittedField& field : model.field_fit.fields)
+    lines.push_back(fmt::format("the field {}, with up to {} polynomials", field.name, field.degrees.size()));
   if (model.eigen)
-    lines.push_back(fmt::format("the {} eigenvalues {} nearest to {}", model.eigen->count,
-                                model.eigen->source.text, model.eigen->near));
+    lines.push_back(
+        fmt::format("the {} eigenvalues {} nearest to {}{}", model.eigen->count, model.eigen->source.text,
+                    model.eigen->near.real(),
+                    model.eigen->near.imag() == 0 ? "" : fmt::format("{:+}i", model.eigen->near.imag())));
   return lines;
 }
 
@@ -122,9 +146,9 @@ std::string report(const Compiled& compiled) {
                                model.unknowns[readings.unknown],
                                readings.sigmas.empty() ? "" : ", weighted by sigma"));
 
-  section("Coordinates", coordinates(model));
+  section("Coordinates", coordinates(compiled));
   section("Shape", shape_report(compiled.description, model));
-  section("Unknowns", unknowns(model));
+  section("Unknowns", unknowns(compiled));
   Lines regions, tables, outputs;
   for (const auto& [name, region] : compiled.description.regions)
     regions.push_back(fmt::format("{} lives in {}", name, region.value));
@@ -142,9 +166,9 @@ std::string report(const Compiled& compiled) {
   section("Tables", tables);
   section(fmt::format("Equations (the problem is {})", model.linear || model.eigen ? "linear" : "nonlinear"),
           equations);
-  Lines stated = conditions(model);
+  Lines stated = conditions(compiled);
   for (const Text& text : compiled.description.conditions)
-    if (!text.value.starts_with("periodic") &&
+    if (!text.value.starts_with("periodic") && !compiled.remarks.contains(text.value) &&
         std::ranges::none_of(model.conditions,
                              [&](const Condition& own) { return own.source.text == text.value; }))
       stated.push_back(text.value + (parse_statement(text).kind > Statement::Kind::periodic

@@ -1,5 +1,6 @@
 // A jump or a kink that a fitted constant moves has no fixed place for patches to end on. So each trial of
-// the constants is a problem of its own, with their values written in.
+// the constants is a problem of its own, with their values written in. So it is with a delay, whose past has
+// no tangents.
 
 #include <fmt/format.h>
 
@@ -62,8 +63,13 @@ void plan_trials(Draft& draft, Purpose purpose) {
   const auto is_blurred = [&](NodeId test) { return draft.graph().uses(test).parameters; };
   if (draft.description.fitted.empty()) return;
   if (std::ranges::none_of(model.graph.reachable(roots), moves) &&
-      std::ranges::none_of(draft.curved_jumps, is_blurred))
+      std::ranges::none_of(draft.curved_jumps, is_blurred) && !model.has_delay())
     return;
+  if (!draft.description.fields.empty())
+    fail(draft.description.fields[0].name,
+         "a fitted field cannot be combined with a fitted constant and a jump or a kink that either moves; "
+         "smooth "
+         "that with tanh");
 
   Description plain = draft.description;
   Trials& trials = model.trials.emplace();

@@ -2,6 +2,7 @@
 
 #include <complex>
 #include <initializer_list>
+#include <limits>
 #include <map>
 #include <memory>
 #include <numbers>
@@ -15,6 +16,8 @@
 namespace jetspan {
 
 inline constexpr double pi = std::numbers::pi;
+/// The end of an infinite range.
+inline constexpr double inf = std::numeric_limits<double>::infinity();
 
 class Test;
 struct Relation;
@@ -91,6 +94,10 @@ class JETSPAN_API Expr {
   friend Expr cross(const Expr& a, const Expr& b) { return call("cross", {a, b}); }
   friend Expr outer(const Expr& a, const Expr& b) { return call("outer", {a, b}); }
   friend Expr jump(const Expr& a) { return call("jump", {a}); }
+  /// The value at a time that is earlier by `lag`.
+  friend Expr delay(const Expr& a, const Expr& lag) { return call("delay", {a, lag}); }
+  /// Of a fitted field, in a solution.
+  friend Expr standard_error(const Expr& a) { return call("standard_error", {a}); }
   friend Expr maximum(const Expr& a) { return call("maximum", {a}); }
   friend Expr minimum(const Expr& a) { return call("minimum", {a}); }
   /// Over a place, and over only those coordinates if any are named.

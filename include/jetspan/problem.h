@@ -65,6 +65,8 @@ class JETSPAN_API Problem {
   ~Problem();
 
   // Each that declares a name returns it.
+  /// An end may be `inf`, or an expression of other coordinates, of fitted constants, and of unknowns that
+  /// lack this coordinate.
   Expr coordinate(const std::string& name, const Expr& from, const Expr& to);
   /// Its coordinates, which are `Expr("x")` and so on, come before those with a range.
   void domain(const Shape& shape);
@@ -72,6 +74,7 @@ class JETSPAN_API Problem {
   void add_shape(const Shape& shape);
   /// Names the axes of space. In a solid of revolution the first is the radius.
   void axes(const std::vector<std::string>& names, bool axisymmetric = false);
+  /// A name, or one such as "s(t)" for a function of fewer coordinates.
   Expr unknown(const std::string& name);
   Expr unknown(const std::string& name, const Shape& region);
   /// The last number of a row is the value, and the others are its arguments, on a full grid.
@@ -97,6 +100,8 @@ class JETSPAN_API Problem {
   /// One that holds once, such as `mean(p) == 0`.
   void condition(const Relation& relation);
   void condition(const std::string& text);
+  /// What an unknown is before the time `start`, for `delay`. It also gives the initial value.
+  void history(const Relation& relation, const Expr& start);
   void periodic(const Expr& coordinate);
   /// In an open domain, a complex unknown radiates as exp(i k r).
   void outgoing(const Expr& unknown);
@@ -106,6 +111,8 @@ class JETSPAN_API Problem {
   void exact(const Expr& unknown, const Expr& value);
   /// A constant to find from extra conditions or from data.
   Expr fit(const std::string& name, const Expr& start);
+  /// A function of these coordinates to find from data.
+  Expr fit_field(const std::string& name, const std::vector<Expr>& coordinates, const Expr& start);
   /// Columns name coordinates, unknowns or "sigma". NaN is a missing reading.
   void data(const std::vector<std::string>& columns, const std::vector<std::vector<double>>& rows);
   /// Reads a CSV file at once, so the coordinates and unknowns must be declared before.

@@ -53,7 +53,7 @@ struct Summary {
   double seconds = 0;
   std::optional<TrueError> error;
   std::vector<FittedConstant> fitted;
-  std::vector<double> eigenvalues;  ///< Ascending.
+  std::vector<double> eigenvalues;  ///< Ascending. Of a complex problem, the real parts.
   int patches = 1;
   int steps = 0;           ///< Training steps.
   bool cut_short = false;  ///< `max_seconds` or a cancellation ended the solve.
@@ -63,6 +63,7 @@ struct Summary {
   /// squares". Empty for other methods.
   std::string basis, coupling;
   std::vector<OutputValue> outputs;
+  std::vector<double> eigenvalues_im;  ///< Of a complex problem, the imaginary parts. Otherwise empty.
 
   bool succeeded() const { return status == Status::converged || status == Status::finished; }
 };

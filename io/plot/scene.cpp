@@ -43,8 +43,11 @@ double component(const Scene& scene, const Quantity& vector, int axis, Index poi
 
 std::string mode_label(const Scene& scene, std::size_t mode) {
   if (!scene.model.eigen || mode >= scene.summary.eigenvalues.size()) return {};
-  return fmt::format("{} = {:.5g}", scene.model.parameters[scene.model.eigen->parameter].name,
-                     scene.summary.eigenvalues[mode]);
+  const double imaginary =
+      mode < scene.summary.eigenvalues_im.size() ? scene.summary.eigenvalues_im[mode] : 0;
+  return fmt::format("{} = {:.5g}{}", scene.model.parameters[scene.model.eigen->parameter].name,
+                     scene.summary.eigenvalues[mode],
+                     imaginary == 0 ? "" : fmt::format("{:+.5g}i", imaginary));
 }
 
 std::string position_label(const Model& model, const Section& section) {

@@ -61,6 +61,7 @@ class Summary:
     error: TrueError | None
     fitted: list[FittedConstant]
     eigenvalues: list[float]
+    eigenvalues_im: list[float]
     patches: int
     basis: str
     coupling: str

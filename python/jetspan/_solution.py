@@ -84,6 +84,7 @@ class Solution:
             for output in summary.outputs
         }
         self.eigenvalues: NDArray[np.float64] = np.array(summary.eigenvalues)
+        self.eigenvalues_im: NDArray[np.float64] = np.array(summary.eigenvalues_im)
         self.patches: int = summary.patches
         self.basis: str = summary.basis
         self.coupling: str = summary.coupling

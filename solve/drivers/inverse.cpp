@@ -7,24 +7,12 @@
 #include "linalg/norm.h"
 #include "linalg/product.h"
 #include "linalg/small_decompositions.h"
+#include "solve/drivers/field_fit.h"
 #include "solve/forms/policy.h"
 #include "solve/solution/moments.h"
 
 namespace jetspan::detail {
 namespace {
-
-/// The field at the observations, less the readings if `subtract`, over the sigmas.
-std::vector<double> at_observations(const Model& model, const Field& field, bool subtract) {
-  std::vector<double> result;
-  for (const Observations& observations : model.observations) {
-    const Slot slot{observations.unknown, observations.derivative};
-    const Matrix values = field.evaluate(observations.points, {&slot, 1});
-    for (Index i = 0; i < values.cols(); ++i)
-      result.push_back((values(0, i) - (subtract ? observations.values[i] : 0)) /
-                       (observations.sigmas.empty() ? 1 : observations.sigmas[i]));
-  }
-  return result;
-}
 
 struct InverseProblem {
   Budget& budget;
@@ -108,19 +96,10 @@ double total_size(const std::vector<double>& step) {
   return total;
 }
 
-/// A step can lead to values at which the problem is ill-posed, so a solve that takes far more than the
-/// `usual` work is given up.
 std::optional<Trial> try_values(const InverseProblem& problem, std::vector<double> parameters,
                                 double tolerance, double usual) {
-  Budget& budget = problem.budget;
   std::optional<Trial> trial;
-  budget.work_ceiling = budget.work + policy.fit.trial_work * usual + policy.fit.trial_allowance;
-  try {
-    trial.emplace(problem, std::move(parameters), tolerance);
-  } catch (const InputError&) {  // The equations are not finite at these values.
-  } catch (const Interrupted&) {
-  }
-  budget.work_ceiling = INFINITY;
+  within_usual_work(problem.budget, usual, [&] { trial.emplace(problem, std::move(parameters), tolerance); });
   if (trial && !(std::isfinite(trial->cost) && trial->result.estimate() < policy.fit.usable_error))
     trial.reset();
   return trial;
@@ -159,8 +138,32 @@ Trial minimise(const InverseProblem& problem, Trial best, double tolerance) {
 
 }  // namespace
 
+std::vector<double> at_observations(const Model& model, const Field& field, bool subtract) {
+  std::vector<double> result;
+  for (const Observations& observations : model.observations) {
+    const Slot slot{observations.unknown, observations.derivative};
+    const Matrix values = field.evaluate(observations.points, {&slot, 1});
+    for (Index i = 0; i < values.cols(); ++i)
+      result.push_back((values(0, i) - (subtract ? observations.values[i] : 0)) /
+                       (observations.sigmas.empty() ? 1 : observations.sigmas[i]));
+  }
+  return result;
+}
+
+void within_usual_work(Budget& budget, double usual, const std::function<void()>& solve) {
+  budget.work_ceiling = budget.work + policy.fit.trial_work * usual + policy.fit.trial_allowance;
+  try {
+    solve();
+  } catch (const InputError&) {
+  } catch (const Interrupted&) {
+  }
+  budget.work_ceiling = INFINITY;
+}
+
 Result fit_to_data(Budget& budget, const Model& model, const ForwardSolve& forward,
                    std::vector<double> parameters, std::vector<FittedConstant>& fitted) {
+  if (!model.field_fit.fields.empty())
+    return fit_fields(budget, model, forward, std::move(parameters), fitted);
   std::vector<int> constants;
   for (int p = 0; p < std::ssize(model.parameters); ++p)
     if (model.parameters[p].kind == Parameter::Kind::fitted) constants.push_back(p);

@@ -12,6 +12,13 @@ namespace jetspan::detail {
 using ForwardSolve = std::function<Result(const std::vector<double>& parameters, double tolerance,
                                           const std::vector<int>& tangent_parameters)>;
 
+/// The field at the observations, less the readings if `subtract`, over the sigmas.
+std::vector<double> at_observations(const Model& model, const Field& field, bool subtract);
+
+/// A step can lead to values at which the problem is ill-posed, so a solve that takes far more than the
+/// `usual` work is given up, as is one whose equations are not finite.
+void within_usual_work(Budget& budget, double usual, const std::function<void()>& solve);
+
 /// Finds the fitted constants by least squares on the observations, with the equations held exactly: each
 /// Gauss-Newton step is a whole forward solve.
 Result fit_to_data(Budget& budget, const Model& model, const ForwardSolve& forward,

@@ -9,15 +9,57 @@
 #include "nn/waves.h"
 #include "solve/drivers/choice.h"
 #include "solve/drivers/differences.h"
+#include "solve/drivers/growing_fields.h"
 #include "solve/drivers/least_squares/lower_order.h"
 #include "solve/drivers/rescaling.h"
 #include "solve/drivers/trefftz/steady.h"
 #include "solve/forms/policy.h"
+#include "solve/solution/describe.h"
+#include "solve/solution/integral.h"
 #include "solve/solution/mode_size.h"
+#include "solve/solution/past.h"
+#include "solve/time/slabs.h"
 #include "solve/verify/corners.h"
 
 namespace jetspan::detail {
 namespace {
+
+/// Only a march in slabs keeps a past for delays to read.
+Attempt with_delays(Budget& budget, const Model& model, Device& device, Couplings allowed) {
+  if (!model.has_delay()) return best_attempt(budget, model, device, allowed);
+  const Model bound = with_past(model);
+  const int time = model.time_axis.value_or(0);
+  const auto is_later = [&](const Condition& condition) {
+    return std::ranges::any_of(condition.locus.fixed, [&](Locus::Fixed plane) {
+      return plane.axis == time && plane.value != model.domain.bounds().lo[time];
+    });
+  };
+  if (!least_squares::can_march(least_squares::Operators(bound)) ||
+      std::ranges::any_of(model.conditions, is_later))
+    throw InputError(
+        "a delay needs an initial value problem, in which some unknown has a rate. There can be no condition "
+        "at a later "
+        "time, no 'periodic t', no integral over the time, and no fitted constant without [[data]]");
+  Attempt attempt = best_attempt(budget, bound, device, Couplings::least_squares);
+  attempt.result.unmet = nullptr;
+  return attempt;
+}
+
+/// The ends of a range that moves must not cross.
+std::optional<Failure> test_ends(const Model& model, const Mode& mode) {
+  if (std::ranges::none_of(model.maps, &AxisMap::moves)) return std::nullopt;
+  const Points points = integration_rule(model.domain, mode.field);
+  const Tape tape(model.graph, {&model.density, 1}, Tape::Derivatives::none);
+  const Matrix densities =
+      tape.run(points, mode.field.evaluate(points, tape.slots()), mode.parameters).values;
+  for (Index i = 0; i < points.size(); ++i)
+    if (densities(0, i) < 0)
+      return Failure{.message =
+                         fmt::format("the ends of a range have crossed near {}; end the time before that, or "
+                                     "give the end a [guess]",
+                                     describe_point(model, points[i]))};
+  return std::nullopt;
+}
 
 Attempt fit_by_trials(Budget& budget, Model model, const Trials& trials, Device& device, Couplings allowed) {
   model.observations = trials.readings;
@@ -26,7 +68,7 @@ Attempt fit_by_trials(Budget& budget, Model model, const Trials& trials, Device&
     Options options = budget.options;
     options.tolerance = tolerance;
     return budget.lend(options, [&](Budget& own) {
-      return best_attempt(own, trials.with_constants(values), device, allowed).result;
+      return with_delays(own, trials.with_constants(values), device, allowed).result;
     });
   };
   attempt.result = fit_to_data(budget, model, forward_solves_by_differences(model, solve), starts_of(model),
@@ -38,21 +80,24 @@ Attempt fit_by_trials(Budget& budget, Model model, const Trials& trials, Device&
 /// beam fails.
 Attempt checked_attempt(Budget& budget, const Model& model, Device& device, Couplings allowed) {
   const std::optional<Trials>& trials = model.trials;
+  const auto attempt_on = [&](const Model& own) { return with_delays(budget, own, device, allowed); };
+  const bool has_fields = !model.field_fit.fields.empty();
   Attempt attempt = trials && !trials->readings.empty()
                         ? fit_by_trials(budget, model, *trials, device, allowed)
-                        : best_attempt(budget, model, device, allowed);
+                    : has_fields ? fit_growing_fields(budget, model, attempt_on)
+                                 : attempt_on(model);
   Result& result = attempt.result;
   const std::vector<double> units = extreme_units(model, result.modes[0].field);
   if (std::ranges::count(units, 1.0) < std::ssize(units) && !model.eigen && !trials &&
-      model.weak_feature.empty()) {
+      model.weak_feature.empty() && !model.auto_feature) {
     attempt = best_attempt(budget, in_units(model, units), device, allowed);
     restore_units(units, result.modes[0]);
     result.modes[0].readings.clear();
     result.reference.field = {};
   }
-  if (result.failure && !trials && !budget.monitor.should_stop())
+  if (result.failure && !trials && !has_fields && !budget.monitor.should_stop())
     if (const std::optional<Model> lower = least_squares::with_lower_order(model)) {
-      Attempt other = best_attempt(budget, *lower, device, allowed);
+      Attempt other = attempt_on(*lower);
       least_squares::keep_first_unknowns(model.unknown_count(), other.result);
       const std::optional<Failure>& failure = other.result.failure;
       if (!failure ||
@@ -66,16 +111,36 @@ Attempt checked_attempt(Budget& budget, const Model& model, Device& device, Coup
   // An error as large as the variation that it is measured by may be of any size.
   for (double& error : result.errors)
     if (result.failure && error > policy.estimate.no_digit) error = INFINITY;
+  if (!result.failure) result.failure = test_ends(model, result.modes[0]);
   for (std::size_t k = 0; k < result.modes.size() && !result.failure; ++k)
     result.failure = test_corners(model, result.modes[k], budget.options.tolerance);
   return attempt;
 }
 
-void finish_modes(const Model& model, int eigenvalue, Outcome& outcome) {
-  std::ranges::stable_sort(outcome.modes, {}, [&](const Mode& mode) { return mode.parameters[eigenvalue]; });
-  for (Mode& mode : outcome.modes) {
+/// They ascend by their real parts and, where those agree within the error, by their imaginary ones.
+void finish_modes(const Model& model, const EigenRequest& request, Outcome& outcome) {
+  const auto value_of = [&](const Mode& mode) { return request.value_in(mode.parameters); };
+  std::vector<Mode>& modes = outcome.modes;
+  double size = 0;
+  for (const Mode& mode : modes) size = std::max(size, std::abs(value_of(mode)));
+  const double share = std::clamp(outcome.summary.error_estimate.value_or(0), 1e-13, 1e-3);
+  for (Mode& mode : modes)
+    if (const std::complex<double> value = value_of(mode);
+        std::abs(value.imag()) <= std::max(share * std::abs(value), 1e-13 * size))
+      request.set(mode.parameters, value.real());
+  std::ranges::stable_sort(modes, {}, [&](const Mode& mode) { return value_of(mode).real(); });
+  for (auto first = modes.begin(); first != modes.end() && request.is_complex;) {
+    const auto last = std::find_if(first + 1, modes.end(), [&](const Mode& mode) {
+      return value_of(mode).real() - value_of(*first).real() > 10 * share * std::abs(value_of(mode));
+    });
+    std::stable_sort(first, last,
+                     [&](const Mode& a, const Mode& b) { return value_of(a).imag() < value_of(b).imag(); });
+    first = last;
+  }
+  for (Mode& mode : modes) {
     set_mode_size(model, mode);
-    outcome.summary.eigenvalues.push_back(mode.parameters[eigenvalue]);
+    outcome.summary.eigenvalues.push_back(value_of(mode).real());
+    if (request.is_complex) outcome.summary.eigenvalues_im.push_back(value_of(mode).imag());
   }
 }
 
@@ -83,10 +148,12 @@ void finish_modes(const Model& model, int eigenvalue, Outcome& outcome) {
 
 Outcome solve_auto(const Model& model, const Options& options, Device& device, Monitor& monitor,
                    Couplings allowed, const Mode* start) {
-  if (!model.observations.empty() && !fits_constants(model))
+  if (!model.observations.empty() && !fits_constants(model) && model.field_fit.fields.empty())
     throw InputError(
-        "the method `auto` uses [[data]] only to find the constants under [fit]; name them there, or choose "
-        "the method `pinn` or `rbf`");
+        "the method `auto` uses [[data]] to find what is under [fit], or a missing boundary or initial value "
+        "of a real "
+        "problem, and there is neither; name a constant or a field there, or choose the method `pinn` or "
+        "`rbf`");
   Budget budget(options, monitor, device.accelerator());
   budget.start = start;
   Attempt attempt;
@@ -105,6 +172,7 @@ Outcome solve_auto(const Model& model, const Options& options, Device& device, M
                        dynamic_cast<const Waves*>(result.modes[0].field.patches()[0].basis.get()) == nullptr;
   Summary summary{.status = result.failure ? result.failure->status : Status::converged,
                   .message = result.failure ? result.failure->message : "",
+                  .notes = result.notes,
                   .error_estimate = result.estimate(),
                   .residual = result.residual,
                   .fitted = std::move(attempt.fitted),
@@ -115,7 +183,7 @@ Outcome solve_auto(const Model& model, const Options& options, Device& device, M
                                                   : "sine layer",
                   .coupling = is_weak ? "weak" : "least squares"};
   // A constant that conditions fix has no statistical error, only that of the solve.
-  const bool has_statistics = !summary.fitted.empty();
+  const bool has_statistics = !model.observations.empty() || !summary.fitted.empty();
   for (std::size_t p = 0; p < model.parameters.size() && !has_statistics; ++p) {
     if (!is_fitted(model.parameters[p])) continue;
     const double value = result.modes[0].parameters[p];
@@ -129,7 +197,8 @@ Outcome solve_auto(const Model& model, const Options& options, Device& device, M
   Outcome outcome{std::move(attempt.result.modes), std::move(summary)};
   outcome.is_other_nested = attempt.basis == trefftz::basis_name;
   if (has_other) outcome.other = std::move(attempt.result.reference);
-  if (model.eigen) finish_modes(model, model.eigen->parameter, outcome);
+  outcome.needs_complex = result.failure && result.failure->needs_complex;
+  if (model.eigen) finish_modes(model, *model.eigen, outcome);
   return outcome;
 }
 

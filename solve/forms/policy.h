@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "solve/forms/least_squares/policy.h"
 #include "solve/forms/weak/policy.h"
 #include "solve/forms/weak/step_policy.h"
@@ -182,6 +184,28 @@ struct Policy : LeastSquaresPolicy {
     /// of their tolerance.
     double difference = 0.1;
   } fit;
+
+  /// The fit of unknown fields.
+  struct Fields {
+    /// The prior's standard deviation is divided by one of these for each further degree, or by that power of
+    /// 1 + degree. Smooth fields prefer the first kind, and fields with kinks the second.
+    std::array<double, 5> ratios{1.5, 2.2, 3.3, 6, 15};
+    std::array<double, 3> powers{1, 2, 3.5};
+    /// Far from the minimum, one linear model explains only so much of the misfit. The rest counts as noise.
+    double most_gain = 10;
+    /// A step of less than so many standard errors no longer changes the choice of smoothing.
+    double settled_step = 1;
+    /// A field is too small while the data determine this share of its two highest degrees. Its level is free
+    /// if they determine less than the second.
+    double full_share = 0.2, seen_share = 0.99;
+    /// The solves follow the readings' noise down to this tolerance.
+    double tightest = 1e-8;
+    /// Readings that are missed by so many sigmas, in the root mean square, are not explained.
+    double most_misfit = 2;
+    int most_steps = 30, most_halvings = 6;
+    /// The points at which a field is bound for each of its functions, and those at which a step is measured.
+    int binding_points = 3, probe_points = 200;
+  } fields;
 
   /// Damped Gauss-Newton.
   struct Newton {

@@ -68,6 +68,7 @@ void refuse_unsupported(const Model& model, const std::string& method) {
                                  source.place.empty() ? "" : ": ", method, what));
   };
   if (model.eigen) refuse(model.eigen->source, "an eigenproblem ([eigen])");
+  if (model.auto_feature) refuse(*model.auto_feature, model.auto_feature->text);
   if (model.curved_flux_jump)
     refuse(*model.curved_flux_jump,
            "a jump in a coefficient under diff: one smooth network cannot have the kink");

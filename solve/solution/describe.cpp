@@ -9,10 +9,7 @@ std::string quoted(const Source& source) {
 }
 
 std::string describe_point(const Model& model, std::span<const double> point) {
-  std::string text;
-  for (int axis = 0; axis < model.dimension(); ++axis)
-    text += fmt::format("{}{} = {:.4g}", axis == 0 ? "" : ", ", model.coordinates[axis], point[axis]);
-  return text;
+  return stated_point(model, point.first(model.dimension()), 4);
 }
 
 }  // namespace jetspan::detail

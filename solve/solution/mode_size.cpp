@@ -66,12 +66,15 @@ double factor_for(const Model& model, const Condition& condition, const Points& 
 void set_mode_size(const Model& model, Mode& mode) {
   const Points points = integration_rule(model.domain, mode.field);
   const Matrix values = mode.field.evaluate(points, value_slots(model.unknown_count()));
+  std::vector<double> weights = points.weights;
+  for (Index i = 0; i < points.size() && model.density != no_node; ++i)
+    weights[i] *= model.graph.evaluate(model.density, {.coordinates = points[i]});
   double squares = 0;
   std::complex<double> peak = 0;
-  for (int k = 0; k < model.unknown_count(); k += model.complex ? 2 : 1)
+  for (int k = 0; k < model.unknown_count() - model.auxiliary_count; k += model.complex ? 2 : 1)
     for (Index i = 0; i < points.size(); ++i) {
       const std::complex<double> value(values(k, i), model.complex ? values(k + 1, i) : 0);
-      squares += points.weights[i] * std::norm(value);
+      squares += weights[i] * std::norm(value);
       if (std::abs(value) > std::abs(peak)) peak = value;
     }
   mode.field = multiplied(model, mode.field, std::abs(peak) / peak / std::sqrt(squares));

@@ -12,6 +12,8 @@ struct Mode {
   Field field;
   std::vector<double> parameters;
   std::vector<double> readings;  ///< Of the flux form's meters, if weak patches have just found the mode.
+  /// After a fit of fields, S such that S'S is the covariance of the first parameters.
+  Matrix spread;
 };
 
 /// What a method returns. The caller adds the time, the profile, the model's notes and the true error.
@@ -22,6 +24,7 @@ struct Outcome {
       other;  ///< The solution on other patches that the error was estimated with, if there is one.
   /// Whether that has lower orders round the same centres. What both miss then shows only in the estimate.
   bool is_other_nested = false;
+  bool needs_complex = false;  ///< A real problem failed because a wanted eigenvalue is complex.
 };
 
 }  // namespace jetspan::detail

@@ -16,6 +16,7 @@ struct Failure {
   std::string message;
   std::optional<double> blow_up;  ///< Its time, as a share of the span, if that is the failure.
   bool is_degenerate = false;     ///< The diffusion vanishes, or turns negative.
+  bool needs_complex = false;     ///< A wanted eigenvalue of a real problem is complex.
 };
 
 /// A solution of the whole problem at one level of refinement, with its estimated error.
@@ -29,8 +30,10 @@ struct Result {
   const Condition* unmet = nullptr;  ///< and that condition, unless it is an equation.
 
   std::optional<Failure> failure;
-  bool at_limit = false;   ///< Refinement ended at the limit on work, not at the target.
-  bool exhausted = false;  ///< Refinement cannot lower the indicator: doubles have no more digits.
+  std::vector<std::string> notes;
+  bool needs_larger_fields = false;  ///< After a fit, the readings ask for more polynomials.
+  bool at_limit = false;             ///< Refinement ended at the limit on work, not at the target.
+  bool exhausted = false;            ///< Refinement cannot lower the indicator: doubles have no more digits.
 
   Mode reference;               ///< The richer solution that the errors were estimated with.
   std::vector<Field> tangents;  ///< Its derivatives with respect to the fitted constants, if asked for.

@@ -11,6 +11,7 @@
 #include "solve/forms/policy.h"
 #include "solve/nonlinear/least_squares/starting_guess.h"
 #include "solve/solution/describe.h"
+#include "solve/solution/past.h"
 #include "solve/verify/least_squares/posedness.h"
 
 namespace jetspan::detail::least_squares {
@@ -103,6 +104,7 @@ void Marching::restart(double target, double work_limit) {
   length_ = std::abs(last_ - first_);
   exhausted_ = false;
   subproblem_.past = nullptr;
+  if (model_.past) model_.past->clear();
   // The last run tells how large the solution will be. Early errors count by what they then grow to.
   const std::vector<Moments> last_sizes = std::exchange(scaler_, Scaler(model_)).history;
   if (model_.dimension() > 1 && estimator_ && estimator_->estimate().largest() < policy.slabs.nonlinear_look)
@@ -347,14 +349,14 @@ Result Marching::salvage() {
   return result;
 }
 
-/// Slabs end on breaks, and leave no sliver before one.
+/// Slabs end on breaks, and leave no sliver before one. All that a delay reads lies before its slab.
 double Marching::slab_end() const {
   double stop = last_;
   for (const Break& plane : model_.breaks)
     if (plane.axis == axis_ && (plane.position - time_) * (stop - plane.position) > 0) stop = plane.position;
-  const double room = std::abs(stop - time_);
-  if (room <= 1.1 * length_) return stop;
-  return time_ + std::copysign(room < 2 * length_ ? room / 2 : length_, stop - time_);
+  const double room = std::abs(stop - time_), length = std::min(length_, model_.least_delay);
+  if (room <= std::min(1.1 * length, model_.least_delay + 100 * model_.rounding(axis_))) return stop;
+  return time_ + std::copysign(room < 2 * length ? room / 2 : length, stop - time_);
 }
 
 /// Whether an indicator that refinement does not lower is rounding. If so, later slabs ask for no more than

@@ -116,6 +116,12 @@ TEST_CASE("a file of format version 5 opens, with its multipoles in an open doma
 }
 
 // u is exp(-t) sin(x), and its integral over x is an output.
+TEST_CASE("a file of format version 6 opens, with its infinite range and its standard error") {
+  const Solution solution = load(fixture("field-version-6"));
+  CHECK(solution.value("u", {3}) == doctest::Approx(2 * std::exp(-3)).epsilon(1e-4));
+  CHECK(solution.value("standard_error(k)", {3}) == doctest::Approx(0.01 * std::exp(1)).epsilon(1e-4));
+}
+
 TEST_CASE("a file of format version 4 opens, with its functions of time and its outputs") {
   const Solution solution = load(fixture("history-version-4"));
   CHECK(solution.value("u_t", {1, 0.3}) == doctest::Approx(-std::exp(-0.3) * std::sin(1)).epsilon(1e-3));

@@ -3,32 +3,18 @@
 #include <cmath>
 #include <numbers>
 
-#include "jetspan/jetspan.h"
-#include "tests/support/front.h"
+#include "tests/support/stated.h"
 
 namespace jetspan {
 namespace {
 
 using std::numbers::ln2;
 using testing::check_contains;
+using testing::fault;
+using testing::near;
 using testing::refusal;
+using testing::solved;
 constexpr double half_turn = std::numbers::pi;
-
-Solution solved(const Problem& problem, double tolerance = 1e-6) {
-  Options options = problem.options();
-  options.tolerance = tolerance;
-  options.threads = 1;
-  Solution solution = solve(problem, options);
-  REQUIRE_MESSAGE(solution.succeeded(), solution.summary().message);
-  return solution;
-}
-Solution solved(const std::string& text, double tolerance = 1e-6) {
-  return solved(Problem::from_text(text), tolerance);
-}
-auto near(double value, double share = 3e-6) { return doctest::Approx(value).epsilon(share).scale(0); }
-std::string fault(const std::string& text) {
-  return refusal([&] { solve(Problem::from_text(text)); });
-}
 
 const std::string cable = R"toml(
   unknowns = ["V"]

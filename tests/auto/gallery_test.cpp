@@ -8,8 +8,10 @@ using namespace jetspan;
 
 TEST_CASE("the gallery's problems converge, and are right where the answer is known") {
   int known = 0;
-  const std::vector<std::string> slow{"drag", "heat-sink", "schrodinger", "dam-break", "stripes", "wake"};
+  const std::vector<std::string> slow{"drag",    "heat-sink", "schrodinger", "dam-break",
+                                      "stripes", "wake",      "angle"};
   for (const auto& file : std::filesystem::directory_iterator(JETSPAN_SOURCE_DIR "/problems/gallery")) {
+    if (file.path().extension() != ".toml") continue;
     const std::string name = file.path().stem();
     CAPTURE(name);
     const Problem problem = Problem::from_file(file.path());

@@ -120,7 +120,7 @@ TEST_CASE("faults of a problem are refused with their place") {
       {"u_xx = u_x = 0", "", line, ":2:15:", "1 unknown and 2 equations"},
       {"x = 1", "", line, ":2:15:", "no unknown"},
       {"u_n = 1", "", line, ":2:15:", "no normal"},
-      {"u_xx = mean(u)", "", line, ":2:15:", "belong in conditions"},
+      {"u_xx = maximum(u)", "", line, ":2:15:", "cannot hold a maximum"},
       {"u_xx = log(x - 0.5)", "", line, ":2:22:", "logarithm of -"},
       {"u_xx = f", "", line + "[define]\nf = 'x/a'\na = 0", ":7:7:", "divides"},
       {"u_xx = f", "", line + "[define]\nf = '1 + sqrt(-2)'", ":7:10:", "not a finite real"},

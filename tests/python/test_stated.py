@@ -49,3 +49,17 @@ def test_the_indices_of_a_matrix_come_first(plate):
     assert hessian.shape == (2, 2, 3)
     assert hessian[0, 1] == pytest.approx(np.exp([0.5, 0.6, 0.7]), rel=1e-4)
     assert "|grad(u)| at y = 0.5" in plate.svg("grad(u)", at={"y": 0.5})
+
+
+def test_an_infinite_range_and_a_complex_near():
+    modes = jetspan.solve(
+        {
+            "unknowns": ["u"],
+            "complex": True,
+            "equations": ["-u_xx + i*x^2*u = E*u"],
+            "conditions": ["u = 0 at infinity"],
+            "domain": {"x": [-np.inf, np.inf]},
+            "eigen": {"value": "E", "near": 2 + 2j},
+        }
+    )
+    assert modes.eigenvalues + 1j * modes.eigenvalues_im == pytest.approx([3 * np.sqrt(1j)], rel=1e-5)

@@ -4,6 +4,7 @@
 
 #include "solve/adapt/least_squares/reference_mesh.h"
 #include "solve/forms/policy.h"
+#include "solve/solution/past.h"
 
 namespace jetspan::detail::least_squares {
 namespace {
@@ -25,6 +26,8 @@ Estimator::Estimator(const Operators& operators, std::vector<int> tangent_parame
 void Estimator::add(LevelSolution& level, std::optional<int> slab_axis) {
   Context& context = level.space->context;
   level.newton.linearisation.reset();
+  Past* const past = operators_.model.past.get();
+  const Past::AsReference reading(past);
   const ReferenceMesh mesh = reference_mesh(*level.space, level.assessments, slab_axis);
   Subproblem subproblem = level.space->subproblem;
   subproblem.parameters = level.newton.iterate.parameters;
@@ -57,6 +60,7 @@ void Estimator::add(LevelSolution& level, std::optional<int> slab_axis) {
                       space.elements[id].blocks[0].points.weights, scales[id].unknowns, safety));
 
   last_reference_ = space.field(reference);
+  if (past != nullptr) past->add(level.field, last_reference_);
   append(answer_, level.field);
   if (!tangent_parameters_.empty()) append(reference_, last_reference_);
   answer_parameters_ = level.newton.iterate.parameters;

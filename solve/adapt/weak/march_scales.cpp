@@ -11,7 +11,10 @@ MarchScales::MarchScales(const WeakForm& form, const Evolution& evolution)
     : form_(form), floors_(form.channels().unknowns), values_(floors_) {
   for (int i = 0; i < std::ssize(floors_); ++i) {
     has_rate_.push_back(evolution.orders[form.unknowns()[i]] > 0);
-    is_constraint_.push_back(!has_rate_[i] && i >= form.channels().primal);
+    is_auxiliary_.push_back(form.unknowns()[i] >= std::ssize(floors_) - evolution.instant.auxiliary_count);
+    const bool is_pressure = !has_rate_[i] && i >= form.channels().primal;
+    is_constraint_.push_back(is_pressure || is_auxiliary_[i]);
+    has_pressure_ = has_pressure_ || is_pressure;
   }
 }
 
@@ -19,9 +22,10 @@ double MarchScales::deviation(const ErrorEstimate& estimate, std::size_t unknown
   return estimate.moments()[form_.unknowns()[unknown]].deviation();
 }
 
-bool MarchScales::is_zero(double variation, double typical, double target) const {
-  return std::ranges::count(is_constraint_, true) > 0 &&
-         variation < policy.estimate.negligible * target * typical;
+bool MarchScales::lacks_variation(std::size_t unknown, double variation, double typical,
+                                  double target) const {
+  return is_auxiliary_[unknown] ||
+         (has_pressure_ && variation < policy.estimate.negligible * target * typical);
 }
 
 Vector MarchScales::in_time(Vector in_space, const Vector& variations, bool with_rate) const {
@@ -47,7 +51,7 @@ void MarchScales::look_ahead(const Vector& variations, double error) {
 void MarchScales::admit(const System& system, const Vector& end, const Vector& variations, double target) {
   const Vector typical = system.sizes(end).typical;
   for (std::size_t i = 0; i < values_.size(); ++i)
-    if (is_zero(variations[i], typical[i], target)) values_[i] = std::max(values_[i], typical[i]);
+    if (lacks_variation(i, variations[i], typical[i], target)) values_[i] = std::max(values_[i], typical[i]);
 }
 
 void MarchScales::update(const Sizes& sizes, const Vector& used, const ErrorEstimate& so_far, double progress,
@@ -55,7 +59,7 @@ void MarchScales::update(const Sizes& sizes, const Vector& used, const ErrorEsti
   for (std::size_t i = 0; i < values_.size(); ++i)
     values_[i] = std::max({floors_[i], deviation(so_far, i) * std::sqrt(progress),
                            policy.estimate.rounding * sizes.typical[i] / target * 10,
-                           is_zero(sizes.variations[i], sizes.typical[i], target)
+                           lacks_variation(i, sizes.variations[i], sizes.typical[i], target)
                                ? used[i]
                                : std::min(sizes.variations[i], used[i])});
 }

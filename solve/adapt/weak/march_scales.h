@@ -15,7 +15,8 @@ class MarchScales {
 
   const Vector& values() const { return values_; }
   const std::vector<bool>& has_rate() const { return has_rate_; }
-  /// Whether it is a multiplier without a rate, as a pressure is.
+  /// Whether it is a multiplier without a rate, as a pressure is, or an auxiliary unknown. Their errors count
+  /// only through the others.
   const std::vector<bool>& is_constraint() const { return is_constraint_; }
 
   /// For a step's error in time, from those for its error in space. They are zero but for the unknowns with a
@@ -35,11 +36,12 @@ class MarchScales {
 
  private:
   double deviation(const ErrorEstimate& estimate, std::size_t unknown) const;
-  /// In a parallel flow some unknowns are zero.
-  bool is_zero(double variation, double typical, double target) const;
+  /// In a parallel flow some unknowns are zero, and an auxiliary one is nearly constant in space.
+  bool lacks_variation(std::size_t unknown, double variation, double typical, double target) const;
 
   const WeakForm& form_;
-  std::vector<bool> has_rate_, is_constraint_;
+  std::vector<bool> has_rate_, is_constraint_, is_auxiliary_;
+  bool has_pressure_ = false;
   Vector floors_, values_;
 };
 

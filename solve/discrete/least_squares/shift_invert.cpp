@@ -8,13 +8,14 @@ namespace jetspan::detail::least_squares {
 
 using Vector = ShiftInvert::Vector;
 
-ShiftInvert::ShiftInvert(const Discretisation& space, int parameter, const std::vector<double>& typical)
+ShiftInvert::ShiftInvert(const Discretisation& space, const EigenRequest& request,
+                         const std::vector<double>& typical)
     : space_(space),
-      parameter_(parameter),
-      shift_(space.subproblem.parameters[parameter]),
+      request_(request),
+      shift_(request.value_in(space.subproblem.parameters)),
       linearisation_(space, space.residuals(space.zero()), typical) {}
 
-Iterate ShiftInvert::iterate_of(const Vector& vector, double eigenvalue) const {
+Iterate ShiftInvert::iterate_of(const Vector& vector, std::complex<double> eigenvalue) const {
   std::vector<Matrix> amplitudes;
   for (auto from = vector.amplitudes.begin(); const Discretisation::Element& element : space_.elements) {
     const std::span<double> to =
@@ -24,8 +25,22 @@ Iterate ShiftInvert::iterate_of(const Vector& vector, double eigenvalue) const {
     from += std::ssize(to);
   }
   std::vector<double> parameters = space_.subproblem.parameters;
-  parameters[parameter_] = eigenvalue;
+  request_.set(parameters, eigenvalue);
   return space_.from_amplitudes(std::move(amplitudes), std::move(parameters));
+}
+
+Vector ShiftInvert::times_i(const Vector& vector) const {
+  Vector turned = vector;
+  auto part = turned.amplitudes.begin();
+  for (const Discretisation::Element& element : space_.elements)
+    for (int k = 0; k < space_.subproblem.operators->model.unknown_count(); k += 2) {
+      const Index size = element.waves->size();
+      std::swap_ranges(part, part + size, part + size);
+      std::transform(part, part + size, part, std::negate<>());
+      part += 2 * size;
+    }
+  turned.values = values_of(iterate_of(turned, shift_));
+  return turned;
 }
 
 std::vector<double> ShiftInvert::values_of(const Iterate& iterate) const {
@@ -42,7 +57,8 @@ std::vector<double> ShiftInvert::values_of(const Iterate& iterate) const {
 Vector ShiftInvert::apply(const Iterate& iterate) const {
   space_.context.budget.check_time();
   std::vector<Matrix> amplitudes =
-      linearisation_.solve(linearisation_.rhs_of_parameter(space_.residuals(iterate), parameter_)).amplitudes;
+      linearisation_.solve(linearisation_.rhs_of_parameter(space_.residuals(iterate), request_.parameter))
+          .amplitudes;
   Vector result;
   for (const Matrix& part : amplitudes)
     result.amplitudes.insert(result.amplitudes.end(), part.values().begin(), part.values().end());
@@ -71,7 +87,9 @@ std::vector<ShiftInvert::Pair> ShiftInvert::nearest(Index count, Index spare,
 
   const auto image = [&](const Vector& vector) { return apply(iterate_of(vector, shift_)); };
   const auto revalue = [&](Vector& vector) { vector.values = values_of(iterate_of(vector, shift_)); };
-  return nearest_pairs({shift_, image, revalue}, std::move(block), spare, accuracy);
+  ShiftInverted inverse{shift_, image, revalue};
+  if (request_.is_complex) inverse.times_i = [&](const Vector& vector) { return times_i(vector); };
+  return nearest_pairs(inverse, std::move(block), spare, accuracy);
 }
 
 }  // namespace jetspan::detail::least_squares

@@ -13,8 +13,8 @@ class ShiftInvert {
   using Vector = KrylovVector;
   using Pair = Eigenpair;
 
-  /// The shift is the value of `parameter` in the subproblem. The discretisation must outlive this.
-  ShiftInvert(const Discretisation& space, int parameter, const std::vector<double>& typical);
+  /// The shift is the eigenvalue's value in the subproblem. The discretisation must outlive this.
+  ShiftInvert(const Discretisation& space, const EigenRequest& request, const std::vector<double>& typical);
 
   /// The `count` pairs nearest to the shift, nearest first. The block is that large, so no multiple
   /// eigenvalue is undercounted. It begins with `starts` and is filled up with random functions. All but the
@@ -22,7 +22,9 @@ class ShiftInvert {
   std::vector<Pair> nearest(Index count, Index spare, const std::vector<Field>& starts,
                             double accuracy) const;
 
-  Iterate iterate_of(const Vector& vector, double eigenvalue) const;
+  Iterate iterate_of(const Vector& vector, std::complex<double> eigenvalue) const;
+  /// Of a complex problem, whose parts alternate among the unknowns.
+  Vector times_i(const Vector& vector) const;
   /// The weighted values of any function.
   std::vector<double> values_of(const Iterate& iterate) const;
 
@@ -31,8 +33,8 @@ class ShiftInvert {
   Vector random_vector(int seed) const;
 
   const Discretisation& space_;
-  int parameter_;
-  double shift_;
+  EigenRequest request_;
+  std::complex<double> shift_;
   Linearisation linearisation_;
 };
 

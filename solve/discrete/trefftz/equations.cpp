@@ -53,8 +53,15 @@ void require_suitable(const Model& model) {
                               !model.curved_flux_jump && std::ranges::all_of(model.breaks, is_plain)),
           "it has a jump or a load along a line in an equation of higher order");
   const Graph& graph = model.graph;
-  for (const Equation& equation : model.equations)
+  for (const Equation& equation : model.equations) {
     require(!graph.uses(equation.residual).callbacks, "an equation reads a callback");
+    require(!reads(graph, equation.residual,
+                   [&](NodeId id) {
+                     return graph[id].op == Op::parameter &&
+                            model.parameters[graph[id].index].kind == Parameter::Kind::mean;
+                   }),
+            "an equation holds an integral");
+  }
 }
 
 Equations::Equations(const Model& model, const Skeleton& skeleton)

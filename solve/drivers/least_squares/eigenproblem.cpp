@@ -24,7 +24,7 @@ double eigenvalue_unit(const Subproblem& subproblem, int parameter, const Cell& 
   const Block block = std::move(cell_blocks(subproblem, cell, Purpose::solve)[0]);
   const Matrix zeros(std::ssize(block.form->slots), block.points.size());
   std::vector<double> parameters = subproblem.parameters;
-  parameters[parameter] = 0;
+  std::ranges::fill(parameters, 0);
   const Matrix derivatives = run_block(block, zeros, parameters).partials;
   parameters[parameter] = 1;
   Matrix masses = run_block(block, zeros, parameters).partials;
@@ -43,21 +43,6 @@ double eigenvalue_unit(const Subproblem& subproblem, int parameter, const Cell& 
   if (ratios.empty()) return 1;
   std::nth_element(ratios.begin(), ratios.begin() + std::ssize(ratios) / 2, ratios.end());
   return ratios[ratios.size() / 2];
-}
-
-/// i times a complex function, whose parts alternate among the unknowns.
-Vector times_i(const Discretisation& space, const ShiftInvert& solver, const Vector& vector) {
-  Vector turned = vector;
-  auto part = turned.amplitudes.begin();
-  for (const Discretisation::Element& element : space.elements)
-    for (int k = 0; k < space.subproblem.operators->model.unknown_count(); k += 2) {
-      const Index size = element.waves->size();
-      std::swap_ranges(part, part + size, part + size);
-      std::transform(part, part + size, part, std::negate<>());
-      part += 2 * size;
-    }
-  turned.values = solver.values_of(solver.iterate_of(turned, 0));
-  return turned;
 }
 
 /// The error of a mode. Its reference solution is its projection onto the orthonormal `twins`.
@@ -87,7 +72,7 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
         typical_(model_.unknown_count()) {
     unit_ = eigenvalue_unit(subproblem_, request_.parameter,
                             {model_.domain.bounds(), true, context.base_degrees});
-    subproblem_.parameters[request_.parameter] = request_.near - policy.eigen.shift_offset * unit_;
+    request_.set(subproblem_.parameters, request_.shift(policy.eigen.shift_offset * unit_));
   }
 
   Result run(double target, double work_limit) override {
@@ -114,7 +99,7 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
     }
     space_.emplace(context_, subproblem_, mesh_);
     for (;;) {
-      const ShiftInvert solver(*space_, request_.parameter, typical_);
+      const ShiftInvert solver(*space_, request_, typical_);
       const double accuracy =
           std::max(policy.eigen.accuracy * target_, std::min(1e-4, 1e-3 * latest_.indicator));
       std::vector<Pair> pairs = solver.nearest(wanted_ + spare_, spare_, fields_, accuracy);
@@ -146,7 +131,7 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
       const Matrix zeros(std::ssize(block.form->slots), block.points.size());
       std::set<int> axes;
       for (const double side : {-1, 0, 1}) {
-        subproblem.parameters[request_.parameter] = request_.near + side * reach;
+        request_.set(subproblem.parameters, request_.near + side * reach);
         const FreeWaves waves(subproblem, cell, block,
                               run_block(block, zeros, subproblem.parameters).partials);
         for (const int axis : waves.short_axes(cell, policy.indicators.resolved_waves)) axes.insert(axis);
@@ -164,43 +149,42 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
   double reach() const {
     double furthest = 0;
     for (const Mode& mode : latest_.modes)
-      furthest = std::max(furthest, std::abs(mode.parameters[request_.parameter] - request_.near));
+      furthest = std::max(furthest, std::abs(request_.value_in(mode.parameters) - request_.near));
     return furthest;
+  }
+
+  /// One pair for each mode, nearest first.
+  std::vector<Pair> wanted_of(const ShiftInvert& solver, std::vector<Pair> pairs) const {
+    if (model_.complex)
+      pairs = distinct_modes(
+          pairs, [&](const Vector& vector) { return solver.times_i(vector); },
+          [&](std::complex<double> a, std::complex<double> b) { return same_eigenvalue(a, b); });
+    pairs.resize(std::min<std::size_t>(pairs.size(), request_.count));
+    return pairs;
   }
 
   /// Keeps the wanted modes in `latest_`, and returns for each cell the worst of their assessments.
   std::vector<Assessment> examine(const Discretisation& space, const ShiftInvert& solver,
                                   const std::vector<Pair>& pairs) {
     std::vector<Assessment> worst;
-    std::vector<Vector> taken;
     latest_ = {};
     fields_.clear();
     Scaler scaler(model_);
     scaler.least_variation = 1;
     std::fill(typical_.begin(), typical_.end(), 0.0);
-    for (Index j = 0; j < std::min(wanted_, std::ssize(pairs)); ++j) {
-      Vector vector = pairs[j].vector;
-      fields_.push_back(space.field(solver.iterate_of(vector, 0)));
-      if (model_.complex) {  // A mode and i times it are one.
-        Vector rest = vector;
-        if (orthonormalise(rest, taken) < 0.3 || std::ssize(taken) == wanted_) continue;
-        if (!taken.empty() &&
-            same_eigenvalue(latest_.modes.back().parameters[request_.parameter], pairs[j].value.real()))
-          vector = rest;
-        taken.push_back(rest);
-        taken.push_back(times_i(space, solver, rest));
-      }
-      const Iterate iterate = solver.iterate_of(vector, pairs[j].value.real());
+    for (const Pair& pair : wanted_of(solver, pairs)) {
+      const Iterate iterate = solver.iterate_of(pair.vector, pair.value);
+      if (model_.complex) fields_.push_back(space.field(solver.iterate_of(solver.times_i(pair.vector), 0)));
       std::vector<double> typical = scaler.typical(space.moments(iterate));
       for (std::size_t k = 0; k < typical.size(); ++k) typical_[k] = std::max(typical_[k], typical[k]);
       include(worst, assess(space, iterate, typical_));
-      latest_.modes.push_back({fields_.back() = space.field(iterate), iterate.parameters});
+      latest_.modes.push_back({fields_.emplace_back(space.field(iterate)), iterate.parameters});
     }
     latest_.indicator = latest_.residual =
         std::ssize(latest_.modes) < request_.count ? 1 : worst_of(worst).weighted;
     latest_.worst_point = worst_of(worst).worst_point;
     context_.budget.has_solution = true;
-    refuse_complex_values(pairs);
+    if (!model_.complex) refuse_complex_values(pairs);
     return worst;
   }
 
@@ -217,15 +201,17 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
   void refuse_complex_values(const std::vector<Pair>& pairs) {
     const auto found = std::find_if(
         pairs.begin(), pairs.begin() + std::min(wanted_, std::ssize(pairs)), [&](const Pair& pair) {
-          return pair.value.imag() > policy.eigen.complex_part * std::max(unit_, std::abs(pair.value));
+          return std::abs(pair.value.imag()) >
+                 policy.eigen.complex_part * std::max(unit_, std::abs(pair.value));
         });
     if (found - pairs.begin() >= std::min(wanted_, std::ssize(pairs))) return;
-    if (std::abs(found->value - last_complex_) < policy.eigen.settled * found->value.imag())
+    const std::complex<double> value(found->value.real(), std::abs(found->value.imag()));
+    if (std::abs(value - std::exchange(last_complex_, value)) < policy.eigen.settled * value.imag())
       latest_.failure = {
-          Status::not_converged,
-          fmt::format("an eigenvalue is complex, near {:.6g} +- {:.6g}i; only real eigenvalues are supported",
-                      found->value.real(), found->value.imag())};
-    last_complex_ = found->value;
+          .message = fmt::format(
+              "an eigenvalue is complex, near {:.6g} +- {:.6g}i, so the problem must be complex too",
+              value.real(), value.imag()),
+          .needs_complex = true};
   }
 
   /// By distance from the value that was asked for, which is not quite the shift.
@@ -235,7 +221,7 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
     });
   }
 
-  bool same_eigenvalue(double a, double b) const {
+  bool same_eigenvalue(std::complex<double> a, std::complex<double> b) const {
     return std::abs(a - b) <=
            std::min(1e-3, 100 * context_.budget.options.tolerance + 1e-10) * std::max(unit_, std::abs(a));
   }
@@ -244,7 +230,7 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
   /// eigenvalue there, or the eigenvalue's relative change. One that only the reference space has was missed.
   Result estimate(const ReferenceMesh& reference) const {
     const Discretisation space(context_, subproblem_, reference.mesh);
-    const ShiftInvert solver(space, request_.parameter, typical_);
+    const ShiftInvert solver(space, request_, typical_);
     const Index count = wanted_ + spare_;
     std::vector<Pair> pairs =
         solver.nearest(count + 1, spare_ + 1, fields_, policy.eigen.reference_accuracy * target_);
@@ -252,19 +238,22 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
     Result result = latest_;
     const double safety =
         reference.has_non_smooth_cells ? policy.estimate.non_smooth_mode_safety : policy.estimate.mode_safety;
-    const bool complete = std::ssize(result.modes) >= request_.count && std::ssize(pairs) >= wanted_;
+    const std::vector<Pair> right = wanted_of(solver, pairs);
+    const bool complete = std::ssize(result.modes) >= request_.count && std::ssize(right) >= request_.count;
     double error = complete ? 0 : INFINITY;
     for (std::size_t j = 0; j < result.modes.size() && complete; ++j) {
-      const double value = result.modes[j].parameters[request_.parameter];
-      const double distance = std::abs(pairs[j * (model_.complex ? 2 : 1)].value - request_.near);
+      const std::complex<double> value = request_.value_in(result.modes[j].parameters);
+      const double distance = std::abs(right[j].value - request_.near);
       std::vector<Vector> twins;
+      double gap = INFINITY;
       for (const Pair& pair : pairs) {
+        gap = std::min(gap, std::abs(value - pair.value));
         Vector twin = pair.vector;
-        if (same_eigenvalue(value, pair.value.real()) && orthonormalise(twin, twins) > 1e-3)
+        if (same_eigenvalue(value, pair.value) && orthonormalise(twin, twins) > 1e-3)
           twins.push_back(std::move(twin));
       }
-      const double moved =
-          safety * std::abs(distance - std::abs(value - request_.near)) / std::max(unit_, std::abs(value));
+      const double moved = safety * std::max(gap, std::abs(distance - std::abs(value - request_.near))) /
+                           std::max(unit_, std::abs(value));
       error = std::max({error, moved, mode_error(space, solver, result.modes[j].field, twins, safety)});
     }
     result.errors.assign(model_.unknown_count(), error);

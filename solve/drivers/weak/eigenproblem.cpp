@@ -11,6 +11,8 @@
 namespace jetspan::detail::weak {
 namespace {
 
+using Complex = std::complex<double>;
+
 class EigenSolver final : public LevelSolver {
  public:
   EigenSolver(Engine& engine, Vector parameters)
@@ -27,7 +29,7 @@ class EigenSolver final : public LevelSolver {
     if (functions * engine_.form.channels().primal < policy.weak.functions_a_mode * (wanted_ + spare_))
       return std::nullopt;
     if (unit_ == 0) offset_ = policy.weak.shift_offset * (unit_ = rayleigh_quotient(mesh));
-    Level level{factorised(mesh, request_.near - offset_)};
+    Level level{factorised(mesh, request_.shift(offset_))};
     find_pairs(*level.system, start, accuracy);
     // The shift is a little off the value that was asked for, which may be an eigenvalue itself. Much further
     // off, the wanted eigenvalues would be hard to tell apart.
@@ -37,6 +39,8 @@ class EigenSolver final : public LevelSolver {
       offset_ = better;
       return solve(mesh, start, accuracy);
     }
+    if (offset_ > std::abs(pairs_.back().value - request_.near) / 3 && offset_ <= 1e-8 * unit_)
+      throw Unsuitable{"the eigenvalues are too small beside the operator"};
     if (!keep_modes(level)) return std::nullopt;
     return level;
   }
@@ -45,16 +49,17 @@ class EigenSolver final : public LevelSolver {
   // missed.
   Vector counterpart(const Level& reference, const Vector& answer, const Mode& mode, int index,
                      double& moved) const override {
-    const double right = reference.modes[index].parameters[request_.parameter];
-    const double distance = std::abs(mode.parameters[request_.parameter] - request_.near);
-    moved = std::abs(distance - std::abs(right - request_.near)) / size_of(right);
-    const double value = std::ranges::min(pairs_, {}, [&](const Eigenpair& pair) {
-                           return std::abs(pair.value - mode.parameters[request_.parameter]);
-                         }).value.real();
+    const Complex right = request_.value_in(reference.modes[index].parameters),
+                  own = request_.value_in(mode.parameters);
+    const Complex value =
+        std::ranges::min(pairs_, {}, [&](const Eigenpair& pair) { return std::abs(pair.value - own); }).value;
+    moved = std::max(std::abs(value - own),
+                     std::abs(std::abs(own - request_.near) - std::abs(right - request_.near))) /
+            size_of(right);
     std::vector<KrylovVector> twins;
     for (const Eigenpair& pair : pairs_) {
       KrylovVector twin = pair.vector;
-      if (std::abs(pair.value.real() - value) <= std::max(closeness(), moved) * size_of(value) &&
+      if (std::abs(pair.value - value) <= std::max(closeness(), moved) * size_of(value) &&
           orthonormalise(twin, twins) > 1e-3)
         twins.push_back(std::move(twin));
     }
@@ -68,13 +73,13 @@ class EigenSolver final : public LevelSolver {
   double closeness() const { return std::min(1e-3, 100 * engine_.budget.options.tolerance + 1e-10); }
 
   /// What an eigenvalue's error is relative to: itself, unless it is zero beside the others.
-  double size_of(double value) const {
+  double size_of(Complex value) const {
     const double others = std::max(std::abs(pairs_.back().value), offset_);
     return std::abs(value) > policy.weak.zero_eigenvalue * others ? std::abs(value) : others;
   }
 
-  std::unique_ptr<System> factorised(const PatchMesh& mesh, double shift) {
-    parameters_[request_.parameter] = shift;
+  std::unique_ptr<System> factorised(const PatchMesh& mesh, Complex shift) {
+    request_.set(parameters_, shift);
     auto system = std::make_unique<System>(engine_.discretiser, mesh, parameters_);
     if (!system->linearise(system->zero())) throw Unsuitable{"the equations are not elliptic"};
     return system;
@@ -84,7 +89,7 @@ class EigenSolver final : public LevelSolver {
   Vector mass_times(const System& system, const Vector& x) const {
     constexpr double huge = 0x1p300;
     Vector parameters = system.parameters(x);
-    parameters[request_.parameter] = -huge;
+    request_.set(parameters, -huge);
     Vector result = system.residual(x, parameters);
     for (double& entry : result) entry /= huge;
     return result;
@@ -94,8 +99,12 @@ class EigenSolver final : public LevelSolver {
   double rayleigh_quotient(const PatchMesh& mesh) {
     const std::unique_ptr<System> system = factorised(mesh, 0);
     const Vector x = probe(*system, engine_.arrangement->bounds());
-    const double quotient = std::abs(dot(x.data(), system->apply(x).data(), std::ssize(x)) /
-                                     dot(x.data(), mass_times(*system, x).data(), std::ssize(x)));
+    const auto along = [&](const Vector& image) {
+      return std::hypot(
+          dot(x.data(), image.data(), std::ssize(x)),
+          request_.is_complex ? dot(system->times_i(x).data(), image.data(), std::ssize(x)) : 0);
+    };
+    const double quotient = along(system->apply(x)) / along(mass_times(*system, x));
     return std::isnormal(quotient) ? quotient : 1;
   }
 
@@ -109,6 +118,12 @@ class EigenSolver final : public LevelSolver {
             vector.values.push_back(coefficient * std::sqrt(system.space(id).parts[k].volume));
     vector.amplitudes = std::move(x);
     return vector;
+  }
+
+  static std::function<KrylovVector(const KrylovVector&)> times_i(const System& system) {
+    return [&system](const KrylovVector& vector) {
+      return with_values(system, system.times_i(vector.amplitudes));
+    };
   }
 
   void find_pairs(const System& system, std::span<const Mode> start, double accuracy) {
@@ -137,7 +152,9 @@ class EigenSolver final : public LevelSolver {
     const auto revalue = [&](KrylovVector& vector) {
       vector = with_values(system, std::move(vector.amplitudes));
     };
-    pairs_ = nearest_pairs({request_.near - offset_, apply, revalue}, std::move(block), spare_, 3 * accuracy);
+    pairs_ = nearest_pairs(
+        {request_.shift(offset_), apply, revalue, request_.is_complex ? times_i(system) : nullptr},
+        std::move(block), spare_, 3 * accuracy);
     if (pairs_.empty()) throw Unsuitable{"the eigenvalue multiplies nothing"};
     std::ranges::stable_sort(pairs_, {},
                              [&](const Eigenpair& pair) { return std::abs(pair.value - request_.near); });
@@ -145,29 +162,23 @@ class EigenSolver final : public LevelSolver {
 
   bool keep_modes(Level& level) {
     const System& system = *level.system;
-    std::vector<KrylovVector> taken;
-    for (const Eigenpair& pair : pairs_) {
+    std::vector<Eigenpair> pairs = pairs_;
+    if (request_.is_complex)
+      pairs = distinct_modes(pairs, times_i(system), [&](Complex a, Complex b) {
+        return std::abs(a - b) <= closeness() * size_of(a);
+      });
+    for (Eigenpair& pair : pairs) {
       if (std::ssize(level.modes) == request_.count) break;
-      const double value = pair.value.real();
-      if (std::abs(pair.value.imag()) > 1e-4 * size_of(std::abs(pair.value))) {
+      if (!request_.is_complex && std::abs(pair.value.imag()) > 1e-4 * size_of(pair.value)) {
         // On a coarse mesh it may be an artefact. One that stays put under refinement is not.
         if (std::abs(pair.value - std::exchange(last_complex_, pair.value)) <
             1e-2 * std::abs(pair.value.imag()))
           throw Unsuitable{"an eigenvalue is complex"};
         return false;
       }
-      KrylovVector vector = pair.vector;
-      if (engine_.model.complex) {  // A mode and i times it are one.
-        if (!level.modes.empty() && std::abs(value - level.modes.back().parameters[request_.parameter]) >
-                                        closeness() * size_of(value))
-          taken.clear();
-        if (orthonormalise(vector, taken) < 0.3) continue;
-        taken.push_back(vector);
-        taken.push_back(with_values(system, system.times_i(vector.amplitudes)));
-      }
-      level.modes.push_back({system.field(vector.amplitudes), parameters_});
-      level.modes.back().parameters[request_.parameter] = value;
-      level.states.push_back(std::move(vector.amplitudes));
+      level.modes.push_back({system.field(pair.vector.amplitudes), parameters_});
+      request_.set(level.modes.back().parameters, pair.value);
+      level.states.push_back(std::move(pair.vector.amplitudes));
     }
     return std::ssize(level.modes) == request_.count;
   }
@@ -178,12 +189,29 @@ class EigenSolver final : public LevelSolver {
   Index wanted_, spare_;
   double unit_ = 0, offset_ = 0;
   std::vector<Eigenpair> pairs_;  ///< Of the last level, nearest first.
-  std::complex<double> last_complex_ = INFINITY;
+  Complex last_complex_ = INFINITY;
 };
+
+/// A boundary frame solves each condition for a value or a flux, and so divides by that term's factor. With
+/// the eigenvalue in it, the discrete problem would not be linear in the eigenvalue.
+bool has_eigenvalue_in_frame(const Model& model) {
+  Graph graph = model.graph;
+  return std::ranges::any_of(model.conditions, [&](const Condition& condition) {
+    const std::vector<Slot> slots = graph.slots({&condition.residual, 1});
+    int order = 0;
+    for (const Slot slot : slots) order = std::max(order, slot.derivative.order());
+    return std::ranges::any_of(slots, [&](Slot slot) {
+      return slot.derivative.order() == order &&
+             graph.uses(graph.partial(condition.residual, graph.field(slot))).parameters;
+    });
+  });
+}
 
 }  // namespace
 
 Result solve_eigenproblem(Budget& budget, const Model& model, const Vector& parameters) {
+  if (has_eigenvalue_in_frame(model))
+    throw Unsuitable{"the eigenvalue multiplies the leading term of a condition"};
   Engine engine(budget, model, {.has_border = false}, parameters);
   EigenSolver solver(engine, parameters);
   return solve_adaptively(engine, solver, budget.options.tolerance).result;

@@ -15,6 +15,21 @@
 namespace jetspan::detail::weak {
 namespace {
 
+/// A jump that is only carried along gains 1.4 from each solve. One that still changes by so many tolerances
+/// at this viscosity is out of reach, and the values away from it have about four digits.
+constexpr double out_of_reach = 10, carried_viscosity = 2e-5;
+
+/// Whether no unknown changes the speed of a wave, so that no shock can form.
+bool has_given_speeds(const Model& model) {
+  Graph graph = model.graph;
+  for (const Equation& equation : model.equations)
+    for (const Slot slot : graph.slots({&equation.residual, 1}))
+      if (slot.derivative.order() > 0 &&
+          graph.uses(graph.partial(equation.residual, graph.field(slot))).fields)
+        return false;
+  return true;
+}
+
 /// Random points in each patch, so that they crowd where the mesh does.
 Points points_on(const Field& field, const Domain& domain) {
   Random random(1);
@@ -103,6 +118,12 @@ class ViscosityLimit {
         if (if_smooth == IfSmooth::give_way && gain_ > policy.viscosity.smooth_gain &&
             best_.estimate() > gain_ * tolerance_)
           return std::nullopt;
+        if (strength < carried_viscosity && last_change_ > out_of_reach * tolerance_ &&
+            has_given_speeds(model_)) {
+          cause =
+              "one that is only carried along gains too slowly. Values away from it are far better than that";
+          break;
+        }
         if (budget_.work - work > policy.viscosity.most_work && !std::isfinite(budget_.options.max_seconds))
           break;
       }

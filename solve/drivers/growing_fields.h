@@ -1,0 +1,12 @@
+#pragma once
+
+#include "solve/drivers/choice.h"
+
+namespace jetspan::detail {
+
+/// Runs `fit` on ever larger fields, each from the result of the last, for as long as the readings ask for
+/// more. The result has the parameters of `model`.
+Attempt fit_growing_fields(Budget& budget, const Model& model,
+                           const std::function<Attempt(const Model&)>& fit);
+
+}  // namespace jetspan::detail

@@ -1,0 +1,75 @@
+// Unknown fields, and conditions, from data.
+
+#include <cmath>
+
+#include "core/random.h"
+#include "tests/support/stated.h"
+
+namespace jetspan {
+namespace {
+
+using testing::check_contains;
+using testing::near;
+using testing::solved;
+
+/// Readings of u = log(1 + x), whose flux is constant for k = 1 + x. Without a `sigma` they have no such
+/// column.
+Problem rod(double noise, std::optional<double> sigma, bool is_bound = true) {
+  Problem problem;
+  const Expr x = problem.coordinate("x", 0, 1), u = problem.unknown("u"), k = problem.fit_field("k", {x}, 1);
+  problem.equation(diff(k * diff(u, x), x) == 0);
+  problem.condition(u == log(1 + x), on_boundary());
+  if (is_bound) problem.condition(k == 2, at(x == 1));
+  detail::Random random(5);
+  std::vector<std::vector<double>> rows;
+  for (int n = 1; n < 100; ++n) {
+    rows.push_back({n / 100.0, std::log1p(n / 100.0) + noise * std::sqrt(3) * random.uniform(-1, 1)});
+    if (sigma) rows.back().push_back(*sigma);
+  }
+  problem.data(sigma ? std::vector<std::string>{"x", "u", "sigma"} : std::vector<std::string>{"x", "u"},
+               rows);
+  return problem;
+}
+
+TEST_CASE("a field's standard error covers its error, with a sigma or without") {
+  for (const std::optional<double> sigma : {std::optional(1e-4), std::optional<double>()}) {
+    const Solution solution = testing::reopened(solved(rod(1e-4, sigma)));
+    for (const double x : {0.1, 0.5, 0.8}) {
+      const double error = solution.value(standard_error(Expr("k")), {x});
+      CHECK(std::abs(solution.value("k", {x}) - (1 + x)) < 4 * error);
+      CHECK(error < 5e-3);
+    }
+    CHECK(solution.value("standard_error(k)", {1}) < 1e-5);
+    check_contains(solution.summary().notes.at(0), "the field k has");
+    check_contains(solution.svg(), "standard_error(k)");
+  }
+}
+
+TEST_CASE("a fit says when the readings cannot be explained, or cannot tell the field") {
+  check_contains(testing::attempted(rod(1e-3, 1e-5), 1e-3).summary().message, "their sigma is too small");
+  CHECK(testing::attempted(rod(1e-4, 1e-4, false), 1e-3).summary().status == Status::ill_posed);
+}
+
+TEST_CASE("readings stand in for missing initial values") {
+  Problem swing;
+  const Expr t = swing.coordinate("t", 0, 3), u = swing.unknown("u");
+  swing.equation(diff(u, t, 2) == -u);
+  swing.data({"t", "u"}, {{0.5, std::sin(1.5)}, {1, std::sin(2)}, {2.5, std::sin(3.5)}});
+  CHECK(testing::reopened(solved(swing)).value(u, {0}) == near(std::sin(1)));
+
+  Problem cooling = Problem::from_text(R"(
+    unknowns = ["u"]
+    equations = ["u_t = 0.05*u_xx"]
+    conditions = ["u = 0 on boundary"]
+    domain = { x = [0, 1], t = [0, 1] })");
+  std::vector<std::vector<double>> rows;
+  for (int n = 1; n < 20; ++n)
+    rows.push_back({n / 20.0, 0.2, std::sin(pi * n / 20) * std::exp(-0.01 * pi * pi), 1e-4});
+  cooling.data({"x", "t", "u", "sigma"}, rows);
+  const Solution solution = solved(cooling, 1e-3);
+  CHECK(solution.value(u, {0.5, 0}) == near(1, 2e-3));
+  check_contains(solution.summary().notes.at(0), "u = u_given1 at t = 0");
+}
+
+}  // namespace
+}  // namespace jetspan
