@@ -1,4 +1,5 @@
 #include "core/cut/surface.h"
+#include "core/geometry/circle.h"
 
 namespace jetspan::detail {
 namespace {
@@ -17,7 +18,7 @@ class ArcSurface final : public Surface {
     if (arc.straight()) return;
     rounding = std::max(bounds.rounding(0), bounds.rounding(1));
     find_core();
-    find_circle();
+    circle_ = circle_of(arc);
   }
 
   bool may_cross(const Brick& brick) const override {
@@ -74,10 +75,11 @@ class ArcSurface final : public Surface {
 
   bool is_monotone(const Brick& /*brick*/) const override { return true; }
 
-  std::optional<Creases> creases(const Brick& brick, std::span<const int> order) const override {
+  std::optional<Creases> creases(const Brick& brick, std::span<const int> order,
+                                 double most_pieces) const override {
     if (arc_.joints().empty() || brick.flat(0) || brick.flat(1)) return std::nullopt;
     const std::span<const Vector2> joints = arc_.joints_in(brick, rounding);
-    Creases found{.is_rough = joints.size() > (order.size() == 2 ? most_joints : most_joints / 2)};
+    Creases found{.is_rough = static_cast<double>(joints.size()) > most_pieces};
     for (const Vector2& joint : found.is_rough ? joints.first(0) : joints)
       if (order[0] == 2)
         found.lines.push_back({{{joint[0], joint[1], brick.lo[2]}, {joint[0], joint[1], brick.hi[2]}}});
@@ -87,15 +89,6 @@ class ArcSurface final : public Surface {
   }
 
  private:
-  /// A rule in the plane follows so many joints of a run.
-  static constexpr std::size_t most_joints = 48;
-
-  /// An arc of one is crossed in closed form, where any other curve takes Newton's method.
-  struct Circle {
-    Vector2 center{};
-    double radius = 0;
-  };
-
   double margin(const Brick& brick, int axis) const { return std::max(rounding, brick.rounding(axis)); }
 
   /// The other coordinate where coordinate `axis` has this value, or that of the nearer end. A segment is
@@ -124,21 +117,6 @@ class ArcSurface final : public Surface {
     return found;
   }
 
-  // A path whose parameter is the angle has its centre a quarter turn from its velocity.
-  void find_circle() {
-    constexpr int samples = 16;
-    for (int k = 0; k < samples; ++k) {
-      const double s = std::lerp(arc_.from().s, arc_.to().s, (k + 0.5) / samples);
-      const Vector2 point = arc_.point(s), velocity = arc_.velocity(s);
-      const Circle here{{point[0] - velocity[1], point[1] + velocity[0]},
-                        std::hypot(velocity[0], velocity[1])};
-      if (k == 0) circle_ = here;
-      if (std::hypot(here.center[0] - circle_->center[0], here.center[1] - circle_->center[1],
-                     here.radius - circle_->radius) > rounding / 8)
-        return circle_.reset();
-    }
-  }
-
   // The core of an arc that turns far is where the normals at its ends meet.
   void find_core() {
     const Vector2 &a = arc_.from().point, &b = arc_.to().point;
@@ -156,6 +134,7 @@ class ArcSurface final : public Surface {
   }
 
   const Arc& arc_;
+  /// An arc of one is crossed in closed form, where any other curve takes Newton's method.
   std::optional<Circle> circle_;
 };
 

@@ -1,7 +1,6 @@
 #include "core/cut/arrangement.h"
 
 #include <bit>
-#include <numbers>
 
 #include "core/cut/quadric_sweep.h"
 #include "core/cut/shell_surfaces.h"
@@ -82,6 +81,9 @@ Arrangement::Arrangement(const Model& model)
   add_level_surfaces(graph, outer_switches(graph, roots), Surface::Role::mark);
   if (names_parts_)
     for (const Plane& seam : seams_) add_break(seam);
+  for (const Shape* basic : domain_.shape() ? basic_shapes(*domain_.shape()) : std::vector<const Shape*>())
+    for (const Ridge& ridge : basic->shell ? ridges_of(*basic->shell) : std::vector<Ridge>())
+      if (is_singular(ridge)) ridges_.push_back(ridge.line);
 
   std::ranges::stable_sort(surfaces_, {}, &Surface::role);
   std::vector<BoxTree::Item> items;
@@ -111,18 +113,28 @@ void Arrangement::add_dividers(Dividers dividers, Surface::Role role) {
     role <= Surface::Role::skin ? seams_.push_back(seam) : add_break(seam);
 }
 
-std::optional<Corner> Arrangement::as_seen(Corner corner, const Brick& bounds) const {
-  constexpr int samples = 32;
-  const double radius = 1e-6 * std::max(bounds.width(0), bounds.width(1));
-  int inside = 0;
-  for (int k = 0; k < samples; ++k) {
-    const double angle = 2 * std::numbers::pi * (k + 0.31) / samples;
-    const Vector2 point = corner.point + radius * Vector2{std::cos(angle), std::sin(angle)};
-    inside += zone_at({point[0], point[1], bounds.shared_with(bounds_).center()[2]}) != outside ? 1 : 0;
+bool Arrangement::is_singular(const Ridge& ridge) const {
+  const double step = 4 * std::ranges::max(steps_);
+  std::array<Vector3, 2> outward{};
+  std::array<std::vector<bool>, 2> holds;
+  for (const int k : {0, 1}) {
+    const Ridge::Flank& flank = ridge.flanks[k];
+    const bool is_behind = zone_at(flank.point - step * flank.normal) != outside;
+    if (is_behind == (zone_at(flank.point + step * flank.normal) != outside)) return false;
+    outward[k] = (is_behind ? 1 : -1) * flank.normal;
+    for (const auto& [locus, where] : places_) {
+      const bool is_there =
+          locus.kind == Locus::Kind::boundary
+              ? locus.parts.empty() ||
+                    std::ranges::find_first_of(*flank.parts, locus.parts) != flank.parts->end()
+              : locus.fixed.size() == 1 && coincide({locus.fixed[0].axis, locus.fixed[0].value},
+                                                    {locus.fixed[0].axis, flank.point[locus.fixed[0].axis]});
+      holds[k].push_back(is_there && (!where || (*where)({flank.point, outward[k]}) != 0));
+    }
   }
-  if (inside % samples == 0) return std::nullopt;
-  corner.turn = std::copysign(corner.turn, samples / 2 - inside);
-  return corner;
+  return holds[0] != holds[1] ||
+         (length(outward[1] - outward[0]) > sharp_angle &&
+          dot(outward[1] - outward[0], ridge.flanks[1].point - ridge.flanks[0].point) < 0);
 }
 
 void Arrangement::add_bodies(const Shape& shape) {
@@ -131,10 +143,7 @@ void Arrangement::add_bodies(const Shape& shape) {
       for (const Shell::Flat& flat : shell->flats)
         facets_.push_back({flat.plane, flat.bounds, shell->faces[flat.face].parts,
                            [shell, &flat](const Vector3& point) { return shell->covers(flat, point); }});
-      Dividers dividers = dividers_of(*shell);
-      for (const Corner& corner : dividers.corners)
-        if (const auto seen = as_seen(corner, shell->bounds)) corners_.push_back(*seen);
-      add_dividers(std::move(dividers), Surface::Role::skin);
+      add_dividers(dividers_of(*shell), Surface::Role::skin);
       continue;
     }
     const Body& body = *basic->body;

@@ -9,6 +9,7 @@
 namespace jetspan::detail {
 
 struct Dividers;
+struct Ridge;
 
 /// Everything that divides the space of a problem of up to three coordinates: the domain's boundary, the
 /// interfaces between materials, and the places where conditions change. Planes across an axis are meant to
@@ -23,8 +24,10 @@ class Arrangement {
   int dimension() const { return domain_.dimension(); }
   const Brick& bounds() const { return bounds_; }
   const Materials& materials() const { return materials_; }
-  /// Corners of a plane shape or material, or of a section along z.
+  /// Corners of a plane shape, or of a material that is straight along z.
   const std::vector<Corner>& corners() const { return corners_; }
+  /// The edges of shells, along an axis, on which the solution may be singular.
+  const std::vector<Brick>& ridges() const { return ridges_; }
   /// Where sources lie that are points or lines.
   const std::vector<Brick>& sources() const { return sources_; }
   /// Whether the faces in a plane may have conditions of their own, or end an unknown's region.
@@ -88,8 +91,8 @@ class Arrangement {
   void add_outline(std::span<const Arc> outline);
   void add_bodies(const Shape& shape);
   void add_dividers(Dividers dividers, Surface::Role role);
-  /// A solid's corner, if it is on the boundary, with the turn that the domain has there.
-  std::optional<Corner> as_seen(Corner corner, const Brick& bounds) const;
+  /// Whether it is re-entrant, or the conditions change on it.
+  bool is_singular(const Ridge& ridge) const;
   void add_level_surfaces(Graph& graph, std::span<const NodeId> switches, Surface::Role role);
   void add_plane(const Plane& plane);
   void add_break(const Plane& plane);
@@ -120,7 +123,7 @@ class Arrangement {
   std::vector<Place> places_;   ///< By condition.
   std::vector<int> cuts_;       ///< The conditions on a plane inside the bounds.
   std::vector<Corner> corners_;
-  std::vector<Brick> sources_;
+  std::vector<Brick> sources_, ridges_;
   std::set<Plane> knots_;  ///< Those of `breaks_` that are a table's.
   bool has_joints_ = false;
   bool names_parts_ = false;

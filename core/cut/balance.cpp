@@ -9,11 +9,11 @@ namespace {
 
 using Skin = Partition::Skin;
 
-constexpr int highest_degree = 9;
+constexpr int highest_degree = 8;
 /// Polynomials that nearly vanish on the skins are left out, by a ridge of this size.
 constexpr double ridge = 1e-4;
-/// A larger change of a normal would hide a fault of the rule, and is not made.
-constexpr double largest_change = 0.2;
+/// If a normal would change by more than this, a lower degree is tried. What is left shows as a defect.
+constexpr double largest_change = 0.5;
 
 /// Products of Legendre polynomials on a brick, up to a total degree.
 class Basis {
@@ -78,8 +78,30 @@ void solve(std::vector<double>& matrix, std::span<std::vector<double>> sides) {
     }
 }
 
+/// The upper triangle, from a few points at a time, which saves most passes over it.
+void add_gram(const Points& points, Basis& basis, std::vector<double>& gram) {
+  constexpr Index batch = 8;
+  const std::size_t size = basis.size();
+  std::vector<double> rows(batch * size);
+  for (Index first = 0; first < points.size(); first += batch) {
+    std::ranges::fill(rows, 0.0);
+    for (Index i = first; i < std::min(points.size(), first + batch); ++i)
+      add_multiple(std::sqrt(points.weights[i]), basis.at(points[i]).data(), size, &rows[(i - first) * size]);
+    for (std::size_t k = 0; k < size; ++k) {
+      std::array<double, batch> factors{};
+      for (Index i = 0; i < batch; ++i) factors[i] = rows[i * size + k];
+#pragma omp simd
+      for (std::size_t j = k; j < size; ++j) {
+        double sum = 0;
+        for (Index i = 0; i < batch; ++i) sum += factors[i] * rows[i * size + j];
+        gram[k * size + j] += sum;
+      }
+    }
+  }
+}
+
 // An interface belongs to the lower of its two parts, so a later part leaves an earlier one balanced.
-void balance_part(Partition::Rules& rules, int part, int degree) {
+bool balance_part(Partition::Rules& rules, int part, int degree) {
   const Points& volume = rules.volumes[part];
   const int dimension = volume.dimension;
   std::vector<Points*> curved;
@@ -90,7 +112,7 @@ void balance_part(Partition::Rules& rules, int part, int degree) {
     for (Index i = 0; i < skin.points.size() && (skin.part == part || skin.beyond == part); ++i)
       hull.enclose(Brick::vector_of(skin.points[i]));
   }
-  if (curved.empty() || hull.free_axes() != (1U << dimension) - 1) return;
+  if (curved.empty() || hull.free_axes() != (1U << dimension) - 1) return true;
 
   Basis basis(hull, dimension, degree);
   const std::size_t size = basis.size();
@@ -107,38 +129,36 @@ void balance_part(Partition::Rules& rules, int part, int degree) {
             (skin.part == part ? -1 : 1) * skin.points.weights[i] * skin.points.normals[i * dimension + axis],
             values.data(), size, misses[axis].data());
     }
-  for (const Points* points : curved)
-    for (Index i = 0; i < points->size(); ++i) {
-      const std::vector<double>& values = basis.at((*points)[i]);
-      for (std::size_t k = 0; k < size; ++k)
-        add_multiple(points->weights[i] * values[k], &values[k], size - k, &gram[k * size + k]);
-    }
+  for (const Points* points : curved) add_gram(*points, basis, gram);
   for (std::size_t k = size; k-- > 0;) gram[k * size + k] += ridge * gram[0];
   solve(gram, misses);
 
-  std::vector<Points> amended;
-  for (const Points* points : curved) {
-    Points& own = amended.emplace_back(*points);
-    for (Index i = 0; i < own.size(); ++i) {
-      const std::vector<double>& values = basis.at(own[i]);
-      const auto normal = std::span(own.normals).subspan(i * dimension, dimension);
-      Vector3 change{};
+  std::vector<Vector3> changes;
+  for (const Points* points : curved)
+    for (Index i = 0; i < points->size(); ++i) {
+      const std::vector<double>& values = basis.at((*points)[i]);
+      Vector3& change = changes.emplace_back();
       for (int axis = 0; axis < dimension; ++axis)
-        change[axis] = std::inner_product(values.begin(), values.end(), misses[axis].begin(), 0.0);
-      if (!(length(change) <= largest_change)) return;
-      const Vector3 changed = Brick::vector_of(normal) + change;
-      own.weights[i] *= length(changed);
+        change[axis] = std::transform_reduce(values.begin(), values.end(), misses[axis].begin(), 0.0);
+      if (!(length(change) <= largest_change)) return false;
+    }
+  auto change = changes.begin();
+  for (Points* points : curved)
+    for (Index i = 0; i < points->size(); ++i) {
+      const auto normal = std::span(points->normals).subspan(i * dimension, dimension);
+      const Vector3 changed = Brick::vector_of(normal) + *change++;
+      points->weights[i] *= length(changed);
       std::copy_n(normalized(changed).begin(), dimension, normal.begin());
     }
-  }
-  for (std::size_t k = 0; k < curved.size(); ++k) *curved[k] = std::move(amended[k]);
+  return true;
 }
 
 }  // namespace
 
 void balance(Partition::Rules& rules, int degree) {
   for (int part = 0; part < std::ssize(rules.volumes); ++part)
-    balance_part(rules, part, std::min(degree, highest_degree));
+    for (int own = std::min(degree, highest_degree); own > 0 && !balance_part(rules, part, own);)
+      own = 2 * own / 3;
 }
 
 }  // namespace jetspan::detail

@@ -10,11 +10,16 @@
 namespace jetspan::detail {
 namespace {
 
-/// The least angles at which a rule follows edges, to be tried in turn: all, all but those that a file's
-/// rounding has made, and only the sharp ones.
-constexpr std::array least_angles{1e-10, 1e-4, 0.3};
-/// A rule follows so many edges that are not sharp, and has so many stops.
-constexpr std::size_t most_gentle = 40, most_stops = 48;
+/// Facets that meet at less than these angles are in one plane: to rounding, and to the rounding of a file.
+constexpr double least_angle = 1e-10, file_angle = 1e-4;
+/// A rule follows the edges above the first of these angles at which it stays within so many times its
+/// pieces. Coarse facets make a poor curve, and so are worth more.
+struct Tier {
+  double angle, allowance;
+};
+constexpr std::array<Tier, 4> tiers{{{least_angle, 1}, {file_angle, 1}, {0.08, 8}, {sharp_angle, 8}}};
+/// A rule that follows only the sharp edges has at most so many stops.
+constexpr std::size_t most_stops = 48;
 /// A facet whose normal has less than this along the lines is parallel to them.
 constexpr double parallel = 1e-5;
 
@@ -25,9 +30,9 @@ struct Edge {
 };
 
 /// The ends of some lines, as seen in the plane of two axes, but for those at which one line merely goes on
-/// as another, with a turn below `least_angle`.
+/// as another, with a turn below `least_turn`.
 std::vector<Vector3> stops_of(const std::vector<Segment>& lines, const Brick& brick, int outer, int middle,
-                              double least_angle) {
+                              double least_turn) {
   struct End {
     std::array<long long, 3> key;
     Vector3 point;
@@ -48,7 +53,7 @@ std::vector<Vector3> stops_of(const std::vector<Segment>& lines, const Brick& br
     while (end < ends.size() && ends[end].key == ends[first].key) ++end;
     const Vector2 &a = ends[first].heading, &b = ends[end - 1].heading;
     const bool goes_on =
-        end - first == 2 && a[0] * b[0] < 0 && std::abs(turn_between(-1 * a, b)) < least_angle;
+        end - first == 2 && a[0] * b[0] < 0 && std::abs(turn_between(-1 * a, b)) < least_turn;
     if (!goes_on && brick.is_divided_by({outer, ends[first].point[outer]}, grain))
       stops.push_back(ends[first].point);
   }
@@ -97,25 +102,34 @@ class MeshSurface final : public Surface {
     return shell_.faces[shell_.faces.size() == 1 ? 0 : shell_.face_of(shell_.nearest(point))].parts;
   }
 
-  std::optional<Creases> creases(const Brick& brick, std::span<const int> order) const override {
+  std::optional<Creases> creases(const Brick& brick, std::span<const int> order,
+                                 double most_pieces) const override {
     std::vector<Edge> edges;
     const std::vector<Segment> rims =
         order.size() == 3 ? solid_rims(brick, order[2], edges) : section(brick, 3 - order[0] - order[1]);
+    const int outer = order[0];
     Creases found{.is_complete = true};
-    for (const double least : least_angles) {
-      found.is_rough = least == least_angles.back();
-      const auto is_gentle = [&](const Edge& edge) {
-        return least < edge.angle && edge.angle <= least_angles.back();
-      };
-      if (static_cast<std::size_t>(std::ranges::count_if(edges, is_gentle)) > most_gentle) continue;
+    std::optional<std::size_t> exact_stops;
+    for (const auto [least, allowance] : tiers) {
+      const bool leaves_out = std::ranges::any_of(edges, [least = least](const Edge& edge) {
+        return file_angle < edge.angle && edge.angle <= least;
+      });
       found.lines = rims;
       for (const Edge& edge : edges)
-        if (edge.angle > least || (found.is_rough && edge.turns_back)) found.lines.push_back(edge.segment);
-      found.stops = stops_of(found.lines, brick, order[0], order[1], least);
-      thin_out(found.stops, order[0], rounding);
-      if (found.stops.size() <= most_stops) return found;
+        if (edge.angle > least || (leaves_out && edge.turns_back)) found.lines.push_back(edge.segment);
+      double pieces = 1;  // Of a slice.
+      for (const auto& [from, to] : found.lines)
+        pieces += std::abs(to[outer] - from[outer]) / brick.width(outer);
+      if (least < sharp_angle && pieces > tiers.back().allowance * most_pieces) continue;
+      found.stops = stops_of(found.lines, brick, outer, order[1], least);
+      thin_out(found.stops, outer, rounding);
+      if (least <= file_angle) exact_stops = found.stops.size();
+      found.is_rough = leaves_out || exact_stops != found.stops.size();
+      if (pieces * static_cast<double>(found.stops.size() + 1) <= allowance * most_pieces) return found;
     }
-    thin_out(found.stops, order[0], brick.width(order[0]) / most_stops);
+    if (found.stops.size() <= most_stops) return found;
+    thin_out(found.stops, outer, brick.width(outer) / most_stops);
+    found.is_rough = true;
     return found;
   }
 
@@ -222,7 +236,7 @@ class MeshSurface final : public Surface {
           for (int side = 0; side < 3; ++side) {
             const int other = shell_.mesh().neighbour(k, side);
             const double angle = other < k ? angle_at(k, other) : 0;
-            if (angle <= least_angles[0]) continue;
+            if (angle <= least_angle) continue;
             if (const auto own = clipped(facet.side(side), brick);
                 own && inner.contains(0.5 * ((*own)[0] + (*own)[1])))
               edges.push_back({*own, angle, other != TriangleMesh::none && facing(k) != facing(other)});

@@ -418,6 +418,7 @@ Partition::Rules Partition::rules(const RuleOrder& order) const {
       for (Skin& skin : face_skins(brick_.section(plane), axis, outward, order))
         if (!whole_ || skin.kind != Skin::Kind::open) rules.skins.push_back(std::move(skin));
     }
+  rules.is_rough = roughness.has_value();
   if (roughness) balance(rules, order.count);
   if (!whole_ && !parts_.empty()) rules.defect = divergence_defect(brick_, rules) + roughness.value_or(0);
   return rules;

@@ -37,6 +37,7 @@ class Partition {
     /// By how much the rules miss the divergence theorem on the worst part, or another rule's volumes,
     /// relative to the brick.
     double defect = 0;
+    bool is_rough = false;  ///< They take facets for a curve, so only a smaller brick lowers the defect.
   };
 
   /// `halvings` is as for `cut_cells`. With any, the rules are made cell by cell, whatever the surfaces.

@@ -2,11 +2,25 @@
 
 #include "core/cut/surface.h"
 #include "core/domain.h"
+#include "core/geometry/circle.h"
 #include "core/geometry/swept_shell.h"
 
 namespace jetspan::detail {
 
 class MeshShell;
+
+/// An edge of a solid that runs along an axis, and is sharp, or ends a flat face or a part.
+struct Ridge {
+  /// A point of the surface beside it.
+  struct Flank {
+    Vector3 point{}, normal{};
+    const PartNames* parts = nullptr;
+  };
+  Brick line;
+  std::array<Flank, 2> flanks;
+};
+
+std::vector<Ridge> ridges_of(const Shell& shell);
 
 /// What divides space where a shape does. It keeps references into the shape.
 struct Dividers {
@@ -24,9 +38,9 @@ Dividers dividers_of(const Shell& shell);
 Dividers dividers_of(const Domain& shape, const Brick& bounds);
 
 std::unique_ptr<Surface> mesh_surface(const MeshShell& shell);
-/// The cylinder of that radius about the axis of a solid of revolution.
-Quadric tube_of(const SweptShell& shell, double radius);
-/// The strip lies across no axis.
-std::unique_ptr<Surface> strip_surface(const SweptShell& shell, const SweptShell::Strip& strip);
+/// Of the strips that lie across no axis.
+std::vector<std::unique_ptr<Surface>> strip_surfaces(const SweptShell& shell);
+/// The cylinder along its own z axis, on a circle of its own x and y.
+Quadric tube_of(const SweptShell& shell, const Circle& circle);
 
 }  // namespace jetspan::detail

@@ -1,5 +1,9 @@
 // What an arc sweeps out as it is extruded or revolved.
 
+#include <map>
+#include <numbers>
+
+#include "core/cut/quadric_zeros.h"
 #include "core/cut/shell_surfaces.h"
 
 namespace jetspan::detail {
@@ -10,7 +14,6 @@ using Strip = SweptShell::Strip;
 class StripSurface : public Surface {
  public:
   StripSurface(const SweptShell& shell, const Strip& strip) : shell_(shell), strip_(strip) {
-    role = Role::skin;
     axes = 7;
     bounds = core = strip.bounds;
     parts = shell.faces[strip.face].parts;
@@ -89,11 +92,12 @@ class ExtrudedStrip final : public UprightStrip {
 
   bool is_monotone(const Brick& /*brick*/) const override { return true; }
 
-  std::optional<Creases> creases(const Brick& brick, std::span<const int> order) const override {
+  std::optional<Creases> creases(const Brick& brick, std::span<const int> order,
+                                 double most_pieces) const override {
     if (!is_run()) return std::nullopt;
     std::vector<int> own;
     for (const int axis : order) own.push_back(own_axes_[axis]);
-    std::optional<Creases> found = arc_->creases(shell_.image(brick), own);
+    std::optional<Creases> found = arc_->creases(shell_.image(brick), own, most_pieces);
     if (!found) return found;
     for (Vector3& stop : found->stops) stop = shell_.frame()(stop);
     for (Segment& line : found->lines) line = {shell_.frame()(line[0]), shell_.frame()(line[1])};
@@ -140,7 +144,8 @@ class RevolvedStrip final : public UprightStrip {
 
   bool is_monotone(const Brick& brick) const override { return !through_axis(brick); }
 
-  std::optional<Creases> creases(const Brick& brick, std::span<const int> /*order*/) const override {
+  std::optional<Creases> creases(const Brick& brick, std::span<const int> /*order*/,
+                                 double /*most_pieces*/) const override {
     if (strip_.arc->joints_in(shell_.image(brick), 2 * rounding).empty()) return std::nullopt;
     return Creases{.is_rough = true};
   }
@@ -163,6 +168,11 @@ class SlantedStrip final : public StripSurface {
   SlantedStrip(const SweptShell& shell, const Strip& strip)
       : StripSurface(shell, strip), step_(2 * rounding) {
     rounding *= 2;
+    for (const Shell::Flat& flat : shell.flats) {
+      const auto [axis, position] = flat.plane;
+      if (position == bounds.lo[axis]) clear_.lo[axis] = position + step_;
+      if (position == bounds.hi[axis]) clear_.hi[axis] = position - step_;
+    }
   }
 
   bool may_cross(const Brick& brick) const override {
@@ -171,12 +181,12 @@ class SlantedStrip final : public StripSurface {
            (strip_.arc != nullptr ? strip_.arc->passes(image) : image.is_divided_by({2, strip_.level}, 0));
   }
 
-  // A line in a plane at which the strip ends is taken just inside it.
+  // A line in a flat face at which the strip ends is taken just inside it.
   void add_crossings(const Vector3& point, int axis, Interval range,
                      std::vector<double>& places) const override {
     if (!bounds.contains(moved(point, axis, bounds.lo[axis]), rounding)) return;
     const auto first = std::ssize(places);
-    shell_.add_crossings(strip_, bounds.widened(-step_).nearest(point), axis, places);
+    shell_.add_crossings(strip_, clear_.nearest(point), axis, places);
     places.erase(std::remove_if(places.begin() + first, places.end(),
                                 [&](double place) { return place < range.lo || place > range.hi; }),
                  places.end());
@@ -187,7 +197,8 @@ class SlantedStrip final : public StripSurface {
   std::optional<Plane> knot(const Brick& /*brick*/) const override { return std::nullopt; }
   bool is_monotone(const Brick& /*brick*/) const override { return false; }
 
-  std::optional<Creases> creases(const Brick& /*brick*/, std::span<const int> /*order*/) const override {
+  std::optional<Creases> creases(const Brick& /*brick*/, std::span<const int> /*order*/,
+                                 double /*most_pieces*/) const override {
     return is_run() ? std::optional(Creases{.is_rough = true}) : std::nullopt;
   }
 
@@ -199,25 +210,104 @@ class SlantedStrip final : public StripSurface {
 
  private:
   double step_;
+  Brick clear_ = bounds.widened(rounding);  ///< Of such faces.
 };
+
+std::unique_ptr<Surface> skin_of(const SweptShell& shell, const Strip& strip, const Quadric& quadric) {
+  std::unique_ptr<Surface> surface = quadric_surface(quadric, strip.bounds);
+  surface->parts = shell.faces[strip.face].parts;
+  return surface;
+}
+
+Quadric plane_of(const SweptShell& shell, const Vector3& through, const Vector3& normal) {
+  return {.origin = shell.frame()(through), .slope = times(shell.frame().matrix, normal)};
+}
+
+/// If the strip is of a plane or a round cylinder.
+std::optional<Quadric> quadric_of(const SweptShell& shell, const Strip& strip) {
+  if (strip.arc == nullptr) return plane_of(shell, {0, 0, strip.level}, {0, 0, 1});
+  const Arc& arc = *strip.arc;
+  if (shell.is_revolved()) {
+    if (arc.flat(1)) return plane_of(shell, {0, 0, arc.lo(1)}, {0, 0, 1});
+    return arc.flat(0) ? std::optional(tube_of(shell, {{}, arc.lo(0)})) : std::nullopt;
+  }
+  if (arc.straight()) return plane_of(shell, in_space(arc.from().point), in_space(arc.normal(arc.from().s)));
+  const std::optional<Circle> circle = circle_of(arc);
+  return circle ? std::optional(tube_of(shell, *circle)) : std::nullopt;
+}
+
+/// The events of quadrics need no search, which makes their rules many times cheaper. Nothing unless every
+/// strip is of one, and those of the same one have the same names.
+std::optional<std::vector<std::unique_ptr<Surface>>> as_quadrics(const SweptShell& shell) {
+  constexpr std::size_t most_strips = 1000;
+  if (shell.strips().size() > most_strips) return std::nullopt;
+  std::map<std::size_t, std::vector<const Strip*>> arcs;  // By surface.
+  std::vector<std::unique_ptr<Surface>> surfaces;
+  for (const Strip& strip : shell.strips()) {
+    if (strip.face < 0 || strip.plane) continue;
+    const std::optional<Quadric> quadric = quadric_of(shell, strip);
+    if (!quadric) return std::nullopt;
+    std::unique_ptr<Surface> own = skin_of(shell, strip, *quadric);
+    const auto same = std::ranges::find_if(surfaces, [&](const std::unique_ptr<Surface>& other) {
+      for (unsigned corner = 0; corner < 8; ++corner) {
+        const Vector3 point = shell.bounds.corner(corner);
+        const double a = value_of(*quadric, point), b = value_of(*other->quadric(), point);
+        const double miss = is_linear(*quadric) ? std::abs(a) - std::abs(b) : a - b;
+        if (std::abs(miss) > 4 * (own->rounding + other->rounding) * length(gradient_of(*quadric, point)))
+          return false;
+      }
+      return true;
+    });
+    const std::size_t place = same - surfaces.begin();
+    if (same == surfaces.end())
+      surfaces.push_back(std::move(own));
+    else if ((*same)->parts == own->parts)
+      (*same)->bounds.enclose(own->bounds);
+    else
+      return std::nullopt;
+    if (shell.is_revolved() || is_linear(*quadric)) continue;
+    arcs[place].push_back(&strip);
+  }
+  // What lies between an arc and its tangents is on the same side of all quadrics as the rest of the solid,
+  // but for the chord's.
+  for (const auto& [tube, strips] : arcs) {
+    double angle = 0;
+    for (const Strip* strip : strips) angle += std::abs(strip->arc->to().s - strip->arc->from().s);
+    for (const Strip* strip : strips) {
+      if (angle > (2 - 1e-9) * std::numbers::pi) break;
+      const Vector2 &from = strip->arc->from().point, chord = strip->arc->to().point - from;
+      surfaces.push_back(quadric_surface(
+          plane_of(shell, in_space(from), normalized({chord[1], -chord[0], 0})), surfaces[tube]->bounds));
+    }
+  }
+  return surfaces;
+}
 
 }  // namespace
 
-Quadric tube_of(const SweptShell& shell, double radius) {
-  Quadric tube{.origin = shell.frame().shift, .level = -radius * radius};
+Quadric tube_of(const SweptShell& shell, const Circle& circle) {
+  Quadric tube{.origin = shell.frame()(in_space(circle.center)), .level = -circle.radius * circle.radius};
   const Vector3& along = shell.to_local().matrix[2];
   for (const int axis : all_axes) tube.matrix[axis] = moved({}, axis, 1) - along[axis] * along;
   return tube;
 }
 
-std::unique_ptr<Surface> strip_surface(const SweptShell& shell, const Strip& strip) {
-  if (!shell.frame().keeps_axes()) return std::make_unique<SlantedStrip>(shell, strip);
-  if (!shell.is_revolved()) return std::make_unique<ExtrudedStrip>(shell, strip);
-  if (!strip.arc->flat(0)) return std::make_unique<RevolvedStrip>(shell, strip);
-  std::unique_ptr<Surface> tube = quadric_surface(tube_of(shell, strip.arc->lo(0)), strip.bounds);
-  tube->role = Surface::Role::skin;
-  tube->parts = shell.faces[strip.face].parts;
-  return tube;
+std::vector<std::unique_ptr<Surface>> strip_surfaces(const SweptShell& shell) {
+  const bool is_upright = shell.frame().keeps_axes();
+  if (auto quadrics = is_upright ? std::nullopt : as_quadrics(shell)) return std::move(*quadrics);
+  std::vector<std::unique_ptr<Surface>> surfaces;
+  for (const Strip& strip : shell.strips()) {
+    if (strip.face < 0 || strip.plane) continue;
+    if (!is_upright)
+      surfaces.push_back(std::make_unique<SlantedStrip>(shell, strip));
+    else if (!shell.is_revolved())
+      surfaces.push_back(std::make_unique<ExtrudedStrip>(shell, strip));
+    else if (strip.arc->flat(0))
+      surfaces.push_back(skin_of(shell, strip, tube_of(shell, {{}, strip.arc->lo(0)})));
+    else
+      surfaces.push_back(std::make_unique<RevolvedStrip>(shell, strip));
+  }
+  return surfaces;
 }
 
 }  // namespace jetspan::detail

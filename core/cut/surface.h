@@ -8,6 +8,9 @@
 
 namespace jetspan::detail {
 
+/// Facets that meet at a smaller angle than this, in radians, stand for a curve.
+constexpr double sharp_angle = 0.3;
+
 /// Where a surface of facets bends within a brick, for a rule whose axes come in a certain order.
 struct Creases {
   std::vector<Vector3> stops;  ///< At which the first axis is divided.
@@ -43,8 +46,10 @@ class Surface {
   virtual bool is_monotone(const Brick& brick) const = 0;
   /// Null unless it is one.
   virtual const Quadric* quadric() const { return nullptr; }
-  /// Nothing if it is smooth there. `order` has two or three axes.
-  virtual std::optional<Creases> creases(const Brick& /*brick*/, std::span<const int> /*order*/) const {
+  /// Nothing if it is smooth there. `order` has two or three axes. It is rough if to follow all of its bends
+  /// would divide the rule into more than `most_pieces`.
+  virtual std::optional<Creases> creases(const Brick& /*brick*/, std::span<const int> /*order*/,
+                                         double /*most_pieces*/) const {
     return std::nullopt;
   }
   /// The names that select a point of it.

@@ -26,8 +26,11 @@ constexpr std::size_t max_halvings = 12;
 constexpr double slight = 30;
 /// No fit tells anything of a rough surface. Its nodes crowd to both ends of a stretch that has this share of
 /// the cell, and are then at least so many.
-constexpr double short_share = 0.01;
+constexpr double short_share = 0.1;
 constexpr int least_crowded = 6;
+/// To take facets for a curve gives three or four digits. Each further one is worth so many pieces of an
+/// exact rule.
+constexpr double pieces_a_digit = 20;
 
 /// Towards which ends of a stretch the nodes crowd.
 enum class Crowding { none, low, high, both };
@@ -73,7 +76,8 @@ class Sweeper {
     inner_ = static_cast<int>(axes_.size());
     axes_.push_back(inner);
     for (std::size_t s = 0; s < cell.surfaces.size() && inner_ > 0; ++s)
-      if (std::optional<Creases> own = cell.surfaces[s]->creases(brick_, axes_)) {
+      if (std::optional<Creases> own =
+              cell.surfaces[s]->creases(brick_, axes_, std::max(1.0, digits() - 3.5) * pieces_a_digit)) {
         is_rough_ = is_rough_ || own->is_rough;
         creases_.emplace_back(s, std::move(*own));
       }
@@ -90,7 +94,7 @@ class Sweeper {
     find_events(level, point, found);
     if (level == inner_) return visit_({axes_[level], point, weight, found});
     for (std::size_t k = 1; k < events.size(); ++k)
-      integrate(level, point, weight, {events[k - 1].position, events[k].position});
+      integrate(level, point, weight, {events[k - 1].position, events[k].position}, events.size() - 1);
   }
 
   std::vector<Vector3> meetings() {
@@ -112,6 +116,7 @@ class Sweeper {
   }
 
  private:
+  double digits() const { return -std::log10(order_.accuracy); }
   bool is_curved(int axis) const { return (curved_axes_ >> axis & 1U) != 0; }
   double tolerance(int axis) const { return std::max(rounding_, brick_.rounding(axis)); }
 
@@ -271,22 +276,26 @@ class Sweeper {
     return {(count - 2) * std::log(std::min(goal, 0.1)) / std::log(std::min(tail, 0.1)), lean};
   }
 
-  void integrate(int level, const Vector3& point, double weight, Interval whole) {
+  void integrate(int level, const Vector3& point, double weight, Interval whole, std::size_t stretch_count) {
     const int axis = axes_[level];
     const Crowding plain = order_.rough ? Crowding::both : Crowding::none;
     int least = order_.rough ? rough_count(order_.count) : order_.count;
     if (order_.count == 0 || !is_curved(axis)) return add_nodes(level, point, weight, whole, plain, least);
     if (!creases_.empty()) {
-      // Creases make many stretches, and a polynomial varies less on a short one.
-      const double share = whole.width() / brick_.width(axis), digits = -std::log10(order_.accuracy);
+      // Creases make many stretches, and a polynomial varies less on a short one. But a few short ones may be
+      // all of a small part, and so may one in a corner or on a face.
+      const double share =
+          std::max(whole.width() / brick_.width(axis), 1 / static_cast<double>(stretch_count));
+      const bool may_be_all = inner_ == 1 || whole.lo == brick_.lo[axis] || whole.hi == brick_.hi[axis];
+      const int fewest = may_be_all ? order_.count : order_.rough ? least_crowded : 2;
       const auto scaled = [&](double base, double count) {
-        return static_cast<int>(std::ceil(base + count * std::sqrt(share)));
+        return std::max(fewest, static_cast<int>(std::ceil(base + count * std::sqrt(share))));
       };
       if (is_rough_ && share > short_share)
-        return add_nodes(level, point, weight, whole, Crowding::both,
-                         std::max(least_crowded, scaled(0, (inner_ == 1 ? 2 : 1) * (1.5 * least + digits))));
-      least =
-          std::min(least + 1, std::max(order_.rough ? least_crowded : 2, scaled(digits / 3, 1.5 * least)));
+        return add_nodes(
+            level, point, weight, whole, Crowding::both,
+            std::max(least_crowded, scaled(0, (inner_ == 1 ? 2 : 1) * (1.5 * least + digits()))));
+      least = std::min(least + 1, scaled(digits() / 3, 1.5 * least));
       if (is_rough_ || creases_.size() == cell_.surfaces.size())
         return add_nodes(level, point, weight, whole, plain, least);
     }

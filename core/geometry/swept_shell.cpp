@@ -19,25 +19,37 @@ using std::numbers::pi;
 /// velocity. It is sampled, and also where it turns between two samples.
 template <class Function>
 std::vector<Vector2> zeros_along(const Arc& arc, const Function& function) {
-  const auto at = [&](double s) { return function(arc.point(s), arc.velocity(s)); };
-  const auto change = [&](double a, double b, int part) {
-    const bool starts_above = at(a)[part] > 0;
-    for (int step = 0; step < (part == 0 ? 53 : 30); ++step)
-      ((at(std::midpoint(a, b))[part] > 0) == starts_above ? a : b) = std::midpoint(a, b);
-    return a;
+  const auto at = [&](double s) {
+    const auto [x, y, dx, dy] = (*arc.path())(s);
+    return function({x, y}, {dx, dy});
+  };
+  // Regula falsi, in the Illinois manner, for the value or for the derivative.
+  const auto change = [&](double a, double at_a, double b, double at_b, int part) {
+    const double precision = (part == 0 ? 1e-15 : 1e-9) * std::abs(b - a);
+    for (int step = 0; step < 60 && at_b != 0; ++step) {
+      const double s = std::lerp(b, a, at_b / (at_b - at_a));
+      if (std::abs(s - b) <= precision) return s;
+      const double value = at(s)[part];
+      if ((value > 0) == (at_b > 0))
+        at_a /= 2;
+      else
+        std::tie(a, at_a) = std::pair(b, at_b);
+      std::tie(b, at_b) = std::pair(s, value);
+    }
+    return b;
   };
   std::vector<Vector2> zeros;
   double last = arc.from().s;
   Vector2 before = at(last);
   const auto go_to = [&](double s, const Vector2& now) {
-    if ((before[0] > 0) != (now[0] > 0)) zeros.push_back(arc.point(change(last, s, 0)));
+    if ((before[0] > 0) != (now[0] > 0)) zeros.push_back(arc.point(change(last, before[0], s, now[0], 0)));
     std::tie(last, before) = std::pair(s, now);
   };
-  for (int k = 1, steps = arc.straight() ? 1 : 6; k <= steps; ++k) {
+  for (int k = 1, steps = arc.straight() ? 1 : 4; k <= steps; ++k) {
     const double s = std::lerp(arc.from().s, arc.to().s, 1.0 * k / steps);
     const Vector2 now = at(s);
     if (before[1] * now[1] < 0) {
-      const double turn = change(last, s, 1);
+      const double turn = change(last, before[1], s, now[1], 1);
       go_to(turn, at(turn));
     }
     go_to(s, now);

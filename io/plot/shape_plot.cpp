@@ -23,7 +23,7 @@ constexpr std::array<Color, 7> palette{{{213, 94, 0},
                                         {240, 228, 66}}};
 constexpr Color bare{190, 190, 190};
 /// Points on all of a solid's boundary, and on all of a plane shape's.
-constexpr double solid_points = 60'000, plane_points = 2500;
+constexpr double solid_points = 100'000, plane_points = 5000;
 
 /// The conditions that hold at one place.
 struct Layer {
@@ -177,7 +177,8 @@ class SolidView {
         Vector3 share = times(directions_, offset);
         for (const int k : all_axes) share[k] /= widths_[k] * radius_;
         // The middle of a disk stands out, so that the nearest point decides where two overlap.
-        const double depth = center[2] + offset[2] + reach * (0.5 * std::min(layer_, 2) - dot(share, share));
+        const double depth =
+            center[2] + offset[2] + reach * (0.3 * std::min(layer_, 2) - 0.1 * dot(share, share));
         if (Pixel& own = pixels_[row * std::lround(size_[0]) + column];
             dot(share, share) <= 1 && depth > own.depth)
           own = {color, depth};

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/enclosure.h"
+#include "tests/support/meshes.h"
 #include "tests/support/weak_patches.h"
 
 using namespace jetspan;
@@ -21,12 +22,10 @@ struct Totals {
 /// Over the first mesh, with each patch divided `parts` times.
 Totals totals(const std::string& rest, const std::string& conductivity = "1", int parts = 1,
               double accuracy = 1e-13) {
-  const bool solid = rest.find("cylinder") != std::string::npos || rest.find("ball") != std::string::npos ||
-                     rest.find("z =") != std::string::npos;
-  const weak::FixedPatches problem("unknowns = ['u']\nequations = ['diff(k*u_x, x) + diff(k*u_y, y)" +
-                                   std::string(solid ? " + diff(k*u_z, z)" : "") +
-                                   " = 1']\nconditions = ['u = 0 on boundary']\ndefine.k = '" + conductivity +
-                                   "'\n" + rest);
+  const weak::FixedPatches problem(
+      "unknowns = ['u']\nequations = ['div(k*grad(u)) = 1']\nconditions = ['u = 0 on boundary']\ndefine.k = "
+      "'" +
+      conductivity + "'\n" + rest);
   const auto measure = [](const Points& rule) {
     return std::reduce(rule.weights.begin(), rule.weights.end());
   };
@@ -193,4 +192,66 @@ TEST_CASE("a condition that changes on a slanted plane has its own cap of a ball
           area += std::reduce(skin.points.weights.begin(), skin.points.weights.end());
     CHECK(area == near(pi, 1e-9));
   }
+}
+
+TEST_CASE("extruded and revolved shapes, upright and slanted") {
+  const auto check = [](const std::string& shapes, double volume, double area, double accuracy) {
+    CAPTURE(shapes);
+    const Totals found = totals("domain.shape = 'a'\n[shapes]\n" + shapes, "1", 1, accuracy / 10);
+    CHECK(found.volume == near(volume, accuracy));
+    CHECK(found.boundary == near(area, accuracy));
+    CHECK(found.defect < accuracy);
+  };
+  const std::string plate =
+      "f = { type = 'polygon', points = [[0, 0], [2, 0], [2, 1], [0, 1]], fillet = [0, 0.5, 0, 0] }\n"
+      "h = { type = 'disk', center = [0.7, 0.5], radius = 0.25 }\na = { type = 'extrude', shape = 'f - h', z "
+      "= [1, 2]";
+  const double face = 2 - (1 - pi / 4) / 4 - pi / 16, rim = 5 + pi / 4 + pi / 2;
+  for (const std::string placed : {"", ", rotate = 25, move = [1, 2, 3]", ", rotate = [90, 25, 0]",
+                                   ", rotate = [30, 0, 0]", ", rotate = [20, 30, 0]"})
+    check(plate + placed + " }", face, 2 * face + rim, 1e-9);
+  const std::string torus =
+      "s = { type = 'disk', center = [1, 0], radius = 0.4 }\na = { type = 'revolve', shape = 's'";
+  check(torus + ", rotate = [0, 90, 0] }", 2 * pi * pi * 0.16, 4 * pi * pi * 0.4, 1e-5);
+  const std::string pencil =
+      "s = { type = 'polygon', points = [[0, 0], [3, 0], [3, 1], [0, 5]] }\na = { type = 'revolve', shape = "
+      "'s'";
+  check(pencil + " }", 21 * pi, 30 * pi, 1e-4);
+  check(pencil + ", rotate = [20, 30, 0] }", 21 * pi, 30 * pi, 1e-3);
+  check("a = { type = 'box', min = [0, 0, 0], max = [1, 2, 3], rotate = [10, 20, 30] }", 6, 22, 1e-12);
+}
+
+TEST_CASE("a mesh is integrated exactly where it has few facets, and as a curve where it has many") {
+  for (const auto& [cells, parts, accuracy] : {std::tuple{2, 2, 1e-11}, std::tuple{24, 2, 1e-4}}) {
+    CAPTURE(cells);
+    const FacetList ball = testing::ball_mesh(cells);
+    double volume = 0, area = 0;
+    for (const FacetList::Triangle& triangle : ball.triangles) {
+      const auto [a, b, c] = triangle.vertices;
+      const Vector3 twice = Facet{{ball.vertices[a], ball.vertices[b], ball.vertices[c]}}.area();
+      volume += std::abs(dot(twice, ball.vertices[a])) / 6;
+      area += length(twice) / 2;
+    }
+    const std::string shape = "shapes.ball = " + testing::surface_entry(ball, ", rotate = [10, 20, 30]");
+    const Totals solid = totals("domain.shape = 'ball'\n" + shape, "1", parts, accuracy / 10);
+    CHECK(solid.volume == near(volume, accuracy));
+    CHECK(solid.boundary == near(area, 2 * accuracy));
+    CHECK(solid.defect < 2 * accuracy);
+    const Totals material = totals("domain = { x = [-2, 2], y = [-2, 2], z = [-2, 2] }\n" + shape,
+                                   "if(inside(ball), 2, 1)", parts, accuracy / 10);
+    CHECK(smallest_material(material) == near(volume, 2 * accuracy));
+    CHECK(material.interface == near(area, 4 * accuracy));
+  }
+}
+
+TEST_CASE("the two sides of a narrow, slanted gap in a mesh are parts of their own") {
+  FacetList both = testing::cube_mesh(1, std::identity());
+  const int count = static_cast<int>(both.vertices.size());
+  for (int k = 0; k < count; ++k) both.vertices.push_back(both.vertices[k] + Vector3{2.001, 0, 0});
+  for (const auto& [vertices, group] : std::vector(both.triangles))
+    both.triangles.push_back({{vertices[0] + count, vertices[1] + count, vertices[2] + count}});
+  const Totals found =
+      totals("domain.shape = 'a'\nshapes.a = " + testing::surface_entry(both, ", rotate = 40"), "1", 3);
+  CHECK(found.volume == near(16, 1e-12));
+  CHECK(found.most_parts == 2);
 }

@@ -20,6 +20,7 @@ class Divider {
       if (std::abs(corner.turn) > policy.weak.sharp_turn || std::abs(corner.turn) < 1e-5)
         add_point({corner.point[0], corner.point[1], 0});
     for (const Brick& source : arrangement.sources()) junctions.push_back({points_.emplace_back(source)});
+    for (const Brick& ridge : arrangement.ridges()) junctions.push_back({points_.emplace_back(ridge)});
   }
 
   void run(const Brick& whole) {
@@ -76,6 +77,11 @@ class Divider {
     const int widest = brick.widest_axis();
     if (planes.empty() && std::ssize(surfaces) > policy.weak.most_surfaces &&
         brick.width(widest) > 1e-3 * arrangement_.bounds().width(widest))
+      planes = {{widest, brick.center()[widest]}};
+    // Surfaces that lie along no axis have no planes of their own that would part them.
+    const auto is_slanted = [](const Surface* surface) { return surface->axes == 7 && surface->radius == 0; };
+    if (planes.empty() && std::ranges::count_if(surfaces, is_slanted) > policy.weak.most_surfaces / 3 &&
+        brick.width(widest) > arrangement_.bounds().width(widest) / 8)
       planes = {{widest, brick.center()[widest]}};
     if (planes.empty()) {
       const auto partition = std::make_shared<const Partition>(arrangement_, brick);
