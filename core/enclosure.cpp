@@ -113,16 +113,20 @@ Interval range_of(const Node& step, std::span<const double> lo, std::span<const 
   return enclose(step.op, ranges[a], ranges[b], ranges[c]);
 }
 
+/// Up to so many slopes, loops of a fixed length are quicker, though some are zero.
+constexpr int few_axes = 4;
+
 /// middle + sum of slopes[axis] * e[axis] + slack * e, with every e in [-1, 1]. The box is e[axis] in [-1,
 /// 1].
+template <int MostAxes>
 struct Affine {
   double middle = 0, slack = 0;
   int dimension = 0;
-  std::array<double, max_dimensions> slopes;
+  std::array<double, MostAxes> slopes;
 
   Affine(Interval range, int count)
       : middle(0.5 * (range.lo + range.hi)), slack(range.width() / 2), dimension(count) {
-    std::fill_n(slopes.begin(), dimension, 0.0);
+    std::fill_n(slopes.begin(), axes(), 0.0);
   }
   // Only the slopes in use are copied.
   Affine(const Affine& other) { *this = other; }
@@ -131,19 +135,20 @@ struct Affine {
     middle = other.middle;
     slack = other.slack;
     dimension = other.dimension;
-    std::copy_n(other.slopes.begin(), dimension, slopes.begin());
+    for (int axis = 0; axis < axes(); ++axis) slopes[axis] = other.slopes[axis];
     return *this;
   }
 
+  int axes() const { return MostAxes == few_axes ? few_axes : dimension; }
   double radius() const {
     double sum = slack;
-    for (int axis = 0; axis < dimension; ++axis) sum += std::abs(slopes[axis]);
+    for (int axis = 0; axis < axes(); ++axis) sum += std::abs(slopes[axis]);
     return sum;
   }
   void add(double factor, const Affine& other) {
     middle += factor * other.middle;
     slack += std::abs(factor) * other.slack;
-    for (int axis = 0; axis < dimension; ++axis) slopes[axis] += factor * other.slopes[axis];
+    for (int axis = 0; axis < axes(); ++axis) slopes[axis] += factor * other.slopes[axis];
   }
   Affine times(const Affine& other) const {
     Affine result({}, dimension);
@@ -156,10 +161,11 @@ struct Affine {
 };
 
 /// Nothing unless the step is a sum, a product or a low power of its operands.
-std::optional<Affine> affine_form(const Node& step, const std::vector<Affine>& forms) {
+template <class Form>
+std::optional<Form> affine_form(const Node& step, const std::vector<Form>& forms) {
   if (operand_count(step.op) == 0) return std::nullopt;
-  const Affine &a = forms[step.operands[0]], &b = forms[step.operands[operand_count(step.op) > 1 ? 1 : 0]];
-  Affine result = step.op == Op::add || step.op == Op::subtract ? a : Affine({}, a.dimension);
+  const Form &a = forms[step.operands[0]], &b = forms[step.operands[operand_count(step.op) > 1 ? 1 : 0]];
+  Form result = step.op == Op::add || step.op == Op::subtract ? a : Form({}, a.dimension);
   switch (step.op) {
     case Op::add: result.add(1, b); return result;
     case Op::negate:
@@ -174,6 +180,29 @@ std::optional<Affine> affine_form(const Node& step, const std::vector<Affine>& f
       for (int n = 1; n < b.middle; ++n) result = result.times(a);
       return result;
     default: return std::nullopt;
+  }
+}
+
+template <class Form>
+void enclose_with(const Formula& formula, const Box& box, std::span<const double> parameters,
+                  std::vector<Interval>& ranges) {
+  ranges.resize(formula.steps().size());
+  thread_local std::vector<Form> forms;
+  forms.clear();
+  for (std::size_t k = 0; k < ranges.size(); ++k) {
+    const Node& step = formula.steps()[k];
+    Interval& range = ranges[k] = step.op == Op::parameter
+                                      ? Interval{parameters[step.index], parameters[step.index]}
+                                      : range_of(step, box.lo, box.hi, ranges);
+    const std::optional<Form> form = affine_form(step, forms);
+    if (form && std::isfinite(form->middle + form->radius())) {
+      range = within({form->middle - form->radius(), form->middle + form->radius()}, range.lo,
+                     std::max(range.lo, range.hi));
+      forms.push_back(*form);
+    } else {
+      Form& plain = forms.emplace_back(range, box.dimension());
+      if (step.op == Op::coordinate) plain.slopes[step.index] = std::exchange(plain.slack, 0);
+    }
   }
 }
 
@@ -192,24 +221,8 @@ void enclose(const Formula& formula, std::span<const double> lo, std::span<const
 
 void enclose_closely(const Formula& formula, const Box& box, std::span<const double> parameters,
                      std::vector<Interval>& ranges) {
-  ranges.resize(formula.steps().size());
-  thread_local std::vector<Affine> forms;
-  forms.clear();
-  for (std::size_t k = 0; k < ranges.size(); ++k) {
-    const Node& step = formula.steps()[k];
-    Interval& range = ranges[k] = step.op == Op::parameter
-                                      ? Interval{parameters[step.index], parameters[step.index]}
-                                      : range_of(step, box.lo, box.hi, ranges);
-    const std::optional<Affine> form = affine_form(step, forms);
-    if (form && std::isfinite(form->middle + form->radius())) {
-      range = within({form->middle - form->radius(), form->middle + form->radius()}, range.lo,
-                     std::max(range.lo, range.hi));
-      forms.push_back(*form);
-    } else {
-      Affine& plain = forms.emplace_back(range, box.dimension());
-      if (step.op == Op::coordinate) plain.slopes[step.index] = std::exchange(plain.slack, 0);
-    }
-  }
+  (box.dimension() <= few_axes ? enclose_with<Affine<few_axes>>
+                               : enclose_with<Affine<max_dimensions>>)(formula, box, parameters, ranges);
 }
 
 }  // namespace jetspan::detail
