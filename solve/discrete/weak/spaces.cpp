@@ -165,8 +165,8 @@ PatchSpace SpaceMaker::patch(const MeshPatch& patch) const {
   if (thinness < 1) rules = space.partition->rules(order);
   // Smaller cells find what the search for events has missed.
   const double rounding = policy.weak.defect_allowance * rounding_of(*space.partition);
-  for (int halvings = 2;
-       halvings <= 6 && !(rules.defect <= rounding + policy.weak.defect_allowance * order.accuracy);
+  for (int halvings = 2; halvings <= 6 && !rules.is_rough &&
+                         !(rules.defect <= rounding + policy.weak.defect_allowance * order.accuracy);
        halvings += 2) {
     auto finer = std::make_shared<const Partition>(arrangement_, brick, halvings);
     if (Partition::Rules better = finer->rules(order);
