@@ -169,7 +169,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   /// Shortens the step until it sees the data, Newton's method converges on it, and disturbances grow little
   /// in it.
   std::optional<double> solve() override {
-    for (;;) {
+    // A try that fails may leave factors on which the next succeeds.
+    for (int factorisations = answer_->factorisations();;) {
       budget_.check_time();
       clock_.plan();
       const BriefData::Sight sight = brief_.look(clock_.time(), clock_.times(answer_->radau().nodes));
@@ -179,7 +180,6 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       const auto spaces = engine_.resolve_data(parameters_at_end(), budget_.options.tolerance,
                                                clock_.is_at_start() ? &hidden_starts_ : nullptr);
       place(*answer_, answer_mesh_, engine_.mesh.patches);
-      const int factorisations = answer_->factorisations();
       if (!answer_->try_step(clock_.time(), clock_.end(), scales_.values(), {accuracy(), accuracy()})) {
         if (!answer_->is_elliptic() && clock_.is_at_start() && clock_.failures() > 2 && halve_mesh())
           continue;
@@ -188,7 +188,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       }
       const double frequency = brief_.frequency(clock_.time(), clock_.end()),
                    radians = frequency * clock_.length();
-      if (answer_->factorisations() > factorisations)
+      if (std::exchange(factorisations, answer_->factorisations()) < answer_->factorisations())
         stability_ = Stability(answer_->system(), span_, frequency);
       if (const double lasting = stability_.ringing(frequency) * clock_.duration() * frequency;
           lasting > policy.steps.resonant_gain && radians > reference_->radau().longest_phase(lasting) &&
