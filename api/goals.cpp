@@ -81,8 +81,10 @@ class Pursuit {
 
   Outcome run(const Mode* start) {
     const Model& model = problem_.model;
-    const bool starts_loose =
-        problem_.waives_unknowns || model.time_axis || model.eigen || !model.observations.empty();
+    // Fields are fitted once. Only the solve with them is repeated.
+    const bool has_fields = !model.field_fit.fields.empty();
+    const bool starts_loose = !has_fields && (problem_.waives_unknowns || model.time_axis || model.eigen ||
+                                              !model.observations.empty());
     double tolerance =
         starts_loose ? std::max(tolerance_, std::min(loosest, first_slack * tolerance_)) : tolerance_;
     best_ = solve_(tolerance, start);
@@ -95,10 +97,13 @@ class Pursuit {
       tolerance = std::max(rounding, problem_.waives_unknowns ? tolerance : std::min(tolerance, tolerance_));
       Outcome next;
       try {
-        next = solve_(tolerance, best_.other ? &*best_.other : nullptr);
+        next = solve_(tolerance, has_fields ? best_.modes.data() : best_.other ? &*best_.other : nullptr);
       } catch (const ResourceError&) {
         break;
       }
+      if (has_fields)
+        std::tie(next.summary.notes, next.summary.fitted) =
+            std::tie(best_.summary.notes, best_.summary.fitted);
       const bool is_whole = next.summary.status == Status::converged ||
                             (next.summary.status == Status::not_converged && !model.time_axis);
       if (!is_whole ||

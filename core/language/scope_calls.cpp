@@ -223,7 +223,7 @@ Value Scope::call_diff(const std::vector<Value>& arguments) {
 Value Scope::call_standard_error(const Value& argument) {
   const Traits own = traits(argument.re);
   const Uses uses = graph().uses(own.expansion);
-  if (!algebra_.is_real(argument) || uses.fields || !uses.parameters || uses.normals || own.mean)
+  if (!algebra_.is_real(argument) || uses.fields || uses.normals || own.mean)
     throw InputError("standard_error takes a field under [fit], or a formula of such fields and constants");
   return algebra_.real(add_marker({Marker::Kind::spread, own.expansion},
                                   {.mean = true, .rest = uses.axes & axes_below(coordinates_.size())}));

@@ -205,7 +205,7 @@ void add_guesses(Draft& draft) {
     starts[graph.parameter(k)] = graph.constant(draft.model.parameters[k].start);
   draft.model.guesses = given_functions(draft, draft.description.guesses, "guess");
   std::vector<NodeId>& guesses = draft.model.guesses;
-  for (const auto& [unknown, guess] : draft.end_guesses)
+  for (const auto& [unknown, guess] : draft.default_guesses)
     if (guesses[unknown] == no_node) guesses[unknown] = guess;
   for (int k = 0; k < std::ssize(guesses); ++k)
     if (guesses[k] != no_node && !graph.uses(guesses[k]).fields)

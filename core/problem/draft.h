@@ -51,8 +51,8 @@ struct Draft {
   std::vector<NodeId> growths;                 ///< As in `Compiled`.
   std::map<std::string, std::string> remarks;  ///< Likewise.
   std::vector<Residual> bindings;              ///< Conditions on fitted fields alone.
-  /// Where Newton's method starts for an unknown end, unless the problem says. By unknown.
-  std::map<int, NodeId> end_guesses;
+  /// Where Newton's method starts for an unknown end or one that grows, unless the problem says. By unknown.
+  std::map<int, NodeId> default_guesses;
   bool needs_least_squares = false;  ///< A transformation has left equations that weak patches would misread.
 
   Graph& graph() const { return scope.graph(); }

@@ -26,6 +26,7 @@ class Extender {
         is_taken_(draft.equations.size()) {}
 
   void run() {
+    separate_starts();
     const int parts = model_.complex ? 2 : 1;
     std::vector<int> open;
     for (int k = 0; k < model_.unknown_count() - model_.auxiliary_count; ++k)
@@ -55,6 +56,25 @@ class Extender {
   enum class Tie { rate, value, none };
 
   Axes lacks(int unknown) const { return all_ & ~scope_.axes_of(unknown); }
+
+  /// Steps need each initial value by itself, and one that is a formula of a moving coordinate reads the
+  /// unknown end.
+  void separate_starts() {
+    if (!model_.time_axis) return;
+    const std::vector<Locus::Fixed> start{{*model_.time_axis, model_.domain.bounds().lo[*model_.time_axis]}};
+    std::unordered_map<NodeId, NodeId> values;
+    std::vector<Residual*> others;
+    for (Residual& condition : draft_.conditions) {
+      if (condition.locus.fixed != start) continue;
+      const auto solved =
+          condition.locus.where == no_node ? solved_for(scope_, condition.node) : std::nullopt;
+      if (solved && lacks(solved->first.unknown) != 0)
+        values[graph_.field(solved->first)] = solved->second;
+      else
+        others.push_back(&condition);
+    }
+    for (Residual* condition : others) condition->node = graph_.substitute(condition->node, values);
+  }
 
   std::size_t add(Residual equation) {
     draft_.equations.push_back(std::move(equation));

@@ -210,6 +210,22 @@ class Mapper {
     draft_.remarks[statement.syntax->text.value] = std::move(remark);
   }
 
+  /// An equation such as f' = g, where g has a given limit, gives that of the derivative too.
+  std::vector<Given> implied_limits() {
+    std::vector<Given> implied;
+    std::map<std::pair<int, double>, std::unordered_map<NodeId, NodeId>> limits;
+    for (const Given& given : givens_)
+      if (std::isinf(given.plane.value) && graph_.is_constant(given.value))
+        limits[{given.plane.axis, given.plane.value}][graph_.field(given.slot)] = given.value;
+    for (const auto& [plane, values] : limits)
+      for (const NodeId equation : equations_)
+        if (const auto solved = solved_for(plain_, graph_.substitute(equation, values));
+            solved && graph_.is_constant(solved->second) && !graph_.is_zero(solved->second) &&
+            !values.contains(graph_.field({solved->first.unknown})))
+          implied.push_back({nullptr, {plane.first, plane.second}, solved->first, solved->second});
+    return implied;
+  }
+
   /// An unknown whose k-th derivative tends to a value other than zero grows as x^k. What is solved for is
   /// the bounded factor of that. Derivatives beyond the k-th then vanish at infinity by themselves.
   void factor_growth() {
@@ -219,7 +235,15 @@ class Mapper {
       return powers[{given.slot.unknown / parts, given.plane.axis}];
     };
     std::map<const Statement*, bool> is_implied;
-    for (const Given& given : givens_)
+    std::vector<Given> limits = implied_limits();
+    // No condition brings such a limit into Newton's start.
+    for (const Given& given : limits)
+      if (const int axis = given.plane.axis;
+          given.slot.derivative == MultiIndex().plus(axis) && !maps_[axis].moves)
+        draft_.default_guesses[given.slot.unknown] = draft_.graph().make(
+            Op::multiply, draft_.graph().constant(number(given.value)), draft_.scope.position(axis));
+    limits.insert(limits.end(), givens_.begin(), givens_.end());
+    for (const Given& given : limits)
       if (std::isinf(given.plane.value) && maps_[given.plane.axis].is_infinite() &&
           !graph_.is_zero(given.value))
         power_of(given) = std::max(power_of(given), given.slot.derivative[given.plane.axis]);
@@ -256,7 +280,7 @@ class Mapper {
         scope.move_axis(axis, maps_[axis], scope.expand(scope.lower(entry(axis).from).re),
                         scope.expand(scope.lower(entry(axis).to).re));
     for (const auto& [unknown, opening] : openings_)
-      draft_.end_guesses[unknown] =
+      draft_.default_guesses[unknown] =
           graph.make(Op::add, graph.constant(opening.start),
                      graph.make(Op::multiply, graph.constant(opening.rise),
                                 opening.takes_time ? graph.coordinate(*time_) : graph.constant(1)));

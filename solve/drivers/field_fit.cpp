@@ -34,7 +34,7 @@ double root_mean_square(std::span<const double> values) {
 
 double deviation_of(std::span<const double> values) {
   const Moments moments = moments_of({values.begin(), values.end()}, std::vector(values.size(), 1.0));
-  return moments.deviation() > 0 ? moments.deviation() : moments.magnitude();
+  return moments.deviation() > 0 ? moments.deviation() : std::abs(moments.mean);
 }
 
 /// A row for each point: the formula's derivatives by the first `count` parameters, and then its value.
@@ -70,7 +70,7 @@ class FieldFitter {
 
   Result run(std::vector<double> parameters, std::vector<FittedConstant>& fitted) {
     const double fine = policy.fit.solve_share * budget_.options.tolerance;
-    tightest_ = std::min(fine / 3, policy.fields.tightest);
+    tightest_ = std::min(fine / 3, std::max(fine / 30, policy.fields.tightest));
     tolerance_ = std::max(fine, policy.fit.coarse_tolerance);
     centre_ = parameters;
     for (const FittedField& field : fields_)
@@ -84,7 +84,8 @@ class FieldFitter {
     }
     choose_units();
     minimise();
-    if (const double needed = std::min(fine, 0.1 * smoothing_.noise / variation_); needed < tolerance_) {
+    if (const double needed = std::min(fine, 0.1 * (has_sigmas_ ? 1 : smoothing_.noise) / variation_);
+        needed < tolerance_ && !is_too_small()) {
       tolerance_ = std::max(needed, tightest_);
       if (std::optional<Trial> finer = attempt(best_.parameters)) {
         best_ = std::move(*finer);
@@ -231,7 +232,9 @@ class FieldFitter {
     for (const FittedField& field : fields_) size_of_fields_.push_back(root_mean_square(values_of(field)));
     const GaussianRows &readings = readings_.emplace(reading_rows()),
                        &bindings = bound_.emplace(binding_rows());
-    const double least = has_sigmas_ ? 1 : 3 * tightest_ * variation_;
+    // The solve's own error is noise as well.
+    const double least =
+        std::max(has_sigmas_ ? 1.0 : 0.0, 3 * std::max(tightest_, best_.result.estimate()) * variation_);
     const double misfit = root_mean_square(best_.misfits), unexplained = misfit / policy.fields.most_gain;
     // Readings that fit worse than their sigmas say count for less, too.
     const Interval noise{std::max(least, unexplained), std::max(least, misfit * policy.fields.most_gain)};
@@ -255,11 +258,15 @@ class FieldFitter {
       add_multiple(step_[j], best_.result.tangents[j].evaluate(probes_, slots), change);
     double largest = 0;
     for (Index k = 0; k < values.rows(); ++k) {
-      const auto count = static_cast<std::size_t>(values.cols());
-      largest =
-          std::fmax(largest, root_mean_square({change.row(k), count}) / deviation_of({values.row(k), count}));
+      std::vector<double> steps, after;
+      for (Index i = 0; i < values.cols(); ++i) {
+        steps.push_back(change(k, i));
+        after.push_back(values(k, i) + change(k, i));
+      }
+      if (const double size = root_mean_square(steps); size != 0)
+        largest = apply(Op::max, largest, size / deviation_of(after));
     }
-    return largest;
+    return std::isnan(largest) ? INFINITY : largest;
   }
 
   void minimise() {
@@ -379,10 +386,10 @@ class FieldFitter {
     const std::vector<double> itself = GaussianFit({&term, 1}, smoothing_.priors(model_, units_)).mean();
     std::vector<double> constant(count_);
     constant[field.first] = size;
-    const auto effect = [&](const std::vector<double>& change) {
-      return readings_->misfit(change, 0) / (smoothing_.noise * smoothing_.noise) + bound_->misfit(change, 0);
+    const auto is_blind = [&](const GaussianRows& rows) {
+      return rows.misfit(itself, 0) <= free_share * free_share * rows.misfit(constant, 0);
     };
-    return effect(itself) < free_share * free_share * effect(constant);
+    return is_blind(*readings_) && is_blind(*bound_);
   }
 
   std::optional<Failure> verdict(const std::vector<double>& shares, double field_error) const {

@@ -20,6 +20,15 @@ std::vector<int> places_in(const Model& larger, const Model& smaller) {
 
 }  // namespace
 
+Model as_fitted(Model model, const Mode& fit) {
+  model.observations.clear();
+  for (int j = 0; j < fitted_count(model); ++j) {
+    model.parameters[j].kind = Parameter::Kind::given;
+    model.parameters[j].start = fit.parameters[j];
+  }
+  return model;
+}
+
 Attempt fit_growing_fields(Budget& budget, const Model& model,
                            const std::function<Attempt(const Model&)>& fit) {
   Model sized = model.field_fit.at_level(0);
@@ -37,6 +46,7 @@ Attempt fit_growing_fields(Budget& budget, const Model& model,
       attempt.result.failure = {
           Status::not_converged,
           "the readings ask for a larger field, whose solve failed or did not fit the limits"};
+      std::ranges::fill(attempt.result.errors, INFINITY);
       break;
     }
     attempt = std::move(next);

@@ -9,4 +9,7 @@ namespace jetspan::detail {
 Attempt fit_growing_fields(Budget& budget, const Model& model,
                            const std::function<Attempt(const Model&)>& fit);
 
+/// The model without its readings, and with the constants and coefficients that a fit has found.
+Model as_fitted(Model model, const Mode& fit);
+
 }  // namespace jetspan::detail

@@ -81,7 +81,7 @@ Attempt fit_by_trials(Budget& budget, Model model, const Trials& trials, Device&
 Attempt checked_attempt(Budget& budget, const Model& model, Device& device, Couplings allowed) {
   const std::optional<Trials>& trials = model.trials;
   const auto attempt_on = [&](const Model& own) { return with_delays(budget, own, device, allowed); };
-  const bool has_fields = !model.field_fit.fields.empty();
+  const bool has_fields = !model.field_fit.fields.empty() && !model.observations.empty();
   Attempt attempt = trials && !trials->readings.empty()
                         ? fit_by_trials(budget, model, *trials, device, allowed)
                     : has_fields ? fit_growing_fields(budget, model, attempt_on)
@@ -148,6 +148,12 @@ void finish_modes(const Model& model, const EigenRequest& request, Outcome& outc
 
 Outcome solve_auto(const Model& model, const Options& options, Device& device, Monitor& monitor,
                    Couplings allowed, const Mode* start) {
+  if (start != nullptr && start->spread.rows() > 0) {
+    Outcome outcome = solve_auto(as_fitted(model, *start), options, device, monitor, Couplings::patches);
+    outcome.modes[0].spread = start->spread;
+    outcome.other.reset();
+    return outcome;
+  }
   if (!model.observations.empty() && !fits_constants(model) && model.field_fit.fields.empty())
     throw InputError(
         "the method `auto` uses [[data]] to find what is under [fit], or a missing boundary or initial value "

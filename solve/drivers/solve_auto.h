@@ -12,7 +12,7 @@ namespace jetspan::detail {
 enum class Couplings { all, patches, least_squares };
 
 /// Solves to `options.tolerance` on adaptive patches, and gives an error estimate and a verdict. `start`
-/// solves a problem nearby.
+/// solves a problem nearby. If it is a fit of this problem's fields, they are kept as it has them.
 Outcome solve_auto(const Model& model, const Options& options, Device& device, Monitor& monitor,
                    Couplings allowed = Couplings::all, const Mode* start = nullptr);
 

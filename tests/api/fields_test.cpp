@@ -20,6 +20,7 @@ Problem rod(double noise, std::optional<double> sigma, bool is_bound = true) {
   problem.equation(diff(k * diff(u, x), x) == 0);
   problem.condition(u == log(1 + x), on_boundary());
   if (is_bound) problem.condition(k == 2, at(x == 1));
+  problem.output("doubt", value(standard_error(k), at(x == 1)) + 1);
   detail::Random random(5);
   std::vector<std::vector<double>> rows;
   for (int n = 1; n < 100; ++n) {
@@ -39,7 +40,7 @@ TEST_CASE("a field's standard error covers its error, with a sigma or without") 
       CHECK(std::abs(solution.value("k", {x}) - (1 + x)) < 4 * error);
       CHECK(error < 5e-3);
     }
-    CHECK(solution.value("standard_error(k)", {1}) < 1e-5);
+    CHECK(solution.summary().outputs.at(0).value == near(1, 1e-5));
     check_contains(solution.summary().notes.at(0), "the field k has");
     check_contains(solution.svg(), "standard_error(k)");
   }
@@ -48,6 +49,14 @@ TEST_CASE("a field's standard error covers its error, with a sigma or without") 
 TEST_CASE("a fit says when the readings cannot be explained, or cannot tell the field") {
   check_contains(testing::attempted(rod(1e-3, 1e-5), 1e-3).summary().message, "their sigma is too small");
   CHECK(testing::attempted(rod(1e-4, 1e-4, false), 1e-3).summary().status == Status::ill_posed);
+}
+
+TEST_CASE("a source that starts as zero is found, and an output of it has the fit's value") {
+  Problem heater = Problem::from_file(JETSPAN_SOURCE_DIR "/problems/gallery/hidden-heater.toml");
+  const double peak = solved(heater).value("q", {0.25});
+  CHECK(peak == near(10, 0.05));
+  heater.output("peak", "value(q at x = 0.25)");
+  CHECK(solved(heater).summary().outputs.at(0).value == near(peak, 1e-12));
 }
 
 TEST_CASE("readings stand in for missing initial values") {

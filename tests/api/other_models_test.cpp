@@ -167,6 +167,30 @@ TEST_CASE("an infinite range finds its own length, and its integrals") {
             .value("u", {1}) == near(std::tanh(std::sqrt(0.5))));
 }
 
+TEST_CASE("an integral to infinity finds what lies far out, and bears a factor that grows") {
+  CHECK(solved(problem("'u'", "'u - u_xx = exp(-(x - 500)^2)'", "'u = 0 at infinity'", "x = [-inf, inf]"))
+            .value("integral(u)", {0}) == near(std::sqrt(pi), 1e-4));
+  CHECK(
+      solved(problem("'p'", "'p_t = diff(x*p, x) + p_xx'",
+                     "'p = 0 at infinity', 'p = exp(-(x - 2)^2/2) at t = 0'", "x = [-inf, inf]\nt = [0, 1]"))
+          .value("integral(x*p, x)", {0, 1}) == near(2 * std::sqrt(2 * pi) / std::exp(1), 1e-4));
+}
+
+TEST_CASE("an unknown grows at infinity if another one is its slope") {
+  CHECK(solved(problem("'f', 'g'", "'f_x = g', 'g_xx = -f*g_x/2'", "'f = g = 0 at x = 0', 'g = 1 at x = inf'",
+                       "x = [0, inf]"))
+            .value("g_x", {0}) == near(0.3320573362, 1e-5));
+}
+
+TEST_CASE("a front that starts very thin is stepped") {
+  const Solution solution = solved(problem("'u', 's(t)'", "'u_t = u_xx'",
+                                           "'u = 1 at x = 0', 'u = 0 at x = s', 's_t = -u_x at x = s', 's = "
+                                           "1e-4 at t = 0', 'u = 1 - 1e4*x at t = 0'",
+                                           front),
+                                   1e-4);
+  CHECK(solution.value("s", {0, 1}) == near(2 * 0.62006263, 1e-4));
+}
+
 TEST_CASE("what has no limit at infinity does not converge") {
   for (const std::string equation : {"'u_xx = 0'", "'u_xx + u = 0'"}) {
     const Problem endless =
