@@ -74,7 +74,7 @@ def main() -> None:
         folder = Path(name)
         problem = str(folder / "part.toml")
         for title, sizes in (
-            ("A bracket of even facets", brackets(folder, [(22, 21), (70, 66), (220, 210)])),
+            ("A bracket of even facets", brackets(folder, [(27, 25), (84, 79), (266, 250)])),
             ("A bracket of slivers", brackets(folder, [(25, 1), (250, 1), (2500, 1)])),
             ("An outline", outlines(folder, [1000, 10_000, 100_000])),
         ):

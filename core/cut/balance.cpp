@@ -9,7 +9,7 @@ namespace {
 
 using Skin = Partition::Skin;
 
-constexpr int highest_degree = 8;
+constexpr int highest_degree = 7;
 /// Polynomials that nearly vanish on the skins are left out, by a ridge of this size.
 constexpr double ridge = 1e-4;
 /// If a normal would change by more than this, a lower degree is tried. What is left shows as a defect.

@@ -19,7 +19,9 @@ struct Tier {
 };
 constexpr std::array<Tier, 4> tiers{{{least_angle, 1}, {file_angle, 1}, {0.08, 8}, {sharp_angle, 8}}};
 /// A rule that follows only the sharp edges has at most so many stops.
-constexpr std::size_t most_stops = 48;
+constexpr std::size_t most_stops = 256;
+/// Lines carry the facets whose normals have at least this along them.
+constexpr double least_cosine = 0.3;
 /// A facet whose normal has less than this along the lines is parallel to them.
 constexpr double parallel = 1e-5;
 
@@ -96,7 +98,19 @@ class MeshSurface final : public Surface {
   bool is_above(const Vector3& point) const override { return !shell_.holds(point); }
   Vector3 normal(const Vector3& point) const override { return shell_.normal(shell_.nearest(point)); }
   std::optional<Plane> knot(const Brick& /*brick*/) const override { return std::nullopt; }
-  bool is_monotone(const Brick& /*brick*/) const override { return false; }
+
+  // Its creases stand in for this in a sweep. What is left is whether the lines of one axis can carry all of
+  // it.
+  bool is_monotone(const Brick& brick) const override {
+    const Brick inner = interior(brick);
+    const Vector3 middle = normal(brick.center());
+    const int axis = steepest_axis(middle);
+    return !shell_.search([&](const Brick& box) { return box.touches(inner); },
+                          [&](int k) {
+                            return shell_.normal(k)[axis] * std::copysign(1.0, middle[axis]) < least_cosine &&
+                                   shell_.facet(k).reach(inner);
+                          });
+  }
 
   const PartNames& parts_at(const Vector3& point) const override {
     return shell_.faces[shell_.faces.size() == 1 ? 0 : shell_.face_of(shell_.nearest(point))].parts;
@@ -161,7 +175,8 @@ class MeshSurface final : public Surface {
       };
       std::uint64_t label = 0;
       shell_.search(is_met, [&](int k) {
-        if (shell_.facet(k).is_pierced_by(path, 0))
+        if (shell_.height(k, path[0]) * shell_.height(k, path[1]) < 0 &&
+            shell_.facet(k).is_pierced_by(path, 0))
           if (const auto found = std::ranges::lower_bound(facets, k); found != facets.end() && *found == k)
             label ^= marks[found - facets.begin()];
         return false;

@@ -419,7 +419,7 @@ Partition::Rules Partition::rules(const RuleOrder& order) const {
         if (!whole_ || skin.kind != Skin::Kind::open) rules.skins.push_back(std::move(skin));
     }
   rules.is_rough = roughness.has_value();
-  if (roughness) balance(rules, order.count);
+  if (roughness) balance(rules, order.count - 1);
   if (!whole_ && !parts_.empty()) rules.defect = divergence_defect(brick_, rules) + roughness.value_or(0);
   return rules;
 }

@@ -19,6 +19,8 @@ constexpr std::size_t crowd = 6;
 /// Samples between two known events, in search of others, and how far from them the first and last lie.
 constexpr int probe_count = 7;
 constexpr double probe_inset = 1e-6;
+/// The search is dear among creases, and is spared if so many halvings part the surfaces.
+constexpr int meeting_halvings = 9;
 /// A stretch whose geometry is not resolved is halved at most this often.
 constexpr std::size_t max_halvings = 12;
 /// One that is shorter than this times the accuracy is taken to be resolved, since any rule gets its first
@@ -60,6 +62,15 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
   return hash ^ (hash >> 29);
 }
 
+/// Whether two surfaces still share a piece of the cell after so many halvings.
+bool may_meet(const CutCell& cell, int halvings) {
+  if (cell.surfaces.size() < 2 || halvings == 0) return cell.surfaces.size() >= 2;
+  const int axis = cell.brick.widest_axis();
+  return std::ranges::any_of(
+      cell.brick.halves({axis, std::lerp(cell.brick.lo[axis], cell.brick.hi[axis], 0.4729)}),
+      [&](const Brick& half) { return may_meet(cell_on(half, cell.surfaces), halvings - 1); });
+}
+
 class Sweeper {
  public:
   Sweeper(const CutCell& cell, int inner, const RuleOrder& order,
@@ -81,9 +92,11 @@ class Sweeper {
         is_rough_ = is_rough_ || own->is_rough;
         creases_.emplace_back(s, std::move(*own));
       }
-    simple_ = cell.surfaces.empty() ||
-              (cell.surfaces.size() == 1 && ((!creases_.empty() && creases_[0].second.is_complete) ||
-                                             cell.surfaces[0]->is_monotone(brick_)));
+    simple_ = cell.surfaces.size() <= 1 || (!creases_.empty() && !may_meet(cell, meeting_halvings));
+    for (std::size_t s = 0; s < cell.surfaces.size() && simple_; ++s)
+      simple_ = std::ranges::any_of(
+                    creases_, [&](const auto& own) { return own.first == s && own.second.is_complete; }) ||
+                cell.surfaces[s]->is_monotone(brick_);
   }
 
   bool is_rough() const { return is_rough_; }
@@ -344,7 +357,7 @@ class Sweeper {
   int inner_ = 0;          ///< The innermost level.
   unsigned curved_axes_ = 0;
   double rounding_ = 0, radius_ = 0;
-  bool simple_ = false;                                   ///< All events lie on the cell's edges.
+  bool simple_ = false;  ///< All events lie on the cell's edges, or on creases.
   std::vector<std::pair<std::size_t, Creases>> creases_;  ///< With the number of their surface.
   bool is_rough_ = false;
   std::vector<double> places_;

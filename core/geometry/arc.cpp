@@ -20,18 +20,21 @@ double between_values(double value, double a, double b) {
   return std::clamp(value, std::min(a, b), std::max(a, b));
 }
 
-// Maps each coordinate of an end to the one that stands for its cluster. That of a flat arc is preferred,
-// because the user wrote it.
+// Maps each coordinate of an end to the one that stands for its cluster, if that is another. That of a flat
+// arc is preferred, because the user wrote it.
 std::map<double, double> welded_values(const Outline& outline, int axis, double tolerance) {
-  std::map<double, bool> is_flat;
+  std::vector<std::pair<double, bool>> values;  // And whether its arc is flat.
   for (const Arc& arc : outline)
-    for (const double value : {arc.lo(axis), arc.hi(axis)}) is_flat[value] |= arc.flat(axis);
+    for (const double value : {arc.lo(axis), arc.hi(axis)}) values.emplace_back(value, arc.flat(axis));
+  std::ranges::stable_sort(values);
   std::map<double, double> welded;
-  for (auto begin = is_flat.begin(); begin != is_flat.end();) {
-    const auto end = is_flat.upper_bound(begin->first + tolerance);
+  for (auto begin = values.begin(); begin != values.end();) {
+    const auto end = std::find_if(begin, values.end(),
+                                  [&](const auto& entry) { return entry.first > begin->first + tolerance; });
     const auto flat = std::find_if(begin, end, [](const auto& entry) { return entry.second; });
     const double chosen = (flat == end ? begin : flat)->first;
-    for (; begin != end; ++begin) welded[begin->first] = chosen;
+    for (; begin != end; ++begin)
+      if (begin->first != chosen) welded[begin->first] = chosen;
   }
   return welded;
 }
@@ -279,8 +282,11 @@ void join_runs(Outline& outline) {
 
 void weld(Outline& outline, const Vector2& tolerance) {
   const std::array values{welded_values(outline, 0, tolerance[0]), welded_values(outline, 1, tolerance[1])};
-  const auto welded = [&](const Knot& knot) {
-    return Knot{knot.s, {values[0].at(knot.point[0]), values[1].at(knot.point[1])}};
+  const auto welded = [&](Knot knot) {
+    for (const int axis : {0, 1})
+      if (const auto found = values[axis].find(knot.point[axis]); found != values[axis].end())
+        knot.point[axis] = found->second;
+    return knot;
   };
   for (Arc& arc : outline) {
     const Knot from = welded(arc.from()), to = welded(arc.to());

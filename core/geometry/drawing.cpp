@@ -110,7 +110,7 @@ class Assembler {
     gather(std::vector(ends_), same_);
     drop_repeats();
     std::vector<int> loose;
-    for (const auto& [vertex, members] : vertices())
+    for (const std::vector<int>& members : vertices())
       if (members.size() == 1) loose.push_back(members[0]);
     gather(loose, gap_share * size_);
     drop_repeats();
@@ -199,27 +199,34 @@ class Assembler {
 
   /// Drops the strokes that repeat another, and those that are shorter than a gap and have closed up.
   void drop_repeats() {
-    std::multimap<std::pair<int, int>, int> known;
+    const double reach = gap_share * size_;
+    const auto key_of = [&](int k) -> std::pair<int, int> {
+      return std::minmax(ends_[2 * k], ends_[2 * k + 1]);
+    };
+    std::vector<std::vector<int>> known(ends_.size());  // By the lower vertex.
     for (int k = 0; k < std::ssize(strokes_); ++k) {
-      if (!is_left_[k]) continue;
-      const std::pair<int, int> key = std::minmax(ends_[2 * k], ends_[2 * k + 1]);
-      const double reach = gap_share * size_;
-      if (key.first == key.second && distance(position(2 * k), point_of(strokes_[k], 0.4)) <= reach)
+      const std::pair<int, int> key = key_of(k);
+      const auto is_repeated = [&](int other) {
+        return key_of(other) == key &&
+               distance(point_of(strokes_[k], 0.5), point_of(strokes_[other], 0.5)) <= reach;
+      };
+      if ((key.first == key.second && distance(position(2 * k), point_of(strokes_[k], 0.4)) <= reach) ||
+          std::ranges::any_of(known[key.first], is_repeated))
         is_left_[k] = false;
-      for (auto [other, end] = known.equal_range(key); other != end && is_left_[k]; ++other)
-        if (distance(point_of(strokes_[k], 0.5), point_of(strokes_[other->second], 0.5)) <= reach)
-          is_left_[k] = false;
       if (!is_left_[k]) continue;
-      if (known.count(key) > 2) refuse_fork(2 * k);
-      known.emplace(key, k);
+      if (known[key.first].size() > 2) refuse_fork(2 * k + (ends_[2 * k] == key.first ? 0 : 1));
+      known[key.first].push_back(k);
     }
   }
 
-  std::map<int, std::vector<int>> vertices() const {
-    std::map<int, std::vector<int>> members;
+  /// The ends at each.
+  using Vertices = std::vector<std::vector<int>>;
+  Vertices vertices() const {
+    Vertices all(ends_.size());
     for (int end = 0; end < std::ssize(ends_); ++end)
-      if (is_left_[end / 2]) members[ends_[end]].push_back(end);
-    return members;
+      if (is_left_[end / 2]) all[ends_[end]].push_back(end);
+    std::erase(all, std::vector<int>());
+    return all;
   }
 
   [[noreturn]] void refuse_fork(int end) const {
@@ -230,12 +237,12 @@ class Assembler {
 
   /// Pairs the ends, and moves each pair to one point. A line along an axis stays so, and else an arc stays.
   void link() {
-    const auto all = vertices();
+    const Vertices all = vertices();
     partners_.resize(ends_.size());
     points_.resize(ends_.size());
-    for (const auto& [vertex, members] : all)
+    for (const std::vector<int>& members : all)
       if (members.size() > 2) refuse_fork(members.back());
-    for (const auto& [vertex, members] : all) {
+    for (const std::vector<int>& members : all) {
       if (members.size() == 1) refuse_gap(members[0], all);
       for (const int axis : {0, 1}) {
         const int leader = std::ranges::max(members, {}, [&](int end) {
@@ -251,9 +258,9 @@ class Assembler {
     }
   }
 
-  [[noreturn]] void refuse_gap(int end, const std::map<int, std::vector<int>>& all) const {
+  [[noreturn]] void refuse_gap(int end, const Vertices& all) const {
     double least = INFINITY;
-    for (const auto& [vertex, members] : all)
+    for (const std::vector<int>& members : all)
       if (members.size() == 1 && members[0] != end)
         least = std::min(least, distance(position(end), position(members[0])));
     throw InputError(

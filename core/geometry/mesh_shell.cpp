@@ -45,25 +45,28 @@ void MeshShell::level_walls() {
   const double reach = std::min(file_rounding * std::max(length(all.lo), length(all.hi)),
                                 largest_rounding * all.width(all.widest_axis()));
   std::array<std::map<double, double>, 3> areas;  // By level.
+  std::vector<unsigned> walls(vertices_.size());  // The axes that its facets lie across.
   for (int k = 0; k < mesh_->size(); ++k) {
     const Facet own = facet(k);
     const Vector3 area = own.area();
-    if (const int axis = steepest_axis(area);
-        own.bounds().width(axis) <= reach && std::abs(area[axis]) > (1 - 1e-8) * length(area))
-      for (const Vector3& corner : own.corners) areas[axis][corner[axis]] += std::abs(area[axis]);
+    const int axis = steepest_axis(area);
+    if (own.bounds().width(axis) > reach || !(std::abs(area[axis]) > (1 - 1e-8) * length(area))) continue;
+    for (const int vertex : mesh_->list().triangles[k].vertices) {
+      areas[axis][vertices_[vertex][axis]] += std::abs(area[axis]);
+      walls[vertex] |= 1U << axis;
+    }
   }
   for (const int axis : all_axes) {
-    std::vector<double> levels;
-    for (auto first = areas[axis].begin(), end = first; first != areas[axis].end(); first = end) {
-      end = areas[axis].upper_bound(first->first + 2 * reach);
-      levels.push_back(std::max_element(first, end, [](const auto& a, const auto& b) {
-                         return a.second < b.second;
-                       })->first);
+    std::map<double, double> levels;
+    for (auto first = areas[axis].begin(); first != areas[axis].end();) {
+      const auto end = areas[axis].upper_bound(first->first + 2 * reach);
+      const double level = std::max_element(first, end, [](const auto& a, const auto& b) {
+                             return a.second < b.second;
+                           })->first;
+      for (; first != end; ++first) levels[first->first] = level;
     }
-    for (Vector3& vertex : vertices_)
-      if (const auto level = std::ranges::lower_bound(levels, vertex[axis] - 2 * reach);
-          level != levels.end() && *level <= vertex[axis] + 2 * reach)
-        vertex[axis] = *level;
+    for (std::size_t k = 0; k < vertices_.size(); ++k)
+      if ((walls[k] >> axis & 1U) != 0) vertices_[k][axis] = levels[vertices_[k][axis]];
   }
 }
 
@@ -159,6 +162,7 @@ int MeshShell::nearest(const Vector3& point) const {
     double least = limit;
     search([&](const Brick& box) { return box.contains(point, least); },
            [&](int k) {
+             if (std::abs(height(k, point)) >= least) return false;
              if (const double apart = facet(k).distance_to(point); apart < least && normals_[k] != Vector3{})
                std::tie(least, best) = std::pair(apart, k);
              return false;

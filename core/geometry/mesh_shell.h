@@ -25,6 +25,10 @@ class MeshShell final : public Shell {
   }
   /// Outward, and zero if the facet has no area.
   const Vector3& normal(int facet) const { return normals_[facet]; }
+  /// Of a point above a facet's plane.
+  double height(int facet, const Vector3& point) const {
+    return dot(normals_[facet], point - vertices_[mesh_->list().triangles[facet].vertices[0]]);
+  }
   int face_of(int facet) const { return faces_of_groups_[mesh_->list().triangles[facet].group]; }
   /// Whether some facet lies across no axis.
   bool slopes() const { return trees_[sloping].size() > 0; }

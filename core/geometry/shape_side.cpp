@@ -15,7 +15,7 @@ namespace {
 /// Lines on a grid of this size find the most chords that one has. Others may have twice as many and a few.
 constexpr int probe_lines = 40, spare_chords = 4;
 
-class Flat final : public Lookup {
+class Zero final : public Lookup {
  public:
   double at(double /*x*/, double /*y*/) const override { return 0; }
   Interval range(Interval /*x*/, Interval /*y*/) const override { return {}; }
@@ -38,7 +38,7 @@ class Stepwise final : public Lookup {
  private:
   std::function<double(double, double)> function_;
   double largest_;
-  Flat slope_;
+  Zero slope_;
 };
 
 /// Each thread remembers its last line, which a formula asks for once for each height.

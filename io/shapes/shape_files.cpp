@@ -17,7 +17,11 @@ std::string counted(std::size_t count, std::string_view one, std::string_view se
 }
 
 void read_corners(ShapeEntry& shape, const std::string& name, std::string_view contents) {
-  Table table = read_table(name, contents, {});
+  Table table;
+  try {
+    table = read_table(name, contents, {});
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): other columns need not hold numbers.
+  }
   if (table.columns.size() != 2) table = read_table(name, contents, {{"x", "y"}});
   const std::size_t first =
       lower_case(table.columns[0]) == "y" && lower_case(table.columns[1]) == "x" ? 1 : 0;

@@ -75,6 +75,10 @@ class CommandTest(unittest.TestCase):
         self.assertIn("u: order 2 in x", self.jetspan("check", "sine.toml").stdout)
         self.assertIn("did you mean 'k'", self.jetspan("check", "sine.toml", "--set", "K=1", code=2).stderr)
 
+    def test_check_draws_the_conditions(self):
+        self.jetspan("check", "sine.toml", "--plot", "conditions.svg")
+        self.assertIn("no condition", (self.folder / "conditions.svg").read_text())
+
     def test_pictures_of_a_saved_solution(self):
         self.jetspan("solve", "sine.toml", "-o", "s", "--plot", "first.svg")
         self.jetspan("plot", "s", "--plot", "second.svg", "--vtk", "u.vtu")

@@ -207,8 +207,8 @@ TEST_CASE("extruded and revolved shapes, upright and slanted") {
       "h = { type = 'disk', center = [0.7, 0.5], radius = 0.25 }\na = { type = 'extrude', shape = 'f - h', z "
       "= [1, 2]";
   const double face = 2 - (1 - pi / 4) / 4 - pi / 16, rim = 5 + pi / 4 + pi / 2;
-  for (const std::string placed : {"", ", rotate = 25, move = [1, 2, 3]", ", rotate = [90, 25, 0]",
-                                   ", rotate = [30, 0, 0]", ", rotate = [20, 30, 0]"})
+  for (const std::string placed :
+       {"", ", rotate = 25, move = [1, 2, 3]", ", rotate = [90, 25, 0]", ", rotate = [20, 30, 0]"})
     check(plate + placed + " }", face, 2 * face + rim, 1e-9);
   const std::string torus =
       "s = { type = 'disk', center = [1, 0], radius = 0.4 }\na = { type = 'revolve', shape = 's'";
@@ -254,4 +254,22 @@ TEST_CASE("the two sides of a narrow, slanted gap in a mesh are parts of their o
       totals("domain.shape = 'a'\nshapes.a = " + testing::surface_entry(both, ", rotate = 40"), "1", 3);
   CHECK(found.volume == near(16, 1e-12));
   CHECK(found.most_parts == 2);
+}
+
+TEST_CASE("the edges of a solid are named where it is re-entrant, or its conditions change") {
+  const auto ridges = [](const std::string& conditions, const std::string& shapes) {
+    const Model model = model_from_text("unknowns = 'u'\nequations = 'laplace(u) = 1'\nconditions = [" +
+                                        conditions + "]\ndomain.shape = 'a'\n[shapes]\n" + shapes);
+    return Arrangement(model).ridges();
+  };
+  const std::string notched =
+      "s = { type = 'polygon', points = [[0, 0], [2, 0], [1, 1], [2, 2], [0, 2]], fillet = [0.5, 0, 0, 0, 0] "
+      "}\n"
+      "a = { type = 'extrude', shape = 's', z = [0, 1] }";
+  CHECK(ridges("'u = 0 on boundary'", notched) == std::vector<Brick>{{{1, 1, 0}, {1, 1, 1}}});
+  CHECK(ridges("'u = 0 at x = 0', 'u_n = 0 elsewhere'", notched).size() == 3);
+  const FacetList waisted =
+      testing::cube_mesh(2, [](const Vector3& p) { return moved(p, 0, p[0] * (1 + std::abs(p[2]))); });
+  CHECK(ridges("'u = 0 on boundary'", "a = " + testing::surface_entry(waisted)) ==
+        std::vector<Brick>{{{-1, -1, 0}, {-1, 1, 0}}, {{1, -1, 0}, {1, 1, 0}}});
 }

@@ -96,3 +96,19 @@ def test_a_solid_gives_slices_and_volume_cells(tmp_path):
     x, y, z = mesh.points.T
     assert set(mesh.cells_dict) == {"tetra", "hexahedron"}
     np.testing.assert_allclose(mesh.point_data["u"], x * y + z, atol=1e-2)
+
+
+def test_check_reads_a_drawing_and_draws_its_conditions(tmp_path):
+    (tmp_path / "part.svg").write_text(
+        '<svg><rect width="4" height="2"/><circle id="pin" cx="1" cy="1" r=".5"/></svg>'
+    )
+    problem = {
+        "unknowns": ["u"],
+        "equations": ["laplace(u) = 0"],
+        "conditions": ["u = 1 on part.pin where x < 1", "u_n + u = 0 elsewhere"],
+        "domain": {"shape": "part"},
+        "shapes": {"part": {"type": "drawing", "file": tmp_path / "part.svg", "rotate": 90}},
+    }
+    assert "size 2 by 4, area 7.2146" in jetspan.check(problem, plot=tmp_path / "conditions.svg")
+    labels = [element.text for element in ElementTree.parse(tmp_path / "conditions.svg").iter(f"{SVG}text")]
+    assert problem["conditions"][0] in labels

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "core/collocation.h"
+#include "core/geometry/primitive.h"
 #include "core/geometry/region.h"
 #include "core/random.h"
 #include "io/problem_file.h"
@@ -235,6 +236,17 @@ TEST_CASE("STL files, whichever way their facets are turned") {
   list.triangles.pop_back();
   check_refused("a.stl", binary_stl(list),
                 "the surface is open: no facet lies beyond the edge from (-1, -1, 1) to (-1, 1, 1)");
+}
+
+TEST_CASE("a face that a file's rounding has bent is made flat, but not a slope that leaves it") {
+  const Domain domain = domain_of("a.obj", obj_text(cube_mesh(2, [](const Vector3& p) {
+                                    return Vector3{p[0] > 0 ? 1 + 1e-9 * p[1] * p[2] : p[0],
+                                                   p[1] == 0 ? 0.9999 : p[1], p[2] - (p[1] > 0 ? 1e-7 : 0)};
+                                  })));
+  CHECK(domain.shape()->shell->flats.size() == 6);
+  CHECK(std::ranges::count_if(domain.shape()->shell->flats, [](const Shell::Flat& flat) {
+          return flat.plane.axis == 2 && flat.bounds.hi[1] == 0.9999;
+        }) == 2);
 }
 
 TEST_CASE("an OBJ file's polygons and groups") {
