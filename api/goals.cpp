@@ -162,9 +162,11 @@ class Pursuit {
     ++rounds_;
     for (std::size_t k = 0; k < readings_.size(); ++k) {
       double error = 0, largest = 0, size = 0;
+      const bool has_values = std::ranges::any_of(
+          readings_[k], [](const Reducer::Reading& own) { return !std::isnan(own.value); });
       for (std::size_t j = 0; j < readings_[k].size(); ++j) {
         const Reducer::Reading& own = readings_[k][j];
-        if (std::isnan(own.value) && readings_[k].size() > 1) continue;
+        if (std::isnan(own.value) && has_values) continue;
         const double change = others.empty() ? INFINITY : std::abs(own.value - others[k][j].value);
         error = std::max(error, std::isnan(change) ? INFINITY : change + own.error + rounding * own.size);
         largest = std::max(largest, std::abs(own.value));

@@ -170,13 +170,14 @@ std::vector<detail::Panel> curves_of(const detail::Solved& solved, std::vector<E
     panels.push_back(detail::family_panel({name, {curve}}, problem.model.coordinates[axis]));
     return true;
   };
-  if (problem.model.dimension() > 1 && !problem.model.complex && !problem.model.eigen)
+  if (problem.model.dimension() > 1 && !problem.model.complex && !problem.model.eigen) {
     for (std::size_t k = 0; k < expressions.size() && expressions.size() > 1;)
       if (add_curve(expressions[k].text(),
                     evaluator.translate(expressions[k], solved.has_callbacks)[0].first.re))
         expressions.erase(expressions.begin() + static_cast<std::ptrdiff_t>(k));
       else
         ++k;
+  }
   for (const detail::Output& output : problem.outputs) add_curve(output.name, output.node);
   return panels;
 }

@@ -8,7 +8,8 @@
 namespace jetspan::detail {
 
 GaussianRows::GaussianRows(Matrix rows) : count_(rows.rows()), triangle_(rows.cols(), rows.cols()) {
-  if (count_ > 0) Reflectors(triangle_, rows);
+  if (count_ == 0) return;
+  const Reflectors absorbed(triangle_, rows);
 }
 
 double GaussianRows::misfit(std::span<const double> c, double share) const {
@@ -29,7 +30,7 @@ GaussianFit::GaussianFit(std::span<const Term> terms, std::span<const double> pr
     if (rows->count() == 0) continue;
     Matrix scaled = rows->triangle();
     for (double& entry : scaled.values()) entry /= deviation;
-    Reflectors(triangle_, scaled);
+    const Reflectors absorbed(triangle_, scaled);
     evidence_ -= static_cast<double>(rows->count()) * std::log(deviation);
   }
   evidence_ -= std::pow(triangle_(size, size), 2) / 2;

@@ -107,6 +107,8 @@ class Scope {
   void map_axis(int axis, const AxisMap& map);
   /// The ends may not depend on a coordinate that moves.
   void move_axis(int axis, const AxisMap& map, NodeId from, NodeId to);
+  /// Only lets a place name these ends, in a scope that is read in the stated coordinates.
+  void name_ends(int axis, std::array<NodeId, 2> ends) { frames_[axis].ends = ends; }
   /// Makes a real unknown a function of these coordinates only.
   void limit_unknown(int unknown, Axes axes);
   /// What a real unknown is before the time `start`.

@@ -107,12 +107,11 @@ NodeId Scope::density(const Extent& extent) {
 
 std::optional<double> Scope::reference(int axis, const Value& value, const Origin& origin) {
   const Frame& frame = frames_[axis];
-  if (frame.map.is_identity()) return number(value, origin);
   const NodeId place = value.array ? no_node : expand(value.re);
-  if (moves(axis)) {
-    if (std::ranges::count(frame.ends, place) == 0) return std::nullopt;
+  if (place != no_node && std::ranges::count(frame.ends, place) > 0)
     return place == frame.ends[0] ? frame.map.range().lo : frame.map.range().hi;
-  }
+  if (frame.map.is_identity()) return number(value, origin);
+  if (moves(axis)) return std::nullopt;
   const bool is_far = place != no_node && graph().is_constant(place) && std::isinf(graph()[place].value);
   const double x = is_far ? graph()[place].value : number(value, origin), q = frame.map.reference(x);
   const auto [lo, hi] = frame.map.range();
@@ -211,8 +210,9 @@ Value Scope::call_delay(const Value& argument, const Value& written_lag) {
   const NodeId now = g.coordinate(*time), then = g.make(Op::subtract, now, g.constant(lag));
   const auto of = [&](NodeId part) {
     const Traits own = traits(part);
-    if (own.mean || own.delta || own.jump)
-      throw InputError("put the delay inside the integral, the value or the jump; a delta cannot be delayed");
+    if (own.mean)
+      throw InputError("put the delay inside the integral or the value, as in value(delay(u, 1) at x = 0)");
+    if (own.delta || own.jump) throw InputError("a delta or a jump cannot be delayed");
     std::unordered_map<NodeId, NodeId> images{{now, then}};
     for (const NodeId id : g.reachable({&own.expansion, 1})) {
       if (const EarlierValue* inner = EarlierValue::of(g, id))

@@ -173,6 +173,18 @@ void check_periodic_fluxes(Draft& draft, const Points& interior) {
         check_periodic_flux(draft, equation, marker, interior);
 }
 
+void check_given_ends(const Draft& draft, const Points& interior) {
+  const Model& model = draft.model;
+  if (model.density == no_node || !model.graph.uses(model.density).is_formula()) return;
+  const auto moving = std::ranges::find(model.maps, true, &AxisMap::moves) - model.maps.begin();
+  const Formula density(model.graph, model.density);
+  for (Index k = 0; k < interior.size(); ++k)
+    if (density({.coordinates = interior[k]}) < 0)
+      fail(draft.description.ranges[moving - model.domain.shape_dimension()].name,
+           fmt::format("the ends of a range have crossed at {}; shorten the other ranges",
+                       point_text(model, interior[k])));
+}
+
 void check_eigenproblem(Draft& draft) {
   const Model& model = draft.model;
   Graph graph = model.graph;
@@ -219,6 +231,7 @@ void check_eigenproblem(Draft& draft) {
 void check_model(Draft& draft) {
   Random random(1);
   const Points interior = sample_interior(draft.model.domain, interior_samples, Sampling::random, random);
+  check_given_ends(draft, interior);
   for (const Residual& equation : draft.equations)
     check_finite(draft, draft.scope.expand(equation.sharp()), equation.origin(), interior);
   for (const auto* residuals : {&draft.equations, &draft.conditions})

@@ -284,8 +284,8 @@ void run_steps(Compiled& compiled, Purpose purpose) {
   if (purpose != Purpose::configuring) {
     for (const Text& text : draft.description.conditions) statements.push_back(parse_statement(text));
     set_meanings(draft, definitions, statements);
+    draft.scope.check_definitions();
   }
-  draft.scope.check_definitions();
   compiled.options = read_settings(draft.description.settings, draft.scope);
   if (purpose == Purpose::configuring) return;
   add_regions(draft);

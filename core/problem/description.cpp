@@ -49,7 +49,7 @@ std::string add_unknown(Description& description, Text text) {
   }
   if (const std::string whole = unwrapped(text, text.value).value; whole.ends_with(')'))
     if (const std::size_t open = whole.find('('); open != std::string::npos) {
-      const Text list = unwrapped(text, "[" + whole.substr(open + 1, whole.size() - open - 2) + "]");
+      const Text list = unwrapped(text, fmt::format("[{}]", whole.substr(open + 1, whole.size() - open - 2)));
       text = unwrapped(text, std::string_view(whole).substr(0, open));
       description.arguments[text.value] = parse_setting(text, list).values;
     }

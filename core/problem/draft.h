@@ -104,6 +104,8 @@ void extend_unknowns(Draft& draft);
 /// A second derivative along a reference coordinate, even of an unknown that lacks it, times the squared
 /// width.
 NodeId curvature(Draft& draft, int unknown, int axis);
+/// Whether a plane is an end of a range that is not periodic.
+bool is_range_end(const Model& model, Locus::Fixed plane);
 /// The boundary across these axes, with the outward flux of those curvatures.
 struct Side {
   Locus locus;

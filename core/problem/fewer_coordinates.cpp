@@ -43,6 +43,10 @@ class Extender {
           }
     for (const int k : open) {
       const Origin origin{std::make_shared<const Syntax>(Syntax{draft_.description.unknowns[k / parts]})};
+      const auto reads_it = [&](const Residual& residual) { return leading(k, residual.node).has_value(); };
+      if (std::ranges::none_of(draft_.equations, reads_it) &&
+          std::ranges::none_of(draft_.conditions, reads_it))
+        fail(origin, fmt::format("the unknown '{}' appears in no equation or condition", model_.unknowns[k]));
       if (own.contains(k))
         extend(k, own[k]);
       else if (std::optional<Residual> moved = take_rate_condition(k))
@@ -102,13 +106,6 @@ class Extender {
     return model_.time_axis && model_.map_of(*model_.time_axis).kind != AxisMap::Kind::square;
   }
 
-  bool is_end(Locus::Fixed plane) const {
-    const Box& bounds = model_.domain.bounds();
-    return plane.axis >= model_.domain.shape_dimension() &&
-           std::ranges::count(model_.periodic_axes, plane.axis) == 0 &&
-           (plane.value == bounds.lo[plane.axis] || plane.value == bounds.hi[plane.axis]);
-  }
-
   /// Whether a condition reads the unknown for all values of its own coordinates.
   bool determines(const Residual& condition, int unknown) {
     const auto is_lacked = [&](Locus::Fixed plane) { return (lacks(unknown) >> plane.axis & 1U) != 0; };
@@ -137,7 +134,7 @@ class Extender {
       if (!determines(condition, unknown)) continue;
       raise_orders(draft_, condition.node, unknown);
       const Locus::Fixed plane = condition.locus.fixed[0];
-      if (condition.locus.fixed.size() == 1 && is_end(plane) &&
+      if (condition.locus.fixed.size() == 1 && is_range_end(model_, plane) &&
           (!side || tie_of(unknown, condition.node) == Tie::rate || is_own_end(unknown, plane)))
         side = plane;
     }
@@ -266,6 +263,13 @@ NodeId curvature(Draft& draft, int unknown, int axis) {
   Graph& graph = draft.graph();
   return graph.make(Op::multiply, graph.constant(std::pow(draft.model.domain.bounds().width(axis), 2)),
                     draft.scope.derivative(graph.field({unknown, MultiIndex().plus(axis)}), axis));
+}
+
+bool is_range_end(const Model& model, Locus::Fixed plane) {
+  const Box& bounds = model.domain.bounds();
+  return plane.axis >= model.domain.shape_dimension() &&
+         std::ranges::count(model.periodic_axes, plane.axis) == 0 &&
+         (plane.value == bounds.lo[plane.axis] || plane.value == bounds.hi[plane.axis]);
 }
 
 std::vector<Side> sides_of(Draft& draft, int unknown, Axes axes) {

@@ -57,12 +57,9 @@ class Localiser {
   }
 
   NodeId spread(NodeId value, Locus::Fixed plane) {
-    const auto [axis, position] = plane;
     value = on_plane(value, plane);
-    if ((scope_.dependence(value) >> axis & 1U) == 0) return value;
-    if (is_periodic(axis) || (position != bounds_.lo[axis] && position != bounds_.hi[axis]))
-      return spread_from_inside(value, plane);
-    return spread_from_end(value, plane);
+    if ((scope_.dependence(value) >> plane.axis & 1U) == 0) return value;
+    return is_range_end(model_, plane) ? spread_from_end(value, plane) : spread_from_inside(value, plane);
   }
 
   NodeId spread_from_end(NodeId value, Locus::Fixed plane) {
@@ -126,7 +123,8 @@ class Localiser {
     }
     if (!is_value && model_.time_axis && extent.rest == only_axis(*model_.time_axis) &&
         (extent.fixed.empty() ? has_shape || extent.on_boundary || axis_count(taken) > 1
-                              : axis_count(taken) > 1 && !extent.on_boundary && is_side(extent.fixed)))
+                              : axis_count(taken) > 1 && !extent.on_boundary && extent.fixed.size() == 1 &&
+                                    is_range_end(model_, extent.fixed[0])))
       return stirred(argument, extent, taken);
     if (has_shape || extent.on_boundary)
       fail(origin_,
@@ -144,17 +142,11 @@ class Localiser {
     return argument;
   }
 
-  bool is_side(const std::vector<Locus::Fixed>& fixed) const {
-    const auto [axis, position] = fixed[0];
-    return fixed.size() == 1 && axis >= model_.domain.shape_dimension() && !is_periodic(axis) &&
-           (position == bounds_.lo[axis] || position == bounds_.hi[axis]);
-  }
-
   NodeId on_plane(NodeId value, Locus::Fixed plane) {
     std::unordered_map<NodeId, NodeId> known;
     known[graph_.coordinate(plane.axis)] = graph_.constant(plane.value);
     const double outward = plane.value == bounds_.lo[plane.axis] ? -1 : 1;
-    if (graph_.uses(value).normals && !is_side({plane}))
+    if (graph_.uses(value).normals && !is_range_end(model_, plane))
       fail(origin_, "this place is no boundary, so it has no normal; name the derivative, as in u_x");
     for (int axis = 0; axis < model_.dimension(); ++axis)
       known[graph_.normal(axis)] = graph_.constant(axis == plane.axis ? outward : 0);
@@ -200,9 +192,11 @@ class Localiser {
   /// A continuous value is that at the upper end, less the integral of its slope from the plane on.
   NodeId spread_from_inside(NodeId value, Locus::Fixed plane) {
     const auto [axis, position] = plane;
+    const auto has_load = [&](const Residual& equation) { return scope_.traits(equation.node).delta; };
     if (const Traits traits = scope_.traits(value);
         traits.order == 0 && !traits.switches && !graph_.uses(value).callbacks && !is_periodic(axis) &&
-        model_.weak_feature.empty() && draft_.loads.empty() && !model_.map_of(axis).is_infinite()) {
+        model_.weak_feature.empty() && std::ranges::none_of(draft_.equations, has_load) &&
+        !model_.map_of(axis).is_infinite()) {
       const NodeId beyond =
           graph_.make(Op::select, graph_.make(Op::less, graph_.coordinate(axis), graph_.constant(position)),
                       graph_.constant(0), graph_.derivative(value, axis));

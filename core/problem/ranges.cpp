@@ -75,9 +75,10 @@ class Mapper {
       map.kind = !is_bottomless ? Kind::above : is_endless ? Kind::whole : Kind::below;
     if (map.is_infinite() && map.kind != Kind::whole && !map.moves)
       map.origin = plain_.number(is_endless ? entry(axis).from : entry(axis).to);
-    if (!map.is_identity())
-      draft_.require_auto(entry(axis).name.place(), map.moves ? "a range that moves" : "an infinite range");
-    return !map.is_identity();
+    if (map.is_identity()) return false;
+    plain_.name_ends(axis, ends_[axis]);
+    draft_.require_auto(entry(axis).name.place(), map.moves ? "a range that moves" : "an infinite range");
+    return true;
   }
 
   void check_ends(int axis) {

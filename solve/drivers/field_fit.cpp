@@ -37,6 +37,14 @@ double deviation_of(std::span<const double> values) {
   return moments.deviation() > 0 ? moments.deviation() : std::abs(moments.mean);
 }
 
+/// In the unknowns and the parameters together.
+bool is_affine(const Model& model) {
+  const std::vector<int> degree =
+      degrees(model.graph, [](const Node& node) { return node.op == Op::field || node.op == Op::parameter; });
+  const auto holds = [&](const auto& relation) { return degree[relation.residual] <= 1; };
+  return std::ranges::all_of(model.equations, holds) && std::ranges::all_of(model.conditions, holds);
+}
+
 /// A row for each point: the formula's derivatives by the first `count` parameters, and then its value.
 Matrix linearised(const Tape& tape, const Points& points, std::span<const double> parameters, Index count) {
   const Tape::Result found = tape.run(points, Matrix(0, points.size()), parameters);
@@ -125,7 +133,10 @@ class FieldFitter {
 
   std::optional<Trial> attempt(std::vector<double> parameters) {
     std::optional<Trial> trial;
-    within_usual_work(budget_, best_.work, [&] { trial = solved(std::move(parameters)); });
+    // If the fields are only data, no step can make the problem worse, and a start at zero tells nothing of
+    // the work.
+    within_usual_work(budget_, is_affine(model_) ? INFINITY : best_.work,
+                      [&] { trial = solved(std::move(parameters)); });
     return trial && !trial->misfits.empty() ? std::move(trial) : std::nullopt;
   }
 
@@ -308,9 +319,10 @@ class FieldFitter {
     return shares;
   }
 
-  /// Whether the readings still tell something of the highest degrees, or a binding needs more.
-  bool is_too_small() const {
-    if (!model_.field_fit.can_grow) return false;
+  bool is_too_small() const { return model_.field_fit.can_grow && (has_full_field() || misses_readings()); }
+
+  /// Whether the readings and the bindings still tell something of a field's highest degrees.
+  bool has_full_field() const {
     const std::vector<double> shares = determined(fit_->spread());
     const auto is_full = [&](const FittedField& field) {
       double sum = 0, count = 0;
@@ -321,7 +333,7 @@ class FieldFitter {
         }
       return sum > policy.fields.full_share * count;
     };
-    return std::ranges::any_of(fields_, is_full) || misses_readings();
+    return std::ranges::any_of(fields_, is_full);
   }
 
   bool misses_readings() const {
@@ -365,6 +377,9 @@ class FieldFitter {
                         field.name, field.degrees.size(), std::reduce(own, own + std::ssize(field.degrees)),
                         smoothing_.law_text(f), error));
     }
+    if (has_full_field())
+      result.notes.emplace_back(
+          "the data hold more detail than the polynomials can, and the standard errors leave that out");
     const double misfit = root_mean_square(best_.misfits);
     result.notes.push_back(
         has_sigmas_ ? fmt::format("the readings are missed by {:.3g} sigma in the root mean square", misfit)

@@ -45,19 +45,24 @@ Attempt with_delays(Budget& budget, const Model& model, Device& device, Coupling
   return attempt;
 }
 
-/// The ends of a range that moves must not cross.
-std::optional<Failure> test_ends(const Model& model, const Mode& mode) {
+/// The ends of a range that moves must not cross. Where they nearly meet, that is why a march has failed.
+std::optional<Failure> test_ends(const Model& model, const Mode& mode, bool has_failed) {
+  constexpr double closed = 1e-2, rounding = 1e-4;  // Of the first width, and of the largest.
   if (std::ranges::none_of(model.maps, &AxisMap::moves)) return std::nullopt;
   const Points points = integration_rule(model.domain, mode.field);
   const Tape tape(model.graph, {&model.density, 1}, Tape::Derivatives::none);
   const Matrix densities =
       tape.run(points, mode.field.evaluate(points, tape.slots()), mode.parameters).values;
+  const double largest = std::ranges::max(densities.values());
+  const bool starts_open =
+      std::ranges::all_of(model.maps, [](const AxisMap& map) { return map.kind == AxisMap::Kind::plain; });
   for (Index i = 0; i < points.size(); ++i)
-    if (densities(0, i) < 0)
-      return Failure{.message =
-                         fmt::format("the ends of a range have crossed near {}; end the time before that, or "
-                                     "give the end a [guess]",
-                                     describe_point(model, points[i]))};
+    if (has_failed ? starts_open && densities(0, i) < closed * densities(0, 0)
+                   : densities(0, i) < -rounding * largest)
+      return Failure{
+          .message = fmt::format("the ends of a range meet or cross near {}; end the time before that, or "
+                                 "give the end a [guess]",
+                                 describe_point(model, points[i]))};
   return std::nullopt;
 }
 
@@ -111,7 +116,9 @@ Attempt checked_attempt(Budget& budget, const Model& model, Device& device, Coup
   // An error as large as the variation that it is measured by may be of any size.
   for (double& error : result.errors)
     if (result.failure && error > policy.estimate.no_digit) error = INFINITY;
-  if (!result.failure) result.failure = test_ends(model, result.modes[0]);
+  if (!result.failure || (model.time_axis && result.failure->status == Status::not_converged))
+    if (std::optional<Failure> closing = test_ends(model, result.modes[0], result.failure.has_value()))
+      result.failure = std::move(closing);
   for (std::size_t k = 0; k < result.modes.size() && !result.failure; ++k)
     result.failure = test_corners(model, result.modes[k], budget.options.tolerance);
   return attempt;

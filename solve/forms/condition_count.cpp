@@ -60,8 +60,11 @@ std::string missing_condition(const Model& model) {
         time && second != model.orders.end() && count.given() > 0
             ? fmt::format("give the initial rate {}_{} as well as the value",
                           model.unknowns[second - model.orders.begin()], name)
+        : model.map_of(axis).moves
+            ? fmt::format("add one at the {} end", at_lo ? "lower" : "upper")
             : fmt::format("add one at {} = {:g}", name,
-                          (at_lo ? model.domain.bounds().lo : model.domain.bounds().hi)[axis]);
+                          model.map_of(axis).position(
+                              (at_lo ? model.domain.bounds().lo : model.domain.bounds().hi)[axis]));
     return fmt::format("The equations need {} condition{} along {} and have {}; {}", count.needed,
                        count.needed == 1 ? "" : "s", name, count.given(), hint);
   }

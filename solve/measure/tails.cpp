@@ -21,6 +21,18 @@ struct Octave {
   double weight = 0, noise = 0;
 };
 
+/// The largest of each derivative, at some points and in the middle of each patch.
+std::vector<double> sizes_of(const Field& field, std::span<const Slot> slots, Points points) {
+  for (const Patch& patch : field.patches())
+    for (int axis = 0; axis < points.dimension; ++axis)
+      points.coordinates.push_back(patch.region.center(axis));
+  const Matrix jets = field.evaluate(points, slots);
+  std::vector<double> sizes(jets.rows());
+  for (Index s = 0; s < jets.rows(); ++s)
+    for (Index i = 0; i < jets.cols(); ++i) sizes[s] = std::fmax(sizes[s], std::abs(jets(s, i)));
+  return sizes;
+}
+
 std::vector<Octave> octaves_of(const Model& model, const Field& field, const Tape& tape, const Extent& extent,
                                int axis, double end) {
   std::set<double> gaps;
@@ -43,9 +55,7 @@ std::vector<Octave> octaves_of(const Model& model, const Field& field, const Tap
   }
   points.normals.assign(points.coordinates.size(), 0.5);
   const Matrix jets = field.evaluate(points, tape.slots());
-  std::vector<double> sizes(jets.rows());
-  for (Index s = 0; s < jets.rows(); ++s)
-    for (Index i = 0; i < jets.cols(); ++i) sizes[s] = std::fmax(sizes[s], std::abs(jets(s, i)));
+  const std::vector<double> sizes = sizes_of(field, tape.slots(), sample);
   const auto [values, partials] = tape.run(points, jets, {});
   std::vector<Octave> all(octaves);
   for (Index i = 0; i < points.size(); ++i) {

@@ -317,7 +317,7 @@ std::optional<Failure> Marching::runaway() const {
       Status::not_converged,
       fmt::format(
           "the estimated error has grown as large as the solution by {} = {:.6g}. {}",
-          model_.coordinates[axis_], time_,
+          model_.coordinates[axis_], stated_time(),
           is_unbounded_
               ? "Ever finer waves grow ever faster there, as when diffusion runs backwards: check the signs"
               : "The fit is worst near " + describe_point(model_, worst_point_))};
@@ -344,8 +344,8 @@ Result Marching::salvage() {
   Result result = estimator_->result();
   if (result.modes.empty()) return first_solution_;
   if (time_ != last_)
-    result.failure = {Status::not_converged,
-                      fmt::format("the solution reaches only {} = {:.6g}", model_.coordinates[axis_], time_)};
+    result.failure = {Status::not_converged, fmt::format("the solution reaches only {} = {:.6g}",
+                                                         model_.coordinates[axis_], stated_time())};
   return result;
 }
 
@@ -389,11 +389,11 @@ void Marching::hurry() {
 /// Why slabs have shrunk to nothing.
 Failure Marching::breakdown() const {
   return blow_up_.verdict(true).value_or(Failure{
-      Status::not_converged,
-      fmt::format(
-          "no slab past {} = {:.6g} could be solved, however short{}", model_.coordinates[axis_], time_,
-          worst_point_.size() > 1 ? ". The last one fitted worst near " + describe_point(model_, worst_point_)
-                                  : "")});
+      Status::not_converged, fmt::format("no slab past {} = {:.6g} could be solved, however short{}",
+                                         model_.coordinates[axis_], stated_time(),
+                                         worst_point_.size() > 1 ? ". The last one fitted worst near " +
+                                                                       describe_point(model_, worst_point_)
+                                                                 : "")});
 }
 
 }  // namespace jetspan::detail::least_squares

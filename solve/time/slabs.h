@@ -42,6 +42,7 @@ class Marching final : public Strategy {
   bool is_noise(const LevelSolution& level);
   double slab_end() const;
   double progress() const { return (time_ - first_) / (last_ - first_); }
+  double stated_time() const { return model_.map_of(axis_).position(time_); }
   Failure breakdown() const;
   void hurry();
 

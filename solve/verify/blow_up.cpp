@@ -30,11 +30,12 @@ std::optional<Failure> BlowUpWatch::verdict(bool is_stuck) const {
   const std::optional<std::size_t> unknown =
       grown_by(is_stuck ? policy.blow_up.last_growth : policy.blow_up.growth);
   if (!unknown || !(is_stuck || vanishes)) return std::nullopt;
+  const int axis = model_->time_axis.value_or(0);
   return Failure{Status::ill_posed,
                  fmt::format("{0} blows up: it grows without bound as {1} nears {2:.6g}, so no solution "
                              "reaches {1} = {3:g}. End the range of {1} sooner",
-                             model_->unknowns[*unknown], model_->coordinates[model_->time_axis.value_or(0)],
-                             time_, last_),
+                             model_->unknowns[*unknown], model_->coordinates[axis],
+                             model_->map_of(axis).position(time_), model_->map_of(axis).position(last_)),
                  (time_ - first_) / (last_ - first_)};
 }
 

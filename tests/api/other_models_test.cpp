@@ -85,6 +85,7 @@ TEST_CASE("a front that starts with no width follows Neumann's solution") {
   melt.condition(s == 0, at(t == 0));
   melt.output("inside", value(u, at(x == 1, t == 4)));
   melt.output("coldest", minimum(u, at(t == 4)));
+  melt.output("flux", value(diff(u, x), at(x == s, t == 1)));
   check_contains(melt.describe(), "x from 0 to s");
   const Solution solution = reopened(solved(melt));
   constexpr double root = 0.6200626333135955;
@@ -93,6 +94,7 @@ TEST_CASE("a front that starts with no width follows Neumann's solution") {
   CHECK(solution.summary().outputs[1].place[0] == near(4 * root));
   CHECK(solution.value(diff(u, t), {1, 4}) ==
         near(std::exp(-1.0 / 16) / 8 / std::sqrt(pi) / 2 / std::erf(root), 1e-4));
+  CHECK(solution.summary().outputs[2].value == near(-root));
   CHECK(std::isnan(solution.value(u, {2, 1})));
   CHECK(solution.bounds()[0][1] == near(4 * root));
   check_contains(solution.svg(), "<svg");
@@ -176,6 +178,16 @@ TEST_CASE("an integral to infinity finds what lies far out, and bears a factor t
           .value("integral(x*p, x)", {0, 1}) == near(2 * std::sqrt(2 * pi) / std::exp(1), 1e-4));
 }
 
+TEST_CASE("an output of time that has no value at any time does not converge") {
+  const std::string pulse =
+      problem("'u'", "'u_t = u_xx'", "'u = exp(-(x - 30)^2) at t = 0', 'u = 0 at infinity'",
+              "x = [-inf, inf]\nt = [0, 2]\n[outputs]\n");
+  CHECK(solved(pulse + "mass = 'integral(u, x)'", 1e-4).summary().outputs.at(0).value ==
+        near(std::sqrt(pi), 1e-4));
+  check_contains(attempted(Problem::from_text(pulse + "mass = 'integral(1 + u, x)'"), 1e-2).summary().message,
+                 "has no value");
+}
+
 TEST_CASE("an unknown grows at infinity if another one is its slope") {
   CHECK(solved(problem("'f', 'g'", "'f_x = g', 'g_xx = -f*g_x/2'", "'f = g = 0 at x = 0', 'g = 1 at x = inf'",
                        "x = [0, inf]"))
@@ -191,6 +203,23 @@ TEST_CASE("a front that starts very thin is stepped") {
   CHECK(solution.value("s", {0, 1}) == near(2 * 0.62006263, 1e-4));
 }
 
+TEST_CASE("a width that is below zero by rounding is no crossing") {
+  CHECK(solved(problem("'u', 's(t)'", "'u_t = u_xx'",
+                       "'-u_x = exp(t) at x = 0', 'u = 0 at x = s', 's_t = -u_x at x = s', 's = 0 at t = 0'",
+                       front + "[outputs]\nq = 'value(u_x at x = s, t = 2)'"))
+            .summary()
+            .outputs.at(0)
+            .value == near(-1));
+}
+
+TEST_CASE("an equation reads the flux at an end that moves") {
+  CHECK(solved(problem("'u', 's(t)'", "'u_t = u_xx', 's_t = -value(u_x at x = s)'",
+                       "'u = exp(t + 1) - 1 at x = 0', 'u = 0 at x = s', 's = 1 at t = 0', 'u = exp(1 - x) - "
+                       "1 at t = 0'",
+                       front))
+            .value("s", {0, 2}) == near(3));
+}
+
 TEST_CASE("what has no limit at infinity does not converge") {
   for (const std::string equation : {"'u_xx = 0'", "'u_xx + u = 0'"}) {
     const Problem endless =
@@ -200,11 +229,27 @@ TEST_CASE("what has no limit at infinity does not converge") {
   }
 }
 
+TEST_CASE("messages have the stated coordinates") {
+  const auto message = [](const std::string& text) {
+    return attempted(Problem::from_text(text), 1e-3).summary().message;
+  };
+  check_contains(message(problem("'u'", "'u_xx + u_x = 0'", "'u = 1 at x = 0'", "x = [0, inf]")),
+                 "add one at x = inf");
+  const std::string given = "'u = exp(t + x) on boundary', 'u = exp(x) at t = 0'";
+  check_contains(fault(problem("'u'", "'u_t = u_xx'", given, "x = [0, '1 - t']\nt = [0, 2]")),
+                 "have crossed");
+  check_contains(
+      message(problem("'u', 's(t)'", "'u_t = u_xx', 's_t = -1'", given + ", 's = 1 at t = 0'", front)),
+      "meet or cross");
+}
+
 TEST_CASE("what is not supported is refused by name") {
   const std::string heat = "'u = 0 on boundary', 'u = 1 at t = 0'";
   const auto refused = [&](const std::string& source) {
     return fault(problem("'u'", "'u_t = u_xx + " + source + "'", heat, strip));
   };
+  check_contains(fault(problem("'u', 's(t)'", "'u_t = u_xx'", heat, strip)),
+                 "'s' appears in no equation or condition");
   check_contains(refused("integral(u)"), "an integral over the time");
   check_contains(refused("maximum(u, x)"), "a maximum");
   check_contains(refused("delay(u, 1)"), "needs its history");

@@ -68,6 +68,19 @@ TEST_CASE("a lossy drum keeps its double eigenvalue") {
                  {2.0 * unit, 5.0 * unit, 5.0 * unit});
 }
 
+TEST_CASE("a well far out on the whole line is found, and a continuous spectrum is named") {
+  const std::string wells = R"toml(
+    unknowns = ["u"]
+    equations = ["-u_xx - (2*sech(x)^2 + 6*sech(x - 100)^2)*u = E*u"]
+    conditions = ["u = 0 at infinity"]
+    domain.x = [-inf, inf]
+    eigen.value = "E"
+  )toml";
+  CHECK(solved(wells + "eigen.near = -5").summary().eigenvalues.at(0) == near(-4));
+  check_contains(testing::attempted(Problem::from_text(wells + "eigen.near = 1")).summary().message,
+                 "continuous spectrum");
+}
+
 TEST_CASE("the gradients of a cavity are skipped, unless it has an inner corner") {
   const std::string cavity = R"(
     unknowns = ["a", "b"]

@@ -472,13 +472,20 @@ Vector System::rate_terms(const Vector& x, int order) const {
   return result;
 }
 
-Vector System::tangent_residual(const Vector& x, int index) const {
+std::vector<Vector> System::tangent_residuals(const Vector& x, int count) const {
   const Vector values = parameters(x);
-  return assemble([&](int id) {
-    Vector unit(layouts_[id].size());
-    unit[layouts_[id].scalar(form().border_size() + index)] = 1;
-    return Element(layouts_[id], gather(x, id), values).apply(unit);
+  std::vector<std::vector<Vector>> parts(patch_count());
+  for_patches([&](int id) {
+    const Element element(layouts_[id], gather(x, id), values);
+    for (int j = 0; j < count; ++j) {
+      Vector unit(layouts_[id].size());
+      unit[layouts_[id].scalar(form().border_size() + j)] = 1;
+      parts[id].push_back(element.apply(unit));
+    }
   });
+  std::vector<Vector> all;
+  for (int j = 0; j < count; ++j) all.push_back(assemble([&](int id) { return std::move(parts[id][j]); }));
+  return all;
 }
 
 Vector System::precondition(Vector x, Side side) const {

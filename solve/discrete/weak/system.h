@@ -140,8 +140,8 @@ class System {
   /// Its terms in the first or the second rates, times those of a change; empty if there are none. This and
   /// `precondition` take 1, 4 or 8 vectors at once, entry by entry.
   Vector rate_terms(const Vector& x, int order) const;
-  /// The derivative of the residual by one of the form's tangent parameters.
-  Vector tangent_residual(const Vector& x, int index) const;
+  /// The derivatives of the residual by each of the form's first `count` tangent parameters.
+  std::vector<Vector> tangent_residuals(const Vector& x, int count) const;
   /// Solves with the factors, which are those of the linearisation up to rounding and the multipliers'
   /// diagonal.
   Vector precondition(Vector right_side, Side side = Side::plain) const;

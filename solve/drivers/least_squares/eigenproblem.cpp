@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "solve/adapt/estimate.h"
+#include "solve/adapt/least_squares/hidden_data.h"
 #include "solve/adapt/least_squares/reference_mesh.h"
 #include "solve/adapt/least_squares/refinement.h"
 #include "solve/adapt/loop.h"
@@ -15,6 +16,9 @@
 
 namespace jetspan::detail::least_squares {
 namespace {
+
+/// The symbol is read this far from an infinite end of a reference coordinate.
+constexpr double far_gap = 1e-6;
 
 using Pair = ShiftInvert::Pair;
 using Vector = ShiftInvert::Vector;
@@ -108,6 +112,14 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
       context_.budget.monitor.report({.stage = "refining", .patches = static_cast<int>(mesh_.size())});
       if (latest_.failure) return std::nullopt;
       if (latest_.indicator < policy.eigen.trusted && hold_waves(reach())) return solve();
+      if (has_continuum_) {
+        latest_.failure = {.message =
+                               "values as near to 'near' as those wanted belong to the continuous spectrum: "
+                               "their waves run to "
+                               "infinity, and are no modes. Put 'near' below the lowest mode, and ask for no "
+                               "more than are bound"};
+        return std::nullopt;
+      }
       if (!(latest_.indicator < 3 * accuracy && accuracy > policy.eigen.accuracy * target_))
         return latest_.indicator;
     }
@@ -125,17 +137,18 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
   /// halves them for the values within `reach` of the one that was asked for, and returns whether it has.
   bool hold_waves(double reach) {
     Mesh mesh;
-    Subproblem subproblem = subproblem_;
     for (const Cell& cell : mesh_) {
-      const Block block = std::move(cell_blocks(subproblem, cell, Purpose::solve)[0]);
-      const Matrix zeros(std::ssize(block.form->slots), block.points.size());
-      std::set<int> axes;
-      for (const double side : {-1, 0, 1}) {
-        request_.set(subproblem.parameters, request_.near + side * reach);
-        const FreeWaves waves(subproblem, cell, block,
-                              run_block(block, zeros, subproblem.parameters).partials);
-        for (const int axis : waves.short_axes(cell, policy.indicators.resolved_waves)) axes.insert(axis);
-      }
+      const Block block = std::move(cell_blocks(subproblem_, cell, Purpose::solve)[0]);
+      std::set<int> axes = short_axes(cell, block, reach);
+      // A narrow well may lie between the points, and most of an infinite range does.
+      Points suspects = std::ranges::any_of(model_.maps, &AxisMap::is_infinite)
+                            ? block.points
+                            : Points{block.points.dimension};
+      for (const Witness& witness : find_witnesses(model_, cell, block, subproblem_.parameters))
+        suspects.push_back(witness.block.points.coordinates);
+      for (Index i = 0; i < suspects.size(); ++i)
+        axes.merge(short_axes(cell, at_point(block, suspects[i]), reach));
+      if (reaches_continuum(cell, block, reach)) return false;
       if (importance(model_, cell.box) < 1) axes.clear();
       for (Cell& part :
            split_along(model_.domain, {cell}, affordable_axes(model_.domain, {axes.begin(), axes.end()})))
@@ -143,6 +156,35 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
     }
     context_.budget.check_time();
     return std::exchange(mesh_, mesh).size() < mesh.size();
+  }
+
+  static Block at_point(const Block& like, std::span<const double> point) {
+    return {.form = like.form, .points = {like.points.dimension, {point.begin(), point.end()}, {}, {1.0}}};
+  }
+
+  std::set<int> short_axes(const Cell& cell, const Block& block, double reach) const {
+    Subproblem subproblem = subproblem_;
+    const Matrix zeros(std::ssize(block.form->slots), block.points.size());
+    std::set<int> axes;
+    for (const double side : {-1, 0, 1}) {
+      if (side != 0 && reach == 0) continue;
+      request_.set(subproblem.parameters, request_.near + side * reach);
+      const FreeWaves waves(subproblem, cell, block, run_block(block, zeros, subproblem.parameters).partials);
+      for (const int axis : waves.short_axes(cell, policy.indicators.resolved_waves)) axes.insert(axis);
+    }
+    return axes;
+  }
+
+  /// No mesh holds waves that run to infinity. Their values are no eigenvalues, but may be nearer than those.
+  bool reaches_continuum(const Cell& cell, const Block& block, double reach) {
+    for (int axis = 0; axis < model_.dimension(); ++axis)
+      for (const double end : {cell.box.lo[axis], cell.box.hi[axis]}) {
+        if (!model_.map_of(axis).is_infinite() || std::abs(end) != 1) continue;
+        std::vector<double> far(block.points[0].begin(), block.points[0].end());
+        far[axis] = end * (1 - far_gap);
+        has_continuum_ = has_continuum_ || short_axes(cell, at_point(block, far), reach).contains(axis);
+      }
+    return has_continuum_;
   }
 
   /// How far the furthest mode so far is from the value that was asked for.
@@ -273,6 +315,7 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
   double unit_ = 1;
   std::vector<Field> fields_;
   Result latest_;
+  bool has_continuum_ = false;
   std::complex<double> last_complex_ = INFINITY;
 };
 

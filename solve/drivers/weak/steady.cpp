@@ -104,8 +104,9 @@ void add_tangents(const Level& level, int count, Result& result) {
   const System& system = *level.system;
   const Vector scales = scales_of(system, level.states[0]);
   result.sensitivities = Matrix(count, std::ssize(scales));
+  const std::vector<Vector> residuals = system.tangent_residuals(level.states[0], count);
   for (int j = 0; j < count; ++j) {
-    const Vector tangent = solve_linear(system, negated(system.tangent_residual(level.states[0], j)), 1e-9).x;
+    const Vector tangent = solve_linear(system, negated(residuals[j]), 1e-9).x;
     result.tangents.push_back(system.field(tangent));
     const Sizes sizes = system.sizes(tangent);
     for (std::size_t i = 0; i < scales.size(); ++i)

@@ -96,7 +96,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     return answer_->parameters_at(std::lerp(clock_.time(), clock_.end(), 1 - 1e-9));
   }
   std::string describe_time(double time) const {
-    return fmt::format("{} = {:.6g}", evolution_.instant.parameters[evolution_.time].name, time);
+    return fmt::format("{} = {:.6g}", evolution_.instant.parameters[evolution_.time].name,
+                       model_.map_of(model_.time_axis.value_or(0)).position(time));
   }
 
   Mode mode_of(Record& record) const {
