@@ -18,7 +18,7 @@ Expr Expr::list(const std::vector<Expr>& parts) {
 Expr Expr::operator[](int index) const {
   Expr result("");
   result.append(*this, Rank::atom);
-  result.text_ += "[" + std::to_string(index) + "]";
+  result.text_.append("[").append(std::to_string(index)).append("]");
   result.rank_ = Rank::atom;
   return result;
 }

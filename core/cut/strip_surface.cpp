@@ -23,8 +23,6 @@ class StripSurface : public Surface {
   }
 
  protected:
-  bool is_run() const { return strip_.arc != nullptr && !strip_.arc->joints().empty(); }
-
   const SweptShell& shell_;
   const Strip& strip_;
 };
@@ -94,7 +92,7 @@ class ExtrudedStrip final : public UprightStrip {
 
   std::optional<Creases> creases(const Brick& brick, std::span<const int> order,
                                  double most_pieces) const override {
-    if (!is_run()) return std::nullopt;
+    if (strip_.arc->joints().empty()) return std::nullopt;
     std::vector<int> own;
     for (const int axis : order) own.push_back(own_axes_[axis]);
     std::optional<Creases> found = arc_->creases(shell_.image(brick), own, most_pieces);
@@ -197,9 +195,11 @@ class SlantedStrip final : public StripSurface {
   std::optional<Plane> knot(const Brick& /*brick*/) const override { return std::nullopt; }
   bool is_monotone(const Brick& /*brick*/) const override { return false; }
 
+  // Its events take a search, and a fit between them would take many. A fixed rule is checked by another
+  // instead.
   std::optional<Creases> creases(const Brick& /*brick*/, std::span<const int> /*order*/,
                                  double /*most_pieces*/) const override {
-    return is_run() ? std::optional(Creases{.is_rough = true}) : std::nullopt;
+    return Creases{.is_rough = true};
   }
 
   Sides sides_in(const Brick& brick) const override {

@@ -203,8 +203,8 @@ class Sweeper {
   /// surfaces meet.
   void search(int level, const Vector3& point, Interval stretch, std::vector<Crossing>& events) {
     const int axis = axes_[level];
-    const double precision =
-        std::max(tolerance(axis) / 16, level + 1 == inner_ ? 0 : 1e-3 * order_.accuracy * brick_.width(axis));
+    const double share = is_rough_ ? (level == 0 ? 1 : 0.1) : level + 1 == inner_ ? 0 : 1e-3;
+    const double precision = std::max(tolerance(axis) / 16, share * order_.accuracy * brick_.width(axis));
     // Beside a tangent, a round surface stays within rounding of a face for a while, which is no event.
     const double inset = std::max({probe_inset * brick_.width(axis), 1e3 * tolerance(axis),
                                    2 * std::sqrt(radius_ * tolerance(axes_[level + 1]))});

@@ -199,24 +199,36 @@ class Assembler {
 
   /// Drops the strokes that repeat another, and those that are shorter than a gap and have closed up.
   void drop_repeats() {
-    const double reach = gap_share * size_;
     const auto key_of = [&](int k) -> std::pair<int, int> {
       return std::minmax(ends_[2 * k], ends_[2 * k + 1]);
     };
     std::vector<std::vector<int>> known(ends_.size());  // By the lower vertex.
+    std::vector<int> closed_up;
     for (int k = 0; k < std::ssize(strokes_); ++k) {
+      if (!is_left_[k]) continue;
       const std::pair<int, int> key = key_of(k);
+      const Vector2 middle = point_of(strokes_[k], 0.5);
+      const double extent = distance(position(2 * k), middle), gap = gap_share * size_;
       const auto is_repeated = [&](int other) {
         return key_of(other) == key &&
-               distance(point_of(strokes_[k], 0.5), point_of(strokes_[other], 0.5)) <= reach;
+               distance(middle, point_of(strokes_[other], 0.5)) <= std::min(gap, extent / 20);
       };
-      if ((key.first == key.second && distance(position(2 * k), point_of(strokes_[k], 0.4)) <= reach) ||
-          std::ranges::any_of(known[key.first], is_repeated))
-        is_left_[k] = false;
+      const bool has_closed =
+          key.first == key.second && extent <= gap && distance(position(2 * k), position(2 * k + 1)) > same_;
+      if (has_closed) closed_up.push_back(k);
+      is_left_[k] = !has_closed && std::ranges::none_of(known[key.first], is_repeated);
       if (!is_left_[k]) continue;
       if (known[key.first].size() > 2) refuse_fork(2 * k + (ends_[2 * k] == key.first ? 0 : 1));
       known[key.first].push_back(k);
     }
+    std::vector<bool> is_used(ends_.size());
+    for (std::size_t end = 0; end < ends_.size(); ++end)
+      is_used[ends_[end]] = is_used[ends_[end]] || is_left_[end / 2];
+    for (const int k : closed_up)
+      if (!is_used[ends_[2 * k]])
+        throw InputError(
+            fmt::format("{} at {} belongs to no closed outline, and is too small to be joined to one",
+                        describe(k), text_of(position(2 * k))));
   }
 
   /// The ends at each.

@@ -1,6 +1,7 @@
 #include "core/geometry/mesh_shell.h"
 
 #include <map>
+#include <sstream>
 
 #include "core/geometry/primitive.h"
 #include "jetspan/errors.h"
@@ -72,18 +73,21 @@ void MeshShell::level_walls() {
 
 void MeshShell::find_faces(const std::string& name) {
   const std::vector<std::string>& groups = mesh_->list().groups;
+  std::map<std::string, int> counts;
   faces_of_groups_.assign(groups.size(), -1);
   for (int k = 0; k < mesh_->size(); ++k) {
     const int group = mesh_->list().triangles[k].group;
     if (faces_of_groups_[group] < 0) {
       faces_of_groups_[group] = static_cast<int>(faces.size());
-      faces.push_back({groups[group].empty() ? PartNames{name} : PartNames{name, name + "." + groups[group]},
-                       facet(k).bounds()});
+      PartNames& parts = faces.emplace_back(Face{{name}, facet(k).bounds()}).parts;
+      std::istringstream words(groups[group]);
+      for (std::string word; words >> word;) parts.push_back(name + "." + word);
+      for (const std::string& part : parts) ++counts[part];
     }
     faces[face_of(k)].bounds.enclose(facet(k).bounds());
   }
   for (Face& face : faces)
-    if (face.parts.size() == 1 && faces.size() > 1) add_own_name(face.parts);
+    if (counts[face.parts.back()] > 1) add_own_name(face.parts);
 }
 
 void MeshShell::find_flats(const std::vector<int>& kinds) {

@@ -159,8 +159,12 @@ Points sample_locus(const Model& model, const Locus& locus, Index count, Samplin
   if (strata.empty() && probes < fine_probes) strata = locus_strata(model, locus, fine_probes);
   // A small hole still needs a few points, where they can be spared.
   const Index least = std::min<Index>(2, count / std::max<Index>(1, std::ssize(strata)));
+  const bool exists = !strata.empty();
   Points points = sample(std::move(strata), model.dimension(), count, least, sampling, random);
   finish_locus(model, locus, points);
+  // A few points may all fail the test by chance.
+  if (exists && points.empty() && count > 0 && count < fine_probes)
+    return sample_locus(model, locus, 4 * count, sampling, random);
   return points;
 }
 

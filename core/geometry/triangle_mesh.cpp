@@ -6,7 +6,6 @@
 #include <numeric>
 #include <utility>
 
-#include "core/geometry/box_tree.h"
 #include "core/geometry/primitive.h"
 #include "jetspan/errors.h"
 
@@ -17,8 +16,16 @@ using Triangle = FacetList::Triangle;
 
 /// The vertices on a crack may miss each other by this share of the size, and facets may overlap by as much.
 constexpr double crack_share = 1e-5;
+/// Of several bodies, so many facets of each are asked whether they lie within another.
+constexpr std::size_t overlap_probes = 64;
 
 std::string text_of(const Vector3& point) { return fmt::format("({:.7g})", fmt::join(point, ", ")); }
+
+[[noreturn]] void refuse_crossing(const Vector3& place) {
+  throw InputError(fmt::format(
+      "the surface passes through itself near {}; unite its bodies, or give each a file of its own",
+      text_of(place)));
+}
 
 void renumber(FacetList& list, const std::vector<int>& numbers) {
   for (Triangle& triangle : list.triangles)
@@ -88,8 +95,20 @@ TriangleMesh::TriangleMesh(FacetList list) : list_(std::move(list)) {
   if (list_.triangles.empty()) throw InputError("the surface has no facet");
   Brick bounds{list_.vertices[0], list_.vertices[0]};
   for (const Vector3& vertex : list_.vertices) bounds.enclose(vertex);
-  close(bounds.width(bounds.widest_axis()));
-  orient(bounds.width(bounds.widest_axis()));
+  const double margin = crack_share * bounds.width(bounds.widest_axis());
+  for (const bool is_first : {true, false}) {
+    close(margin);
+    std::vector<BoxTree::Item> items;
+    items.reserve(size());
+    for (int k = 0; k < size(); ++k) items.push_back({facet(k).bounds(), k});
+    const BoxTree tree(std::move(items));
+    if (is_first) refuse_crossings(tree, margin);
+    const std::vector<int> films = orient(tree, margin);
+    if (body_count_ == 0) throw InputError("the surface encloses no volume");
+    if (films.empty() || !is_first) return;
+    for (const int k : films) list_.triangles[k].group = none;
+    std::erase_if(list_.triangles, [](const Triangle& triangle) { return triangle.group == none; });
+  }
 }
 
 Facet TriangleMesh::facet(int k) const {
@@ -121,10 +140,10 @@ std::vector<std::array<int, 2>> TriangleMesh::find_neighbours() {
 }
 
 // A facet that comes twice was written twice, or is shared by two bodies that touch.
-void TriangleMesh::close(double size) {
+void TriangleMesh::close(double reach) {
   std::vector<std::array<int, 2>> open;
   for (const bool has_cracks : {false, true}) {
-    if (has_cracks) join_cracks(list_, open, crack_share * size);
+    if (has_cracks) join_cracks(list_, open, reach);
     std::vector<Triangle> all = list_.triangles;
     for (const bool in_pairs : {false, true}) {
       list_.triangles = without_repeats(all, in_pairs);
@@ -162,14 +181,8 @@ std::vector<int> TriangleMesh::spread_from(int first, std::vector<bool>& seen) {
   return found;
 }
 
-void TriangleMesh::orient(double size) {
-  std::vector<BoxTree::Item> items;
-  items.reserve(this->size());
-  for (int k = 0; k < this->size(); ++k) items.push_back({facet(k).bounds(), k});
-  const BoxTree tree(std::move(items));
-
-  const double margin = crack_share * size;
-  for (int k = 0; k < this->size(); ++k) {
+void TriangleMesh::refuse_crossings(const BoxTree& tree, double margin) const {
+  for (int k = 0; k < size(); ++k) {
     const Facet own = facet(k);
     const Brick box = own.bounds();
     const Vector3 normal = normalized(own.area()),
@@ -190,13 +203,13 @@ void TriangleMesh::orient(double size) {
         for (const double inset : {0.0, 0.0137})
           if (const auto [a, b] = crossing.side(side);
               own.is_pierced_by({a + inset * (middle - a), b + inset * (middle - b)}, margin))
-            throw InputError(fmt::format(
-                "the surface passes through itself near {}; unite its bodies, or give each a file of its own",
-                text_of(box.shared_with(crossing.bounds()).center())));
+            refuse_crossing(box.shared_with(crossing.bounds()).center());
       return false;
     });
   }
+}
 
+std::vector<int> TriangleMesh::orient(const BoxTree& tree, double margin) {
   const auto holds = [&](const Vector3& point, int axis) {
     bool inside = false;
     tree.visit({point, moved(point, axis, INFINITY)}, [&](int k) {
@@ -204,20 +217,41 @@ void TriangleMesh::orient(double size) {
     });
     return inside;
   };
-  std::vector<bool> seen(this->size());
-  for (int first = 0; first < this->size(); ++first) {
+  std::vector<bool> seen(size());
+  std::vector<int> films;
+  body_count_ = cavity_count_ = 0;
+  for (int first = 0; first < size(); ++first) {
     if (seen[first]) continue;
     const std::vector<int> body = spread_from(first, seen);
-    double volume = 0;
-    for (const int k : body) volume += dot(facet(k).corners[0] - facet(first).corners[0], facet(k).area());
-    const Facet largest = facet(std::ranges::max(body, {}, [&](int k) { return length(facet(k).area()); }));
-    const Vector3 inward = (volume > 0 ? -1 : 1) * normalized(largest.area());
-    const bool is_cavity = !holds(largest.center() + 1e-3 * margin * inward, steepest_axis(inward));
+    double volume = 0, area = 0;
+    for (const int k : body) {
+      volume += dot(facet(k).corners[0] - facet(first).corners[0], facet(k).area());
+      area += length(facet(k).area());
+    }
+    const double inward = volume > 0 ? -1 : 1;
+    const auto is_solid_at = [&](int k, double depth) {
+      const Vector3 normal = normalized(facet(k).area());
+      return holds(facet(k).center() + inward * depth * normal, steepest_axis(normal));
+    };
+    const int largest = std::ranges::max(body, {}, [&](int k) { return length(facet(k).area()); });
+    const bool is_alone = std::ssize(body) == size();
+    if (!is_alone && std::abs(volume) <= margin * area &&
+        is_solid_at(largest, margin) == is_solid_at(largest, -margin)) {
+      films.insert(films.end(), body.begin(), body.end());
+      continue;
+    }
+    const bool is_cavity = !is_alone && !is_solid_at(largest, margin);
+    // Bodies may overlap with their faces in the same planes, so that no facet passes through another.
+    for (std::size_t i = 0; i < body.size() && !is_alone; i += 1 + body.size() / overlap_probes)
+      if (const Facet own = facet(body[i]);
+          length(own.area()) > 100 * margin * length(own.bounds().hi - own.bounds().lo) &&
+          is_solid_at(body[i], margin) == is_cavity)
+        refuse_crossing(own.center());
     ++(is_cavity ? cavity_count_ : body_count_);
     if ((volume > 0) == is_cavity)
       for (const int k : body) turn(k);
   }
-  if (body_count_ == 0) throw InputError("the surface encloses no volume");
+  return films;
 }
 
 }  // namespace jetspan::detail

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/geometry/box_tree.h"
 #include "core/geometry/facet.h"
 #include "core/shape.h"
 
@@ -16,7 +17,7 @@ struct FacetList {
   };
   std::vector<Vector3> vertices;
   std::vector<Triangle> triangles;
-  std::vector<std::string> groups{""};  ///< One without a name is no part of its own.
+  std::vector<std::string> groups{""};  ///< The names of each, if it has any, with blanks between them.
 };
 
 /// A closed surface, each facet of which runs anticlockwise as seen from outside.
@@ -39,11 +40,13 @@ class TriangleMesh {
   Facet facet(int k) const;
   /// Returns the sides that an odd number of facets share.
   std::vector<std::array<int, 2>> find_neighbours();
-  void close(double size);
+  void close(double reach);
   void turn(int facet);
   /// The facets that hang together with one, which it turns to agree with it.
   std::vector<int> spread_from(int first, std::vector<bool>& seen);
-  void orient(double size);
+  void refuse_crossings(const BoxTree& tree, double margin) const;
+  /// Returns the facets that have the solid on both sides, as where two bodies share a face.
+  std::vector<int> orient(const BoxTree& tree, double margin);
 
   FacetList list_;
   std::vector<std::array<int, 3>> neighbours_;

@@ -215,7 +215,9 @@ class DxfReader {
     std::vector<double> weights = own.numbers(weight);
     const int order = own.whole(degree), count = static_cast<int>(xs.size());
     if (xs.empty())
-      pen_.refuse("this SPLINE has no control points, and fit points alone do not fix its shape");
+      pen_.refuse(
+          "this SPLINE has no control points, and fit points alone do not fix its shape; convert it to "
+          "control points");
     if (order < 1 || order > max_spline_degree)
       pen_.refuse(
           fmt::format("this SPLINE has the degree {}; it can have 1 to {}", order, max_spline_degree));

@@ -20,7 +20,7 @@ class ObjReader {
       const std::string_view word = lines_.word();
       if (word == "v") list_.vertices.push_back({lines_.number(), lines_.number(), lines_.number()});
       if (word == "f") read_face();
-      if (word == "g" || word == "o") read_group();
+      if (word == "g" || word == "o") read_group(word == "g");
       if (word == "surf") lines_.refuse("this is a free-form surface; export it as polygons");
       if (std::ssize(list_.triangles) > max_facets || std::ssize(list_.vertices) > Index{3} * max_facets)
         lines_.refuse(fmt::format("this has more than {} facets, which is the limit", max_facets));
@@ -29,8 +29,15 @@ class ObjReader {
   }
 
  private:
-  void read_group() {
-    const auto [entry, is_new] = groups_.try_emplace(part_name(lines_.rest(), "group_"), groups_.size());
+  /// An object has one name, but a face may be in several groups.
+  void read_group(bool has_several) {
+    std::vector<std::string> names;
+    if (!has_several) names.push_back(part_name(lines_.rest(), "group_"));
+    for (std::string_view word;
+         has_several && !(word = lines_.word()).empty() && std::ssize(names) < max_drawing_nesting;)
+      names.push_back(part_name(word, "group_"));
+    const auto [entry, is_new] =
+        groups_.try_emplace(fmt::format("{}", fmt::join(names, " ")), groups_.size());
     if (is_new) list_.groups.push_back(entry->first);
     if (std::ssize(groups_) > max_parts)
       lines_.refuse(fmt::format("this has more than {} groups, which is the limit", max_parts));

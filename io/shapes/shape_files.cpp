@@ -71,7 +71,7 @@ void take_facets(ShapeEntry& shape, FacetList list) {
   if (mesh.cavity_count() > 0) shape.origin += ", " + counted(mesh.cavity_count(), "cavity", "cavities");
   shape.origin += "; it states no units";
   if (const std::size_t dropped = given - mesh.size(); dropped > 0)
-    shape.origin += fmt::format("; ignored: {} collapsed or repeated", dropped);
+    shape.origin += fmt::format("; ignored: {} collapsed, repeated or between bodies", dropped);
 }
 
 }  // namespace

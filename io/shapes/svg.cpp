@@ -45,8 +45,7 @@ class SvgReader final : pugi::xml_tree_walker {
     const Node root = document_.document_element();
     pen_.start(line_of(root.offset_debug()), {});
     const std::string units = units_of(root);
-    draw_children(root,
-                  {Affine::scaling({1, -1, 1}).after(svg_transform(property(root, "transform"), pen_))});
+    draw_children(root, {Affine::scaling({1, -1, 1}).after(transform_of(root))});
     return pen_.finish(units);
   }
 
@@ -100,6 +99,20 @@ class SvgReader final : pugi::xml_tree_walker {
     return {length(node, "rx", length(node, "ry")), length(node, "ry", length(node, "rx"))};
   }
 
+  Affine transform_of(const Node& node) const {
+    const Affine map = svg_transform(property(node, "transform"), pen_);
+    const std::string_view box = property(node, "transform-box");
+    std::string origin(property(node, "transform-origin"));
+    if (map == Affine() || (origin.empty() && box.empty())) return map;
+    for (std::size_t unit = 0; (unit = origin.find("px", unit)) != std::string::npos;) origin.erase(unit, 2);
+    const bool is_plain = origin.find_first_not_of("0123456789.+-eE, ") == std::string::npos &&
+                          (box.empty() || box == "view-box");
+    const std::vector<double> at =
+        is_plain ? svg_numbers(origin.empty() ? "0 0" : origin, pen_) : std::vector<double>();
+    if (at.size() < 2) pen_.refuse("a transform-origin must be two numbers, without a transform-box");
+    return Affine{.shift = {at[0], at[1], 0}}.after(map).after({.shift = {-at[0], -at[1], 0}});
+  }
+
   void draw_children(const Node& node, const Pen::Setting& setting) {
     for (const Node& child : node.children())
       if (child.type() == pugi::node_element) draw(child, setting);
@@ -117,7 +130,7 @@ class SvgReader final : pugi::xml_tree_walker {
     if (const std::string id = part_name(node.attribute("id").value(), "id_");
         !id.empty() && std::ranges::count(setting.parts, id) == 0)
       setting.parts.push_back(id);
-    setting.map = setting.map.after(svg_transform(property(node, "transform"), pen_));
+    setting.map = setting.map.after(transform_of(node));
     if (tag == "use") return use(node, std::move(setting));
     if (tag == "svg" || (tag == "symbol" && user)) setting.map = setting.map.after(view_of(node, user));
     if (tag == "g" || tag == "a" || tag == "switch" || tag == "svg" || (tag == "symbol" && user))

@@ -222,8 +222,9 @@ TEST_CASE("extruded and revolved shapes, upright and slanted") {
 }
 
 TEST_CASE("a mesh is integrated exactly where it has few facets, and as a curve where it has many") {
-  for (const auto& [cells, parts, accuracy] : {std::tuple{2, 2, 1e-11}, std::tuple{24, 2, 1e-4}}) {
+  for (const int cells : {2, 24}) {
     CAPTURE(cells);
+    const double accuracy = cells == 2 ? 1e-11 : 1e-4;
     const FacetList ball = testing::ball_mesh(cells);
     double volume = 0, area = 0;
     for (const FacetList::Triangle& triangle : ball.triangles) {
@@ -233,12 +234,12 @@ TEST_CASE("a mesh is integrated exactly where it has few facets, and as a curve 
       area += length(twice) / 2;
     }
     const std::string shape = "shapes.ball = " + testing::surface_entry(ball, ", rotate = [10, 20, 30]");
-    const Totals solid = totals("domain.shape = 'ball'\n" + shape, "1", parts, accuracy / 10);
+    const Totals solid = totals("domain.shape = 'ball'\n" + shape, "1", 2, accuracy / 10);
     CHECK(solid.volume == near(volume, accuracy));
     CHECK(solid.boundary == near(area, 2 * accuracy));
     CHECK(solid.defect < 2 * accuracy);
     const Totals material = totals("domain = { x = [-2, 2], y = [-2, 2], z = [-2, 2] }\n" + shape,
-                                   "if(inside(ball), 2, 1)", parts, accuracy / 10);
+                                   "if(inside(ball), 2, 1)", 2, accuracy / 10);
     CHECK(smallest_material(material) == near(volume, 2 * accuracy));
     CHECK(material.interface == near(area, 4 * accuracy));
   }

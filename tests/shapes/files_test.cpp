@@ -159,6 +159,11 @@ TEST_CASE("blocks are inserted, and what is not an outline is left out") {
   CHECK(file.ignored == "1 DIMENSION, 1 dashed, 1 hidden, 1 in paper space");
 }
 
+TEST_CASE("a hole that is smaller than the gaps that are closed is kept") {
+  CHECK_FALSE(domain_of("a.dxf", dxf(frame + "0 CIRCLE 40 1e-4")).contains(Vector2{5e-5, 0}));
+  check_refused("a.dxf", dxf(frame + line(0, 0, 1e-4, 0)), "too small to be joined");
+}
+
 TEST_CASE("a faulty drawing is refused with its place") {
   check_refused("a.dxf", dxf(line(0, 0, 1, 0) + line(1, 0, 0, 1) + line(0, 1, 0, 0.01)),
                 "a line of 'layer_0' (line 6) ends at (0, 0), and the nearest loose end is 0.01 away");
@@ -194,6 +199,11 @@ TEST_CASE("an SVG's paths, shapes and nested transforms") {
                              "<g id='holes'><use href='#c' x='2' y='2'/><circle cx='6' cy='2' r='1'/></g>"));
   CHECK(domain.bounds() == Box{{0, -4}, {10, 0}});
   CHECK(domain.part_names() == Names{"p", "p.plate", "p.holes", "p.c"});
+  CHECK(
+      domain_of("a.svg", svg("<rect width='4' height='4' transform='scale(.5)' transform-origin='2px 2px'/>"))
+          .bounds() == Box{{1, -3}, {3, -1}});
+  check_refused("a.svg", svg("<circle r='1' transform='scale(2)' transform-origin='center'/>"),
+                "transform-origin");
   CHECK(read_svg("a", "<svg width='20mm' viewBox='0 0 200 100'/>").units == "0.1 mm");
 }
 
@@ -231,6 +241,11 @@ TEST_CASE("STL files, whichever way their facets are turned") {
   CHECK(volume(domain_of("a.stl", text_stl(cube(1)) + text_stl(cube(1, {2, 0, 0})))) == near(16));
 
   check_refused("a.stl", text_stl(cube(1)) + text_stl(cube(1, {1, 1, 1})), "passes through itself near (");
+  check_refused("a.stl", text_stl(cube(1)) + text_stl(cube(1, {0.7, 0, 0})), "passes through itself near (");
+  const FacetList mirrored = cube_mesh(1, [](const Vector3& p) { return Vector3{p[0] + 2, -p[1], p[2]}; });
+  const Domain joined = domain_of("a.stl", text_stl(cube(1)) + text_stl(mirrored));
+  CHECK(volume(joined) == near(16));
+  CHECK(joined.shape()->shell->body_count == 1);
   check_refused("a.stl", binary_stl(cube(1)).substr(0, 500), "cut short");
   list = cube(1);
   list.triangles.pop_back();
@@ -252,11 +267,12 @@ TEST_CASE("a face that a file's rounding has bent is made flat, but not a slope 
 TEST_CASE("an OBJ file's polygons and groups") {
   const std::string dart =
       "# a prism\nv 0 0 0\nv 2 1 0\nv 0 2 0\nv 1 1 0\nv 0 0 1\nv 2 1 1\nv 0 2 1\nv 1 1 1\nvn 0 0 1\n"
-      "f 1/1 2/1 3/1 4/1\ng top\nf -4//1 -3//1 -2//1 -1//1\ng 2\nf 1 2 6 5\nf 2 3 7 6\nf 3 4 8 7\nf 4 1 5 "
+      "f 1/1 2/1 3/1 4/1\ng top lid\nf -4//1 -3//1 -2//1 -1//1\ng 2\nf 1 2 6 5\nf 2 3 7 6\nf 3 4 8 7\nf 4 1 "
+      "5 "
       "8\n";
   const Domain domain = domain_of("a.obj", dart, ", scale = 2");
   CHECK(volume(domain) == near(8));
-  CHECK(domain.part_names() == Names{"p", "p.top", "p.group_2"});
+  CHECK(domain.part_names() == Names{"p", "p.top", "p.lid", "p.group_2"});
   check_refused("a.obj", dart + "f 1 2 9\n", "a.obj:19: '9' is none of the 8 vertices so far");
 }
 

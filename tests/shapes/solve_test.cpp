@@ -136,3 +136,13 @@ TEST_CASE("shapes that cannot be built are refused by name") {
   const Shape disk = Shape::ball("d", {0, 0}, 1);
   check_contains(refusal([&] { disk - disk.moved({1, 0}); }), "two shapes are named 'd'");
 }
+
+TEST_CASE("a hinged polygon of many sides is not taken for its curve") {
+  std::string text =
+      "unknowns = 'u'\nequations = 'laplace(laplace(u)) = 1'\n"
+      "conditions = ['u = 0 on boundary', 'u_xx*nx^2 + 2*u_xy*nx*ny + u_yy*ny^2 = 0 on boundary']\n"
+      "domain.shape = 's'\nsolver.threads = 1\nshapes.s = { type = 'polygon', points = [";
+  for (int k = 0; k < 400; ++k)
+    text += "['cos(pi*" + std::to_string(k) + "/200)', 'sin(pi*" + std::to_string(k) + "/200)'], ";
+  check_contains(refusal([&] { solve(Problem::from_text(text + "] }")); }), "Draw the curve with arcs");
+}

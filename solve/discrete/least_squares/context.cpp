@@ -4,10 +4,13 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/geometry/bodies.h"
 #include "core/geometry/region.h"
+#include "jetspan/errors.h"
 #include "solve/forms/condition_count.h"
 #include "solve/forms/policy.h"
 #include "solve/forms/residual_form.h"
+#include "solve/solution/describe.h"
 
 namespace jetspan::detail::least_squares {
 namespace {
@@ -38,6 +41,20 @@ std::vector<Vector2> find_ambiguous_corners(const Model& model) {
   return points;
 }
 
+/// A hinged polygon does not bend as the curve that it stands for (Babuska's paradox), but points between the
+/// joints of a run cannot tell the two apart.
+void refuse_hinged_runs(const Model& model) {
+  if (!model.domain.shape() || !has_runs(model.domain.region()->outline())) return;
+  for (const Condition& condition : model.conditions)
+    if (model.graph.uses(condition.residual).normals &&
+        std::ranges::any_of(model.graph.slots({&condition.residual, 1}),
+                            [](Slot slot) { return slot.derivative.order() >= 2; }))
+      throw InputError(
+          quoted(condition.source) +
+          " takes second derivatives along the normal of a polygon with many sides, which then does not "
+          "behave as the curve that it stands for. Draw the curve with arcs or splines");
+}
+
 }  // namespace
 
 Context::Context(const Model& model, Budget& shared, Device& device)
@@ -46,6 +63,7 @@ Context::Context(const Model& model, Budget& shared, Device& device)
       waves(budget.options.seed, budget.options.tolerance * policy.bases.leak),
       surplus(surplus_conditions(model)),
       ambiguous_corners(find_ambiguous_corners(model)) {
+  refuse_hinged_runs(model);
   const int dimension = model.dimension(), base = base_degree(model, budget.options.tolerance);
   base_degrees.assign(dimension, base);
   most_functions = dimension > 4 ? policy.bases.most_functions_5d

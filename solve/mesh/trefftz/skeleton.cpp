@@ -5,6 +5,7 @@
 
 #include "core/geometry/bodies.h"
 #include "core/geometry/gauss.h"
+#include "core/geometry/region.h"
 #include "core/switches.h"
 #include "solve/forms/trefftz/policy.h"
 
@@ -39,6 +40,10 @@ Skeleton::Skeleton(const Model& model)
     : model_(model), arrangement_(std::make_shared<const Arrangement>(model)) {
   // One regular centre would serve all bodies, and hide that one of them is free to move.
   if (may_be_several_bodies(model.domain)) throw Declined{"the domain is in several pieces"};
+  const auto is_plate = [](const auto& orders) { return std::ranges::max(orders) > 2; };
+  if (model.domain.shape() && std::ranges::any_of(model.orders, is_plate) &&
+      has_runs(model.domain.region()->outline()))
+    throw Declined{"the plate's outline has too many corners"};
   const Brick& bounds = arrangement_->bounds();
   frame_ = {model.dimension(), bounds.center(), length(bounds.hi - bounds.lo) / 2};
   step_ = 16 * std::max({arrangement_->step(0), arrangement_->step(1), arrangement_->step(2)});

@@ -1,6 +1,6 @@
 """Times `check` and `solve` on parts with more and more facets, and outlines with more and more segments.
 
-python3 bench/shapes.py build/bin/jetspan [--threads 2]
+python3 bench/parts.py build/bin/jetspan [--threads 2]
 
 Times are of the processor, summed over the threads, so that other work on the machine changes them little.
 """
