@@ -48,6 +48,15 @@ bool has_only_plain_conditions(const Model& model) {
 
 }  // namespace
 
+std::vector<int> parameter_axes(const Model& model) {
+  std::vector<int> axes;
+  for (int axis = model.domain.shape_dimension(); axis < model.dimension(); ++axis)
+    if (std::ranges::all_of(model.orders,
+                            [axis](const std::vector<int>& orders) { return orders[axis] == 0; }))
+      axes.push_back(axis);
+  return axes;
+}
+
 int time_direction(const Model& model, int axis) {
   const auto any_at = [&](double time) {
     return std::ranges::any_of(model.conditions, [&](const Condition& condition) {
@@ -59,13 +68,17 @@ int time_direction(const Model& model, int axis) {
   return any_at(model.domain.bounds().hi[axis]) && !any_at(model.domain.bounds().lo[axis]) ? -1 : 1;
 }
 
-Failure lack_of_condition(const Model& model, std::span<const double> point) {
+std::optional<Failure> lack_of_condition(const Model& model, std::span<const double> point) {
+  const Box& bounds = model.domain.bounds();
+  for (const int axis : parameter_axes(model))
+    if (std::min(point[axis] - bounds.lo[axis], bounds.hi[axis] - point[axis]) <= 1e-9 * bounds.width(axis))
+      return std::nullopt;
   std::string part;
   for (const std::string& name : model.domain.part_names())
     if (passes(model, {.parts = {name}}, point)) part = fmt::format(" of '{}'", name);
-  return {Status::ill_posed,
-          fmt::format("the solution is not unique: the boundary{} lacks a condition near {}", part,
-                      describe_point(model, point))};
+  return Failure{Status::ill_posed,
+                 fmt::format("the solution is not unique: the boundary{} lacks a condition near {}", part,
+                             describe_point(model, point))};
 }
 
 std::optional<Failure> test_wave_ends(const Model& model) {
@@ -131,7 +144,7 @@ std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode,
     if (needed > 0 && given > needed) return std::nullopt;
     if (given < needed && !lacking) lacking = i;
   }
-  return lacking ? std::optional(lack_of_condition(model, points[*lacking])) : std::nullopt;
+  return lacking ? lack_of_condition(model, points[*lacking]) : std::nullopt;
 }
 
 }  // namespace jetspan::detail

@@ -14,11 +14,14 @@ std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode,
 /// 1 unless some condition is at the last time and none at the first.
 int time_direction(const Model& model, int axis);
 
+/// The ranges along which no equation differentiates.
+std::vector<int> parameter_axes(const Model& model);
+
 /// A linear equation of undamped waves with a condition at each end of two ranges resonates with ever finer
 /// waves, whatever the lengths are.
 std::optional<Failure> test_wave_ends(const Model& model);
 
 /// The verdict for a boundary that lacks a condition at a point. It names the part there.
-Failure lack_of_condition(const Model& model, std::span<const double> point);
+std::optional<Failure> lack_of_condition(const Model& model, std::span<const double> point);
 
 }  // namespace jetspan::detail

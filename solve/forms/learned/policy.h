@@ -128,6 +128,8 @@ struct Policy {
     int beam = 500;
     /// The degree in a ball's squared radius, or in time.
     int radial_degree = 22;
+    /// Along an axis on which a solution may grow.
+    int growth_degree = 32;
   } modes;
 
   struct Verdict {

@@ -10,6 +10,7 @@
 #include "nn/learned_jets.h"
 #include "solve/adapt/learned/terms.h"
 #include "solve/discrete/learned/fit.h"
+#include "solve/verify/boundary_count.h"
 #include "solve/verify/learned/separation.h"
 
 namespace jetspan::detail::learned {
@@ -62,10 +63,27 @@ double largest_gain(const Collocation& collocation, Approximation& space) {
   }
 }
 
-/// Of one function, at even points.
-double gain_of(Context& context, const Approximation& about, const Approximation& function) {
-  const Collocation collocation(context, draw_all(context, policy.points.survey, {}, Purpose::measure),
-                                about);
+/// Moves the points to one value of a coordinate, as far as they stay on their loci.
+void move_to(const Forms& forms, int axis, double place, std::vector<Sample>& samples) {
+  for (Sample& sample : samples)
+    for (Index i = 0; i < sample.points.size(); ++i)
+      if (forms.is_movable(*sample.form, sample.points, i, axis))
+        if (const double old = std::exchange(sample.points[i][axis], place);
+            !forms.holds(*sample.form, sample.points, i))
+          sample.points[i][axis] = old;
+}
+
+/// Even points, but for some fixed coordinates.
+std::vector<Sample> samples_at(Context& context, std::span<const Locus::Fixed> fixed) {
+  std::vector<Sample> samples = draw_all(context, policy.points.survey, {}, Purpose::measure);
+  for (const auto [axis, value] : fixed) move_to(context.forms, axis, value, samples);
+  return samples;
+}
+
+/// Of one function, at new such points.
+double gain_of(Context& context, const Approximation& about, const Approximation& function,
+               std::span<const Locus::Fixed> fixed) {
+  const Collocation collocation(context, samples_at(context, fixed), about);
   const Matrix rows = collocation.assemble(function, false);
   std::vector<double> residuals(rows.rows());
   for (Index i = 0; i < rows.rows(); ++i)
@@ -78,12 +96,12 @@ double gain_of(Context& context, const Approximation& about, const Approximation
 }
 
 double confirmed_gain(Context& context, const Approximation& about, Approximation space,
-                      std::vector<Sample> samples) {
+                      std::vector<Sample> samples, std::span<const Locus::Fixed> fixed = {}) {
   normalise(context.forms.map, samples, space.units.features);
   const double gain = largest_gain(Collocation(context, std::move(samples), about), space);
   return gain <= policy.verdict.unconfirmed_gain
              ? gain
-             : std::max(policy.verdict.unconfirmed_gain, gain_of(context, about, space));
+             : std::max(policy.verdict.unconfirmed_gain, gain_of(context, about, space, fixed));
 }
 
 double gain_at_new_points(Context& context, const Approximation& about, const Approximation& space) {
@@ -94,18 +112,12 @@ double gain_at_new_points(Context& context, const Approximation& about, const Ap
 /// In many dimensions a product is so peaked that a few of any even points outweigh the rest. These differ
 /// only in time, and in the side that they are on.
 std::vector<Sample> samples_at_peak(Context& context, const Feature& product) {
-  const Forms& forms = context.forms;
-  std::vector<Sample> samples = draw_all(context, policy.points.survey, {}, Purpose::measure);
-  for (int axis = 0; axis < forms.model.dimension(); ++axis) {
-    const double place = forms.map.center[axis] + peak(product.series[axis]) / forms.map.scale[axis];
-    for (Sample& sample : samples)
-      for (Index i = 0; i < sample.points.size() && product.series[axis].size() > 1; ++i)
-        if (forms.is_movable(*sample.form, sample.points, i, axis))
-          if (const double old = std::exchange(sample.points[i][axis], place);
-              !forms.holds(*sample.form, sample.points, i))
-            sample.points[i][axis] = old;
-  }
-  return samples;
+  const InputMap& map = context.forms.map;
+  std::vector<Locus::Fixed> fixed;
+  for (int axis = 0; axis < std::ssize(product.series); ++axis)
+    if (product.series[axis].size() > 1)
+      fixed.push_back({axis, map.center[axis] + peak(product.series[axis]) / map.scale[axis]});
+  return samples_at(context, fixed);
 }
 
 /// The nearest mode of a box, times any function of time.
@@ -137,8 +149,44 @@ Approximation radial_space(const Model& model) {
       }
       harmonic.push_back({axis, 1});
     }
+    // The mode that grows fastest is the smoothest.
+    for (int n = 0; n <= policy.modes.radial_degree / 2 && model.time_axis; ++n)
+      for (int k = 1; k <= policy.modes.radial_degree; ++k) {
+        space.add(owner, {{model.time_axis.value_or(0), k}});
+        if (n > 0) space.units.terms.back().push_back({dimension, n});
+      }
   }
   return space;
+}
+
+/// Each value of the parameters has a problem of its own, whose modes a function of all of them would blur.
+/// This is the gain at the worst corner that a search finds, one parameter after another.
+double gain_over_parameters(Context& context, const Approximation& about, Approximation space) {
+  const Model& model = context.model();
+  const Box& bounds = model.domain.bounds();
+  const std::vector<int> parameters = parameter_axes(model);
+  if (parameters.empty()) return 0;
+  const bool is_ordinary = std::ssize(parameters) == model.dimension() - 1;
+  for (int axis = 0; axis < model.dimension() && is_ordinary; ++axis) {
+    if (std::ranges::count(parameters, axis) > 0) continue;
+    space = {{model.dimension()}};
+    for (int owner = 0; owner < model.unknown_count(); ++owner)
+      for (int n = 0; n <= policy.modes.growth_degree; ++n)
+        space.add(owner, n > 0 ? Term{{axis, n}} : Term());
+  }
+  std::vector<Locus::Fixed> corner;
+  for (const int axis : parameters) corner.push_back({axis, bounds.center(axis)});
+  std::vector<Sample> samples = samples_at(context, corner);
+  normalise(context.forms.map, samples, space.units.features);
+  for (Locus::Fixed& fixed : corner) {
+    const auto gain_at = [&](double value) {
+      move_to(context.forms, fixed.axis, fixed.value = value, samples);
+      return largest_gain(Collocation(context, samples, about), space);
+    };
+    if (const double low = gain_at(bounds.lo[fixed.axis]); low > gain_at(bounds.hi[fixed.axis]))
+      move_to(context.forms, fixed.axis, fixed.value = bounds.lo[fixed.axis], samples);
+  }
+  return confirmed_gain(context, about, space, std::move(samples), corner);
 }
 
 }  // namespace
@@ -151,12 +199,16 @@ double gain_of_terms(Context& context, const Approximation& approximation) {
 
 double gain_of_modes(Context& context, const Approximation& approximation) {
   const Model& model = context.model();
-  if (model.domain.shape()) return gain_at_new_points(context, approximation, radial_space(model));
+  if (model.domain.shape())
+    return std::max(gain_at_new_points(context, approximation, radial_space(model)),
+                    gain_over_parameters(context, approximation, radial_space(model)));
   double gain = 0;
   for (int unknown = 0; unknown < model.unknown_count(); ++unknown) {
     const Approximation space = separated_space(context, approximation, unknown);
-    gain = std::max(gain, confirmed_gain(context, approximation, space,
-                                         samples_at_peak(context, space.units.features[0])));
+    gain = std::max(
+        {gain,
+         confirmed_gain(context, approximation, space, samples_at_peak(context, space.units.features[0])),
+         gain_over_parameters(context, approximation, space)});
   }
   return gain;
 }
