@@ -70,7 +70,11 @@ class Refinement {
       break;
     }
     const double covered = total(&Sums::measure);
-    if (!(std::abs(covered / options_.volume - 1) <= std::max(largest_error, options_.uncertainty)))
+    // The rules on a surface of many facets have fewer digits, as their differences show.
+    double doubt = 0;
+    for (const Cell& cell : cells_) doubt += std::abs(cell.fine.measure - cell.coarse.measure) / covered;
+    if (!(std::abs(covered / options_.volume - 1) <=
+          std::max({largest_error, options_.uncertainty, std::min(4 * doubt, 100 * largest_error)})))
       throw InputError(fmt::format(
           "the integral cannot be trusted: the solution's patches measure {:.7g}, and the domain {:.7g}",
           covered, options_.volume));
