@@ -20,6 +20,8 @@ constexpr double rounding = 1e-14, point_rounding = 1e-11;
 /// Where no unknown has a tolerance, the first solve is so many times looser. So is one that is only to
 /// compare with.
 constexpr double first_slack = 10, loosest = 0.03;
+/// Below this estimate a finer solve may fail, or take very long.
+constexpr double near_rounding = 1e-8;
 /// One solve is a reference for another if its estimate is this many times smaller.
 constexpr double clear_gain = 3;
 /// The next solve aims so many times below what it needs, and gains at most the second number.
@@ -88,7 +90,7 @@ class Pursuit {
     double tolerance =
         starts_loose ? std::max(tolerance_, std::min(loosest, first_slack * tolerance_)) : tolerance_;
     best_ = solve_(tolerance, start);
-    assess(best_, {});
+    assess_first(tolerance, !has_fields);
     for (int idle = 0;
          !is_done() && best_.summary.status == Status::converged && idle < 2 && tolerance > rounding;) {
       const double estimate = best_.summary.error_estimate.value_or(0), excess = worst_excess();
@@ -123,6 +125,24 @@ class Pursuit {
   }
 
  private:
+  /// A first solve that is far better than was asked may be too near to rounding for a finer one. It is then
+  /// compared with a coarser one, if there is such. An output gains at least the root of what the unknowns
+  /// do.
+  void assess_first(double tolerance, bool may_repeat) {
+    const double estimate = best_.summary.error_estimate.value_or(INFINITY);
+    Outcome coarse;
+    if (may_repeat && !best_.other && best_.summary.status == Status::converged &&
+        estimate <= std::min(near_rounding, tolerance_ / most_gain))
+      try {
+        coarse = solve_(std::min(loosest, first_slack * first_slack * tolerance), nullptr);
+      } catch (
+          const ResourceError&) {  // NOLINT(bugprone-empty-catch): there is then nothing to compare with.
+      }
+    const double gain = coarse.summary.error_estimate.value_or(0) / std::max(estimate, rounding);
+    if (coarse.summary.status != Status::converged || !(gain > clear_gain)) return assess(best_, {});
+    assess(best_, read(coarse.modes[0], coarse.summary), std::min(1.0, margin / std::sqrt(gain)));
+  }
+
   std::vector<Readings> read(const Mode& mode, const Summary& summary) {
     const std::vector<Readings> all =
         read_outputs(problem_, mode, threads_, summary.error_estimate.value_or(0),
@@ -154,8 +174,8 @@ class Pursuit {
            !(growth(k, 1) <= kept_growth * growth(k, 2));
   }
 
-  /// `others` are of a clearly coarser solve, or empty.
-  void assess(Outcome& outcome, std::vector<Readings> others) {
+  /// `others` are of a clearly coarser solve, or empty. The error is this share of the change from them.
+  void assess(Outcome& outcome, std::vector<Readings> others, double share = 1) {
     if (outcome.other) others = read(*outcome.other, outcome.summary);
     readings_ = read(outcome.modes[0], outcome.summary);
     excesses_.clear();
@@ -167,7 +187,7 @@ class Pursuit {
       for (std::size_t j = 0; j < readings_[k].size(); ++j) {
         const Reducer::Reading& own = readings_[k][j];
         if (std::isnan(own.value) && has_values) continue;
-        const double change = others.empty() ? INFINITY : std::abs(own.value - others[k][j].value);
+        const double change = others.empty() ? INFINITY : share * std::abs(own.value - others[k][j].value);
         error = std::max(error, std::isnan(change) ? INFINITY : change + own.error + rounding * own.size);
         largest = std::max(largest, std::abs(own.value));
         size = std::max(size, own.size);

@@ -170,13 +170,15 @@ std::optional<Attempt> on_plain_shape(Budget& budget, const Model& model, Device
 }
 
 /// Slabs keep more of the last digits on a line of one material, and find constants from surplus conditions.
+/// They lose some of what a sudden start passes to an auxiliary unknown.
 std::optional<Evolution> stepped_evolution(const Model& model, double tolerance) {
   const bool has_materials =
       model.curved_flux_jump ||
       std::ranges::any_of(model.breaks, [](const Break& plane) { return !plane.matchings.empty(); });
   const bool fits = fits_constants(model);
   if ((fits && model.observations.empty()) ||
-      (model.dimension() == 2 && !has_materials && (fits || tolerance <= policy.plain_trial.tolerance)))
+      (model.dimension() == 2 && !has_materials && !(fits && model.auxiliary_count > 0) &&
+       (fits || tolerance <= policy.plain_trial.tolerance)))
     return std::nullopt;
   return evolution_of(model);
 }

@@ -203,9 +203,19 @@ TEST_CASE("a front that starts very thin is stepped") {
   CHECK(solution.value("s", {0, 1}) == near(2 * 0.62006263, 1e-4));
 }
 
-TEST_CASE("a width that is below zero by rounding is no crossing") {
+TEST_CASE("a constant is fitted to a bath that starts suddenly") {
+  const Solution solution = solved(
+      problem(
+          "'u', 'C(t)'", "'u_t = D*u_xx', 'C_t = D*value(u_x at x = 0)'",
+          "'u_x = 0 at x = 1', 'u = C at x = 0', 'u = 0 at t = 0', 'C = 1 at t = 0'",
+          strip + "[fit]\nD = 0.5\n[[data]]\ncolumns = ['t', 'C']\nrows = [[0.04, 'exp(0.04)*erfc(0.2)']]"),
+      1e-4);
+  CHECK(solution.summary().fitted.at(0).value == near(1, 1e-3));
+}
+
+TEST_CASE("an output of a front whose first solve is near rounding gets its estimate") {
   CHECK(solved(problem("'u', 's(t)'", "'u_t = u_xx'",
-                       "'-u_x = exp(t) at x = 0', 'u = 0 at x = s', 's_t = -u_x at x = s', 's = 0 at t = 0'",
+                       "'u = exp(t) - 1 at x = 0', 'u = 0 at x = s', 's_t = -u_x at x = s', 's = 0 at t = 0'",
                        front + "[outputs]\nq = 'value(u_x at x = s, t = 2)'"))
             .summary()
             .outputs.at(0)
