@@ -77,12 +77,15 @@ const std::string poisson = "laplace(u) = laplace(g)", walls = "'u = g on bounda
 
 }  // namespace
 
-TEST_CASE("a faint start that grows is not passed over, whatever parameters its rate has") {
+TEST_CASE("a faint start that grows is not passed over, however its rate varies") {
   const std::string rates = joined(4, "{0} = [0.9, 1.1]", "\n") + "\n", rate = "(" + joined(4, "{0}") + ")/4";
   CHECK(Run("u_t = g*(u - sin(t)) + cos(t)", "'u = 1e-9 at t = 0'", rate, rates + "t = [0, 21]", 1e-3)
             .status() == Status::not_converged);
   CHECK(Run("u_t = 0.1*laplace(u) + u - sin(t) + cos(t)", "'u_n = 0 on boundary', 'u = 1e-9 at t = 0'", "0",
             "t = [0, 21]\n" + ball(4), 1e-3)
+            .status() == Status::not_converged);
+  CHECK(Run("u_t = 0.01*laplace(u) + g*(u - sin(t)) + cos(t)", "'u_n = 0 on boundary', 'u = 1e-7 at t = 0'",
+            "1 + 0.3*(x1*x2 + x3*x4)", cube(4) + "t = [0, 14]", 1e-3)
             .status() == Status::not_converged);
   Run("u_x = g*u", "'u = 1 at x = 0'", rate, rates + "x = [0, 1]", 1e-3).check([](std::span<const double> x) {
     return std::exp((x[0] + x[1] + x[2] + x[3]) / 4 * x[4]);

@@ -130,6 +130,10 @@ struct Policy {
     int radial_degree = 22;
     /// Along an axis on which a solution may grow.
     int growth_degree = 32;
+    /// Modes that do not grow in time mostly have a gain below this, and those that grow much are above it.
+    double growing_gain = 6;
+    /// The span is divided into so many parts, in each of which the fastest growth is sought.
+    int growth_windows = 16;
   } modes;
 
   struct Verdict {

@@ -4,12 +4,15 @@
 #include <cmath>
 #include <utility>
 
+#include "core/sampling.h"
 #include "linalg/columns.h"
 #include "linalg/product.h"
 #include "linalg/reflectors.h"
 #include "nn/learned_jets.h"
 #include "solve/adapt/learned/terms.h"
 #include "solve/discrete/learned/fit.h"
+#include "solve/forms/symbol.h"
+#include "solve/solution/moments.h"
 #include "solve/verify/boundary_count.h"
 #include "solve/verify/learned/separation.h"
 
@@ -189,15 +192,27 @@ double gain_over_parameters(Context& context, const Approximation& about, Approx
   return confirmed_gain(context, about, space, std::move(samples), corner);
 }
 
-}  // namespace
-
-double gain_of_terms(Context& context, const Approximation& approximation) {
-  Approximation space = approximation;
-  add_univariate_terms(space, context.model().unknown_count(), 2);
-  return gain_at_new_points(context, approximation, space);
+/// The factor by which a long wave would grow over the span, if it were always where it grows fastest.
+double fastest_growth(Context& context, const Approximation& about, int time_axis) {
+  const Model& model = context.model();
+  const Box& bounds = model.domain.bounds();
+  const Tape& tape = context.forms.all[0].tape;
+  const Points points = sample_interior(model.domain, policy.points.survey, Sampling::random, context.random);
+  const Matrix partials = tape.run(points, about.evaluate(context.forms, points, tape.slots()), {}).partials;
+  const Symbol symbol(tape, partials);
+  const int windows = policy.modes.growth_windows;
+  const double span = bounds.width(time_axis);
+  std::vector<double> rates(windows);
+  for (Index i = 0; i < points.size(); ++i) {
+    const auto window = static_cast<int>(windows * (points[i][time_axis] - bounds.lo[time_axis]) / span);
+    double& rate = rates[std::min(window, windows - 1)];
+    rate = std::fmax(rate, growth_rate(symbol.frozen(i), time_axis == 0 ? 1 : 0, 0, time_axis,
+                                       time_direction(model, time_axis) * span));
+  }
+  return std::exp(span * mean_size(rates));
 }
 
-double gain_of_modes(Context& context, const Approximation& approximation) {
+double gain_of_near_modes(Context& context, const Approximation& approximation) {
   const Model& model = context.model();
   if (model.domain.shape())
     return std::max(gain_at_new_points(context, approximation, radial_space(model)),
@@ -211,6 +226,23 @@ double gain_of_modes(Context& context, const Approximation& approximation) {
          gain_over_parameters(context, approximation, space)});
   }
   return gain;
+}
+
+}  // namespace
+
+double gain_of_terms(Context& context, const Approximation& approximation) {
+  Approximation space = approximation;
+  add_univariate_terms(space, context.model().unknown_count(), 2);
+  return gain_at_new_points(context, approximation, space);
+}
+
+double gain_of_modes(Context& context, const Approximation& approximation) {
+  const double gain = gain_of_near_modes(context, approximation);
+  const std::optional<int> axis = context.model().time_axis;
+  // A function that is only near to a growing mode shows that it grows, but not how far.
+  return axis && gain > policy.modes.growing_gain
+             ? std::max(gain, fastest_growth(context, approximation, *axis))
+             : gain;
 }
 
 }  // namespace jetspan::detail::learned
