@@ -146,6 +146,8 @@ class ViscosityLimit {
   /// Solves with less viscosity, and keeps that solution unless it fails.
   std::optional<Failure> descend(const Viscous& viscous, const Evolution& evolution) {
     Options options = budget_.options;
+    // A step on a line is so small that threads mostly wait for each other, and far longer on a busy machine.
+    if (model_.dimension() == 2) options.threads = 1;
     options.tolerance =
         std::clamp(policy.viscosity.change_share * last_change_, policy.viscosity.share * tolerance_,
                    std::max(policy.viscosity.loosest, policy.viscosity.share * tolerance_));
