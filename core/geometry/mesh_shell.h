@@ -19,10 +19,7 @@ class MeshShell final : public Shell {
   bool covers(const Flat& flat, const Vector3& point) const override;
 
   const TriangleMesh& mesh() const { return *mesh_; }
-  Facet facet(int k) const {
-    const auto [a, b, c] = mesh_->list().triangles[k].vertices;
-    return {{vertices_[a], vertices_[b], vertices_[c]}};
-  }
+  Facet facet(int k) const { return facet_of(vertices_, mesh_->list().triangles[k]); }
   /// Outward, and zero if the facet has no area.
   const Vector3& normal(int facet) const { return normals_[facet]; }
   /// Of a point above a facet's plane.

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/geometry/box_tree.h"
 #include "core/geometry/primitive.h"
 #include "jetspan/errors.h"
 
@@ -25,6 +26,35 @@ std::string text_of(const Vector3& point) { return fmt::format("({:.7g})", fmt::
   throw InputError(fmt::format(
       "the surface passes through itself near {}; unite its bodies, or give each a file of its own",
       text_of(place)));
+}
+
+BoxTree tree_of(const std::vector<Vector3>& vertices, const std::vector<Triangle>& triangles) {
+  std::vector<BoxTree::Item> items;
+  items.reserve(triangles.size());
+  for (const Triangle& triangle : triangles)
+    items.push_back({facet_of(vertices, triangle).bounds(), static_cast<int>(items.size())});
+  return BoxTree(std::move(items));
+}
+
+/// Turns the commonest normals onto the axes. The boxes of a slanted fan of slivers would all overlap.
+Affine frame_of_faces(const FacetList& list) {
+  constexpr std::size_t samples = 300;
+  std::vector<Vector3> normals;
+  for (std::size_t k = 0; k < list.triangles.size(); k += 1 + list.triangles.size() / samples)
+    normals.push_back(normalized(facet_of(list.vertices, list.triangles[k]).area()));
+  const auto commonest = [](const std::vector<Vector3>& all) {
+    return std::ranges::max(all, {}, [&](const Vector3& own) {
+      return std::ranges::count_if(
+          all, [&](const Vector3& other) { return std::abs(dot(own, other)) > 1 - 1e-5; });
+    });
+  };
+  const Vector3 first = commonest(normals);
+  std::erase_if(normals,
+                [&](const Vector3& own) { return std::abs(dot(own, first)) > 0.01 || own == Vector3{}; });
+  if (first == Vector3{}) return {};
+  const Vector3 second = normalized(
+      cross(first, normals.empty() ? moved({}, (steepest_axis(first) + 1) % 3, 1) : commonest(normals)));
+  return {{first, second, cross(first, second)}};
 }
 
 void renumber(FacetList& list, const std::vector<int>& numbers) {
@@ -98,12 +128,8 @@ TriangleMesh::TriangleMesh(FacetList list) : list_(std::move(list)) {
   const double margin = crack_share * bounds.width(bounds.widest_axis());
   for (const bool is_first : {true, false}) {
     close(margin);
-    std::vector<BoxTree::Item> items;
-    items.reserve(size());
-    for (int k = 0; k < size(); ++k) items.push_back({facet(k).bounds(), k});
-    const BoxTree tree(std::move(items));
-    if (is_first) refuse_crossings(tree, margin);
-    const std::vector<int> films = orient(tree, margin);
+    if (is_first) refuse_crossings(margin);
+    const std::vector<int> films = orient(margin);
     if (body_count_ == 0) throw InputError("the surface encloses no volume");
     if (films.empty() || !is_first) return;
     for (const int k : films) list_.triangles[k].group = none;
@@ -111,10 +137,7 @@ TriangleMesh::TriangleMesh(FacetList list) : list_(std::move(list)) {
   }
 }
 
-Facet TriangleMesh::facet(int k) const {
-  const auto [a, b, c] = list_.triangles[k].vertices;
-  return {{list_.vertices[a], list_.vertices[b], list_.vertices[c]}};
-}
+Facet TriangleMesh::facet(int k) const { return facet_of(list_.vertices, list_.triangles[k]); }
 
 std::vector<std::array<int, 2>> TriangleMesh::find_neighbours() {
   std::vector<std::pair<std::uint64_t, int>> sides;
@@ -181,9 +204,13 @@ std::vector<int> TriangleMesh::spread_from(int first, std::vector<bool>& seen) {
   return found;
 }
 
-void TriangleMesh::refuse_crossings(const BoxTree& tree, double margin) const {
-  for (int k = 0; k < size(); ++k) {
-    const Facet own = facet(k);
+void TriangleMesh::refuse_crossings(double margin) const {
+  const Affine frame = frame_of_faces(list_);
+  std::vector<Vector3> vertices = list_.vertices;
+  for (Vector3& vertex : vertices) vertex = frame(vertex);
+  const BoxTree tree = tree_of(vertices, list_.triangles);
+  for (const Triangle& triangle : list_.triangles) {
+    const Facet own = facet_of(vertices, triangle);
     const Brick box = own.bounds();
     const Vector3 normal = normalized(own.area()),
                   steep{std::abs(normal[0]), std::abs(normal[1]), std::abs(normal[2])};
@@ -192,7 +219,7 @@ void TriangleMesh::refuse_crossings(const BoxTree& tree, double margin) const {
                                        dot(other.hi - other.lo, steep) / 2;
     };
     tree.search(straddles, [&](int other) {
-      const Facet crossing = facet(other);
+      const Facet crossing = facet_of(vertices, list_.triangles[other]);
       const auto [least, most] = std::minmax({dot(crossing.corners[0] - own.corners[0], normal),
                                               dot(crossing.corners[1] - own.corners[0], normal),
                                               dot(crossing.corners[2] - own.corners[0], normal)});
@@ -203,14 +230,16 @@ void TriangleMesh::refuse_crossings(const BoxTree& tree, double margin) const {
         for (const double inset : {0.0, 0.0137})
           if (const auto [a, b] = crossing.side(side);
               own.is_pierced_by({a + inset * (middle - a), b + inset * (middle - b)}, margin))
-            refuse_crossing(box.shared_with(crossing.bounds()).center());
+            refuse_crossing(frame.inverse()(box.shared_with(crossing.bounds()).center()));
       return false;
     });
   }
 }
 
-std::vector<int> TriangleMesh::orient(const BoxTree& tree, double margin) {
+std::vector<int> TriangleMesh::orient(double margin) {
+  BoxTree tree;  // A single body needs none.
   const auto holds = [&](const Vector3& point, int axis) {
+    if (tree.size() == 0) tree = tree_of(list_.vertices, list_.triangles);
     bool inside = false;
     tree.visit({point, moved(point, axis, INFINITY)}, [&](int k) {
       inside = inside != (facet(k).crossing(point, axis).value_or(-INFINITY) > point[axis]);

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "core/geometry/box_tree.h"
 #include "core/geometry/facet.h"
 #include "core/shape.h"
 
@@ -19,6 +18,11 @@ struct FacetList {
   std::vector<Triangle> triangles;
   std::vector<std::string> groups{""};  ///< The names of each, if it has any, with blanks between them.
 };
+
+inline Facet facet_of(const std::vector<Vector3>& vertices, const FacetList::Triangle& triangle) {
+  const auto [a, b, c] = triangle.vertices;
+  return {{vertices[a], vertices[b], vertices[c]}};
+}
 
 /// A closed surface, each facet of which runs anticlockwise as seen from outside.
 class TriangleMesh {
@@ -44,9 +48,9 @@ class TriangleMesh {
   void turn(int facet);
   /// The facets that hang together with one, which it turns to agree with it.
   std::vector<int> spread_from(int first, std::vector<bool>& seen);
-  void refuse_crossings(const BoxTree& tree, double margin) const;
+  void refuse_crossings(double margin) const;
   /// Returns the facets that have the solid on both sides, as where two bodies share a face.
-  std::vector<int> orient(const BoxTree& tree, double margin);
+  std::vector<int> orient(double margin);
 
   FacetList list_;
   std::vector<std::array<int, 3>> neighbours_;
