@@ -268,13 +268,14 @@ Evaluator::Function Evaluator::make_function(const Marker& marker) {
   if (marker.kind == Marker::Kind::mean && std::ranges::any_of(model_.maps, &AxisMap::is_infinite))
     return integral_to_infinity({}, graph().make(Op::divide, argument, graph().constant(volume())));
   if (marker.kind == Marker::Kind::mean) {
-    const double value = mean_of(model_, mode_.field, graph(), argument, {volume(), uncertainty_, threads_});
+    const Mean mean =
+        mean_of(model_, mode_.field, graph(), argument, {volume(), uncertainty_, threads_, asked_});
     Random random(1);
     const Points points = sample_interior(model_.domain, size_points, Sampling::halton, random);
     const Tape tape(graph(), {&argument, 1}, Tape::Derivatives::none);
     const double size =
         mean_size(tape.run(points, mode_.field.evaluate(points, tape.slots()), {}).values.values());
-    return [reading = Reducer::Reading{.value = value, .size = std::fmax(size, std::abs(value))}](
+    return [reading = Reducer::Reading{mean.value, mean.error, std::fmax(size, std::abs(mean.value))}](
                std::span<const double>, int) { return reading; };
   }
   auto [kind, extent] = scope_.reduction(marker);

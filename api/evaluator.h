@@ -13,14 +13,15 @@ class Evaluator {
   /// `uncertainty` is the mode's estimated relative error, or 0. Integrals over a place, and extremes, are
   /// found to `accuracy`.
   Evaluator(const Compiled& problem, const Mode& mode, int threads, double uncertainty = 0,
-            double accuracy = 1e-10)
+            std::optional<double> accuracy = {})
       : problem_(problem),
         model_(problem.model),
         mode_(mode),
         scope_(problem.scope),
         threads_(threads),
         uncertainty_(uncertainty),
-        accuracy_(accuracy) {}
+        accuracy_(accuracy.value_or(1e-10)),
+        asked_(accuracy) {}
 
   /// The real and imaginary parts of each component. Throws InputError if it cannot be evaluated.
   std::vector<std::pair<Value, std::string>> translate(const Expr& expression, bool has_callbacks);
@@ -68,6 +69,7 @@ class Evaluator {
   Scope scope_;
   int threads_;
   double uncertainty_, accuracy_;
+  std::optional<double> asked_;
   std::optional<double> volume_;
   std::unordered_map<NodeId, Function> functions_;  ///< By marker.
 };

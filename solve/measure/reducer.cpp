@@ -1,12 +1,16 @@
 #include "solve/measure/reducer.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "core/parallel.h"
+#include "jetspan/errors.h"
 #include "linalg/product.h"
 #include "solve/basis/stepped.h"
 #include "solve/measure/two_sides.h"
+#include "solve/solution/mean.h"
 
 namespace jetspan::detail {
 namespace {
@@ -52,6 +56,13 @@ Reducer::Reducer(const Model& model, const Field& field, Graph graph, const Exte
       extent_(extent),
       accuracy_(accuracy),
       rules_(model, true, graph, extent, expression) {
+  if (const auto axes = model.dimension() - std::ssize(extent.fixed) - axis_count(extent.rest);
+      axes > most_product_axes)
+    throw InputError(
+        fmt::format("this would be taken over {} coordinates, and the limit is {}. Fix more of them with "
+                    "'at', or take a mean or an "
+                    "integral over the whole domain",
+                    axes, most_product_axes));
   const std::array outputs{expression, extent.test == no_node ? graph.constant(1) : extent.test};
   tape_ = Tape(std::move(graph), outputs, Tape::Derivatives::none);
   for (const Patch& patch : field.patches())

@@ -8,6 +8,7 @@
 #include "jetspan/errors.h"
 #include "solve/solution/cubature.h"
 #include "solve/solution/describe.h"
+#include "solve/solution/lattice.h"
 
 namespace jetspan::detail {
 namespace {
@@ -174,18 +175,37 @@ class Refinement {
   double typical_ = 1, work_ = 0;
 };
 
+Mean in_many_coordinates(const Model& model, const Field& field, const Graph& graph, NodeId expression,
+                         const MeanOptions& options) {
+  const Mean mean =
+      mean_on_lattices(model.domain, field, Tape(graph, {&expression, 1}, Tape::Derivatives::none),
+                       std::max(solid_aim, options.accuracy.value_or(largest_error)), options.threads);
+  if (!std::isfinite(mean.error))
+    throw InputError(
+        "the integrand is not finite, or the shape fills too little of its bounds to be sampled");
+  if (!options.accuracy && mean.error > std::max(largest_error, options.uncertainty) * mean.size)
+    throw InputError(
+        fmt::format("the integral cannot be found to six digits in {} coordinates: its relative error may be "
+                    "{:.1g}. Make it "
+                    "an output, which is stated with its error",
+                    model.dimension(), mean.error / mean.size));
+  return mean;
+}
+
 }  // namespace
 
-double mean_of(const Model& model, const Field& field, const Graph& graph, NodeId expression,
-               MeanOptions options) {
-  if (graph.is_constant(expression)) return graph[expression].value;
+Mean mean_of(const Model& model, const Field& field, const Graph& graph, NodeId expression,
+             MeanOptions options) {
+  if (graph.is_constant(expression)) return {graph[expression].value};
   options.uncertainty = std::fmax(least_uncertainty, std::fmin(options.uncertainty, most_uncertainty));
+  if (model.dimension() > most_product_axes)
+    return in_many_coordinates(model, field, graph, expression, options);
   const Integrand integrand(graph, expression, model.domain);
   // Where a test on the field switches is no better known than the field.
   const double blur = integrand.levels().slots().empty() ? 0 : options.uncertainty;
   const double aim = std::max(model.dimension() < 3 ? plane_aim : solid_aim, share_of_blur * blur);
   const Cubature cubature(model, field, integrand, geometry_share * aim, options.uncertainty);
-  return Refinement(model, cubature, options, aim, std::max(largest_error, blur)).run();
+  return {Refinement(model, cubature, options, aim, std::max(largest_error, blur)).run()};
 }
 
 }  // namespace jetspan::detail

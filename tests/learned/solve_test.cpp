@@ -6,6 +6,7 @@
 
 #include "core/sampling.h"
 #include "io/problem_file.h"
+#include "solve/solution/mean.h"
 #include "solve/solution/moments.h"
 #include "tests/support/front.h"
 
@@ -166,6 +167,22 @@ TEST_CASE("a smooth solution does not hide a missing condition, or diffusion bac
   const std::string slab = cube(5) + "t = [0, 1]";
   CHECK(Run("u_t = laplace(u)", walls, "x1*x2", slab).status() == Status::ill_posed);
   CHECK(Run("u_t = -laplace(u)", walls + ", 'u = g at t = 0'", "x1*x2", slab).status() == Status::ill_posed);
+}
+
+TEST_CASE("a mean over many coordinates is within its stated error, or refused") {
+  const Model model = model_from_text(
+      "unknowns = 'u'\nequations = 'laplace(u) = 0'\nconditions = 'u = 0 on "
+      "boundary'\n[domain]\n" +
+      cube(9));
+  Graph graph;
+  NodeId sum = graph.constant(0);
+  for (int axis = 0; axis < 9; ++axis) sum = graph.make(Op::add, sum, graph.coordinate(axis));
+  const Mean mean =
+      mean_of(model, {}, graph, graph.make(Op::cos, graph.make(Op::multiply, graph.constant(0.3), sum)),
+              {.accuracy = 1e-4});
+  CHECK(std::abs(mean.value - std::pow(std::sin(0.3) / 0.3, 9)) < mean.error);
+  CHECK(mean.error < 1e-4);
+  CHECK_THROWS_WITH(mean_of(model, {}, graph, graph.make(Op::abs, sum), {}), doctest::Contains("six digits"));
 }
 
 }  // namespace jetspan::detail
