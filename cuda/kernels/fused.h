@@ -82,6 +82,8 @@ struct Fused {
     const Sink sink{memory + plan.sums};
     int adjoint = plan.adjoint;
     seed_outputs(threads, tile, network, memory, seeds, memory + plan.registers, jets(plan.outputs), sink);
+    emit_output_weights(threads, tile, network, 0, network.last_width + 1,
+                        jets(plan.layers[plan.depth - 1].y), jets(plan.outputs), sink);
     for (int l = plan.depth - 1; l >= 0; --l) {
       const FusedPlan::Layer& layer = plan.layers[l];
       const int below = plan.adjoint + plan.next_adjoint - adjoint;
@@ -109,14 +111,14 @@ struct Fused {
                                 {memory + layer.weights, 1, layer.width},
                                 {memory + below, 1, plan.stride},
                                 false};
-      const SmallProduct outputs =
-          output_weight_sums(tile, network, 0, l == plan.depth - 1 ? layer.width + 1 : 0, jets(layer.y),
-                             jets(plan.outputs), sink);
-      // The three are independent, and share a phase.
-      const int second = weights.items(), third = second + outputs.items();
-      threads.each(third + inputs.items(), [&](int item) {
-        if (item < second) return weights(item);
-        item < third ? outputs(item - second) : inputs(item - third);
+      // The two are independent, and share a phase.
+      const int second = weights.items();
+      threads.each(second + inputs.items(), [&](int item) {
+        if (item >= second) {
+          inputs(item - second);
+        } else {
+          weights(item);
+        }
       });
       adjoint = below;
     }

@@ -81,7 +81,6 @@ JETSPAN_HOST_DEVICE void prefetch([[maybe_unused]] const Threads& threads, [[may
 }
 
 JETSPAN_HOST_DEVICE inline void write_constant_unit(const Tile& tile, double* y) {
-  JETSPAN_DO_NOT_UNROLL
   for (int c = 0; c < tile.channels; ++c) y[c * tile.lanes] = c == 0 ? 1 : 0;
 }
 
@@ -168,7 +167,6 @@ JETSPAN_HOST_DEVICE void reverse_radial(const Threads& threads, const Tile& tile
 JETSPAN_HOST_DEVICE inline double weight_derivative(const Tile& tile, const double* input,
                                                     const double* adjoint) {
   double sum = 0;
-  JETSPAN_DO_NOT_UNROLL
   for (int row = 0; row < tile.rows(); row += tile.lanes) sum += input[row] * adjoint[row];
   return sum;
 }

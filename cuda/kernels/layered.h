@@ -136,30 +136,17 @@ struct ReverseOutputLayer {
     const Columns seeds = output_adjoint.from(tile.row);
     prefetch(threads, tile, at_most(pass.slab, left), here);
     each_unit(threads, tile, units, [&](int lane, int unit) {
-      const auto emit_point = [&] {
-        JETSPAN_DO_NOT_UNROLL
-        for (int unknown = 0; unknown < network.unknowns && sink.per_point && lane < tile.count; ++unknown)
-          sink.start(tile, network.output_weight(unknown, first + unit))[lane] =
-              weight_derivative(tile, &y(lane, unit), &seeds(lane, unknown));
-      };
-      if (unit == left) {
-        write_constant_unit(tile, &y(lane, unit));
-        return emit_point();
-      }
+      if (unit == left) return write_constant_unit(tile, &y(lane, unit));
       const Derivatives s = derivatives_at(network.activation, here(lane, unit));
       compose_at(tile, s, &here(lane, unit), &y(lane, unit));
-      emit_point();
       if (adjoint.data == nullptr) return;
       double* const own = &y(lane, pass.slab + unit);
       reverse_output(tile, network, pass.x, first + unit, seeds.from(lane), own);
       reverse_at(tile, s, &here(lane, unit), own);
-      double* const target = &adjoint(tile.row + lane, first + unit);
-      JETSPAN_DO_NOT_UNROLL
-      for (int row = 0; row < tile.rows(); row += tile.lanes) target[row] = own[row];
+      for (int row = 0; row < tile.rows(); row += tile.lanes)
+        adjoint(tile.row + row + lane, first + unit) = own[row];
     });
-    if (sink.per_point) return;
-    const SmallProduct sums = output_weight_sums(tile, network, first, units, y, seeds, sink);
-    threads.each(sums.items(), sums);
+    emit_output_weights(threads, tile, network, first, units, y, seeds, sink);
   }
 };
 

@@ -158,29 +158,35 @@ JETSPAN_HOST_DEVICE void seed_outputs(const Threads& threads, const Tile& tile, 
   }
 }
 
-/// Adds a tile's share of the gradient by the output weights of `units` units from `first` on, whose jets are
-/// y.
-JETSPAN_HOST_DEVICE inline SmallProduct output_weight_sums(const Tile& tile, const NetworkView& network,
-                                                           int first, int units, Columns y,
-                                                           Columns output_adjoint, const Sink& sink) {
-  return {units,
-          network.unknowns,
-          tile.rows(),
-          {y.data, static_cast<int>(y.stride), 1},
-          {output_adjoint.data, 1, static_cast<int>(output_adjoint.stride)},
-          {sink.start(tile, network.output_weight(0, first)), 1, network.last_width + 1},
-          true};
+/// Emits the output weights of `units` units from `first` on, whose jets are y.
+template <class Threads>
+JETSPAN_HOST_DEVICE void emit_output_weights(const Threads& threads, const Tile& tile,
+                                             const NetworkView& network, int first, int units, Columns y,
+                                             Columns output_adjoint, const Sink& sink) {
+  if (!sink.per_point) {
+    const SmallProduct sums{units,
+                            network.unknowns,
+                            tile.rows(),
+                            {y.data, static_cast<int>(y.stride), 1},
+                            {output_adjoint.data, 1, static_cast<int>(output_adjoint.stride)},
+                            {sink.start(tile, network.output_weight(0, first)), 1, network.last_width + 1},
+                            true};
+    return threads.each(sums.items(), sums);
+  }
+  for (int unknown = 0; unknown < network.unknowns; ++unknown)
+    sink.emit(threads, tile, network.output_weight(unknown, first), units, [&](int unit, int lane) {
+      return weight_derivative(tile, &y(lane, unit), &output_adjoint(lane, unknown));
+    });
 }
 
 /// The adjoint of one unit of the last layer, at the lane where `output_adjoint` and `adjoint` start.
 JETSPAN_HOST_DEVICE inline void reverse_output(const Tile& tile, const NetworkView& network, const double* x,
                                                int unit, Columns output_adjoint, double* adjoint) {
-  JETSPAN_DO_NOT_UNROLL
-  for (int unknown = 0; unknown < network.unknowns; ++unknown) {
-    const double weight = x[network.output_weight(unknown, unit)], *const seeds = &output_adjoint(0, unknown);
-    JETSPAN_DO_NOT_UNROLL
-    for (int row = 0; row < tile.rows(); row += tile.lanes)
-      adjoint[row] = (unknown > 0 ? adjoint[row] : 0) + weight * seeds[row];
+  for (int row = 0; row < tile.rows(); row += tile.lanes) {
+    double sum = 0;
+    for (int unknown = 0; unknown < network.unknowns; ++unknown)
+      sum += x[network.output_weight(unknown, unit)] * output_adjoint(row, unknown);
+    adjoint[row] = sum;
   }
 }
 

@@ -35,19 +35,14 @@ struct SmallProduct {
     const int lane = item % warp_size, warp = item / warp_size;
     const int row = warp % row_tiles() * side + lane / step, first = warp / row_tiles() * side * tiles_a_warp;
     double sums[tiles_a_warp][2]{};  // NOLINT: std::array is not callable on a device
-    // Rows and columns past the end repeat the last, and are not stored.
-    const auto add_step = [&](const auto& of_a, const auto& of_b) {
+    for (int start = 0; start < depth; start += step) {
+      const auto left = [&](int k) { return start + k < depth && row < rows ? a(row, start + k) : 0; };
       for (int t = 0; t < tiles_a_warp; ++t)
-        accumulate(
-            lane, sums[t], [&](int k) { return of_a(at_most(rows - 1, row), k); },
-            [&](int k, int j) { return of_b(k, at_most(columns - 1, first + t * side + j)); });
-    };
-    int start = 0;
-    for (; start + step <= depth; start += step)
-      add_step([&](int i, int k) { return a(i, start + k); }, [&](int k, int j) { return b(start + k, j); });
-    if (start < depth)
-      add_step([&](int i, int k) { return start + k < depth ? a(i, start + k) : 0; },
-               [&](int k, int j) { return start + k < depth ? b(start + k, j) : 0; });
+        accumulate(lane, sums[t], left, [&](int k, int j) {
+          const int column = first + t * side + j;
+          return start + k < depth && column < columns ? b(start + k, column) : 0;
+        });
+    }
     for (int t = 0; t < tiles_a_warp; ++t)
       for (int j = 0; j < 2; ++j)
         if (const int column = first + t * side + 2 * (lane % step) + j; row < rows && column < columns)

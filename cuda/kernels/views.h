@@ -15,13 +15,6 @@
 #include "autodiff/jet_rules.h"
 #include "jetspan/options.h"
 
-// By itself nvcc unrolls a short loop of unknown length at more cost than the loop's own.
-#ifdef __CUDA_ARCH__
-#define JETSPAN_DO_NOT_UNROLL _Pragma("unroll 1")
-#else
-#define JETSPAN_DO_NOT_UNROLL
-#endif
-
 namespace jetspan::detail::gpu {
 
 struct Grid {
