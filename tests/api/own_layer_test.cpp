@@ -40,6 +40,18 @@ const std::string round_disk =
 const std::string round_ball =
     "\ndomain.shape = 'everywhere - body'\nshapes.body = { type = 'ball', center = [0, 0, 0], radius = 1 }";
 
+TEST_CASE("a large mean does not hide the error of a first fit") {
+  const Solution solution = attempt(R"toml(
+    unknowns = "u"
+    equations = "laplace(u) = 0"
+    conditions = "u = 300 + g on boundary"
+    define.g = "1/sqrt((x - 0.7)^2 + (y - 1.09)^2 + (z - 0.6)^2)"
+    domain = { x = [0, 1], y = [0, 1], z = [0, 1] })toml",
+                                    0.05);
+  REQUIRE(solution.succeeded());
+  CHECK(solution.value("u - 300", {0.7, 0.97, 0.6}) == near(1 / 0.12, 0.1));
+}
+
 TEST_CASE("multipoles close in on a re-entrant corner") {
   solved(R"toml(
     unknowns = "u"
