@@ -52,7 +52,8 @@ double ErrorEstimate::norm(Index unknown) const {
   const double size = std::sqrt(squared_size(unknown));
   const bool constant = variation <= policy.estimate.rounding * size ||
                         (variation < policy.estimate.noise * std::sqrt(error_squares_[unknown]) &&
-                         variation < policy.estimate.negligible * tolerance_ * size);
+                         variation < policy.estimate.negligible *
+                                         std::min(tolerance_, policy.estimate.loosest_for_constant) * size);
   return constant ? size : variation;
 }
 

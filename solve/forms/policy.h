@@ -239,6 +239,8 @@ struct Policy : LeastSquaresPolicy {
     double noise = 3;
     /// and below this share of the tolerance times its size.
     double negligible = 0.1;
+    /// No looser tolerance counts there, or a coarse solution would pass for a constant by its large mean.
+    double loosest_for_constant = 1e-4;
     /// An error has not outgrown a solution while its square is below this share of the squared size.
     double outgrown = 0.01;
     /// The reference solution has an error of its own, so the difference from it is multiplied by this,

@@ -18,6 +18,17 @@ th = 'atan2(-x - y, y - x) + 3*pi/4'
 
 }  // namespace
 
+TEST_CASE("a large mean does not hide the error of coarse patches") {
+  const AutoRun run(R"toml(
+    unknowns = "u"
+    equations = "laplace(u) = 0"
+    conditions = "u = 300 + 1/sqrt((x - 0.7)^2 + (y - 1.09)^2 + (z - 0.6)^2) on boundary"
+    domain = { x = [0, 1], y = [0, 1], z = [0, 1] })toml",
+                    0.05);
+  CHECK(run.summary.status == Status::converged);
+  CHECK(run.at({0.7, 0.97, 0.6}) - 300 == doctest::Approx(1 / 0.12).epsilon(0.1));
+}
+
 TEST_CASE("growth is not ill-posed") {
   check_value(solved("u_tt = 100*u", "'u = 1 at t = 0', 'u_t = 0 at t = 0'", "t = [0, 1.5]"), {1.5},
               std::cosh(15));
