@@ -37,13 +37,7 @@ GaussianFit::GaussianFit(std::span<const Term> terms, std::span<const double> pr
   for (Index j = 0; j < size; ++j) evidence_ -= std::log(std::abs(triangle_(j, j) * priors[j]));
 }
 
-std::vector<double> GaussianFit::mean() const {
-  const Index size = triangle_.rows() - 1;
-  std::vector<double> c(size);
-  for (Index j = 0; j < size; ++j) c[j] = triangle_(j, size);
-  back_substitute(triangle_.view().block(0, 0, size, size), c.data());
-  return c;
-}
+std::vector<double> GaussianFit::mean() const { return least_squares_solution(triangle_); }
 
 // The covariance is inverse(R'R), so the rows of S are the columns of inverse(R).
 Matrix GaussianFit::spread() const {

@@ -282,4 +282,12 @@ void back_substitute(ConstMatrixView trapezoid, double* x) {
   }
 }
 
+std::vector<double> least_squares_solution(ConstMatrixView triangle) {
+  const Index count = triangle.cols - 1;
+  std::vector<double> x(count);
+  for (Index i = 0; i < count; ++i) x[i] = triangle(i, count);
+  back_substitute(triangle.block(0, 0, count, count), x.data());
+  return x;
+}
+
 }  // namespace jetspan::detail

@@ -48,4 +48,7 @@ class Reflectors {
 /// holds the right-hand side. An unknown with a zero pivot becomes zero.
 void back_substitute(ConstMatrixView trapezoid, double* x);
 
+/// The least-squares solution of A x = b, from the triangle R of [A | b].
+std::vector<double> least_squares_solution(ConstMatrixView triangle);
+
 }  // namespace jetspan::detail

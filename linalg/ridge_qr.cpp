@@ -28,10 +28,7 @@ std::vector<double> RidgeQr::solve(double ridge) const {
     for (Index i = 0; i < rows.rows(); ++i) rows(i, i) = ridge;
     Reflectors(damped.view().block(first, first, n - first, n + 1 - first), rows, threads_);
   }
-  std::vector<double> x(n);
-  for (Index i = 0; i < n; ++i) x[i] = damped(i, n);
-  back_substitute(damped.view().block(0, 0, n, n), x.data());
-  return x;
+  return least_squares_solution(damped);
 }
 
 double RidgeQr::norm() const {

@@ -111,7 +111,7 @@ void make_room(Feature& feature, double negligible) {
 class Elimination {
  public:
   Elimination(const Matrix& triangle, int threads)
-      : count_(triangle.cols() - 1), threads_(threads), weights_(weights_from(triangle)) {
+      : count_(triangle.cols() - 1), threads_(threads), weights_(least_squares_solution(triangle)) {
     Matrix identity(count_, count_);
     for (Index j = 0; j < count_; ++j) identity(j, j) = 1;
     constexpr Index strip = 128;  // Columns, which are zero above the diagonal.

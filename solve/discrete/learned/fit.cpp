@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "linalg/product.h"
-#include "linalg/reflectors.h"
 #include "nn/levenberg_marquardt.h"
 #include "solve/solution/factorise.h"
 
@@ -97,7 +96,7 @@ class Separable final : public LeastSquares {
     move_to(x);
     collocation_.linearise(own_);
     projection_ = factorise(collocation_, own_, ridge_of(context_));
-    const std::vector<double> best = weights_from(projection_);
+    const std::vector<double> best = least_squares_solution(projection_);
     const double before = context_.model().linear ? 0 : norm(collocation_.residuals(own_));
     for (int halvings = 0; halvings <= policy.fit.halvings; ++halvings) {
       for (Index j = 0; j < terms_; ++j)
@@ -148,18 +147,10 @@ void project_out(const Collocation& collocation, const Approximation& approximat
   multiply_nt(rows.view().block(0, 0, rows.rows(), size), weights, vectors, Update::subtract);
 }
 
-std::vector<double> weights_from(const Matrix& triangle) {
-  const Index count = triangle.cols() - 1;
-  std::vector<double> weights(count);
-  for (Index i = 0; i < count; ++i) weights[i] = triangle(i, count);
-  back_substitute(triangle.view().block(0, 0, count, count), weights.data());
-  return weights;
-}
-
 Fit fit(Collocation& collocation, Approximation& approximation, int steps) {
   const Context& context = collocation.context();
   Fit result{.triangle = factorise(collocation, approximation, ridge_of(context))};
-  approximation.weights = weights_from(result.triangle);
+  approximation.weights = least_squares_solution(result.triangle);
   result.residual = norm(collocation.residuals(approximation));
 
   Separable problem(collocation, approximation);

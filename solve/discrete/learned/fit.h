@@ -1,6 +1,7 @@
 #pragma once
 
 #include "linalg/norm.h"
+#include "linalg/reflectors.h"
 #include "solve/discrete/learned/collocation.h"
 
 namespace jetspan::detail::learned {
@@ -8,9 +9,6 @@ namespace jetspan::detail::learned {
 /// The triangle R of [A | -offset], where A is L of each term, under a ridge relative to the unknowns'
 /// scales.
 Matrix factorise(const Collocation& collocation, const Approximation& approximation, double ridge);
-
-/// The weights that such a triangle gives.
-std::vector<double> weights_from(const Matrix& triangle);
 
 /// Takes from each column, which has an entry for each row, what a change of the approximation's numbers can
 /// fit.

@@ -58,7 +58,7 @@ class Solver {
       samples.erase(samples.begin());
       if (context_.forms.guess) samples = {draw(context_, *context_.forms.guess, count, {}, Purpose::fit)};
       const Collocation collocation(context_, std::move(samples), layer);
-      layer.weights = weights_from(factorise(collocation, layer, policy.fit.start_ridge));
+      layer.weights = least_squares_solution(factorise(collocation, layer, policy.fit.start_ridge));
       present_.solution = layer;
       set_scales(layer, 0);
     }
