@@ -46,14 +46,27 @@ double ErrorEstimate::squared_size(Index unknown) const {
   return std::max(scale_squares_[unknown], moments.weight * moments.mean * moments.mean);
 }
 
+// A scale near the unknown's own mean may be no more than that, and the others' means pass on no error.
+double ErrorEstimate::inherited_size(Index unknown) const {
+  const Moments& own = moments_[unknown];
+  if (scale_squares_[unknown] <= 4 * own.weight * own.mean * own.mean) return 0;
+  double varying = 0;
+  for (Index k = 0; k < std::ssize(moments_); ++k)
+    if (const Moments& other = moments_[k]; k != unknown && other.squares > 0)
+      varying = std::max(varying, other.squares / (other.squares + other.weight * other.mean * other.mean));
+  return std::sqrt(varying * scale_squares_[unknown]);
+}
+
 double ErrorEstimate::norm(Index unknown) const {
   const double variation =
       std::sqrt(moments_[unknown].squares + (complex_ ? moments_[unknown ^ 1].squares : 0));
   const double size = std::sqrt(squared_size(unknown));
+  const double allowed =
+      std::max(std::min(tolerance_, policy.estimate.loosest_for_constant) * size,
+               std::min(tolerance_, policy.estimate.loosest_inherited) * inherited_size(unknown));
   const bool constant = variation <= policy.estimate.rounding * size ||
                         (variation < policy.estimate.noise * std::sqrt(error_squares_[unknown]) &&
-                         variation < policy.estimate.negligible *
-                                         std::min(tolerance_, policy.estimate.loosest_for_constant) * size);
+                         variation < policy.estimate.negligible * allowed);
   return constant ? size : variation;
 }
 

@@ -58,6 +58,8 @@ class ErrorEstimate {
 
  private:
   double squared_size(Index unknown) const;
+  /// The norm at which the unknown would balance the variations of the others.
+  double inherited_size(Index unknown) const;
 
   bool complex_;
   std::vector<bool> is_waived_;

@@ -1,8 +1,10 @@
 #include "solve/forms/brief_data.h"
 
 #include "core/collocation.h"
+#include "core/geometry/gauss.h"
 #include "solve/forms/formula_sets.h"
 #include "solve/forms/policy.h"
+#include "solve/solution/moments.h"
 
 namespace jetspan::detail {
 
@@ -25,10 +27,18 @@ BriefData::BriefData(const Model& model, std::span<const double> parameters, dou
 
 void BriefData::add_place(const Locus* locus, std::span<const NodeId> roots) {
   const Graph& graph = model_.graph;
-  std::vector<NodeId> parts, phases;
-  for (const NodeId id : graph.reachable(roots)) {
+  const auto is_given = [&](NodeId id) {
     const Uses& uses = graph.uses(id);
-    if (uses.fields || uses.normals || (uses.axes >> axis_ & 1U) == 0) continue;
+    return !uses.fields && !uses.normals && (uses.axes >> axis_ & 1U) != 0;
+  };
+  const auto is_uniform = [&](NodeId id) { return graph.uses(id).axes == Axes{1} << axis_; };
+  std::vector<NodeId> parts, phases, wholes;
+  for (const NodeId id : graph.reachable(roots)) {
+    for (const NodeId operand : std::span(graph[id].operands).first(operand_count(graph[id].op)))
+      if (is_given(operand) && (!is_given(id) || is_uniform(operand) != is_uniform(id)) &&
+          std::ranges::count(wholes, operand) == 0)
+        wholes.push_back(operand);
+    if (!is_given(id)) continue;
     parts.push_back(id);
     if (graph[id].op == Op::sin || graph[id].op == Op::cos) phases.push_back(graph[id].operands[0]);
   }
@@ -45,7 +55,7 @@ void BriefData::add_place(const Locus* locus, std::span<const NodeId> roots) {
     points = locus_points(model_, whole, bounds, counts);
   }
   places_.push_back({locus, std::move(formulas), Formula(graph, phases), static_cast<int>(phases.size()),
-                     std::move(points)});
+                     std::move(points), Formula(graph, wholes), std::vector<double>(wholes.size())});
 }
 
 Points BriefData::at_time(Points points, double time) const {
@@ -106,6 +116,50 @@ BriefData::Sight BriefData::look(double from, std::vector<double> times) {
     if (!search(place, rule, first, last).empty()) return {.hides = true};
   }
   return sight;
+}
+
+// At a jump or a kink, one other rule may happen to make the same error. The mirror image also sees the start.
+double BriefData::aliasing(double from, double to, std::span<const double> shares,
+                           std::span<const double> weights) {
+  std::array<std::vector<GaussNode>, 3> rules{gauss_nodes({0, 1}, static_cast<int>(shares.size()) + 1)};
+  for (std::size_t j = 0; j < shares.size(); ++j) {
+    const double share = std::min(shares[j], 1 - 1e-9);  // Switches lie on the ends.
+    rules[1].push_back({share, weights[j]});
+    rules[2].push_back({1 - share, weights[j]});
+  }
+  double largest = 0;
+  std::vector<double> values;
+  for (Place& place : places_) {
+    const std::size_t count = place.deviations.size();
+    std::vector<double> misses(count), squares(count);
+    for (Index i = 0; i < place.points.size(); ++i) {
+      std::vector<double> point(place.points[i].begin(), place.points[i].end());
+      std::vector<std::array<Moments, 3>> found(count);
+      for (std::size_t r = 0; r < rules.size(); ++r)
+        for (const auto [share, weight] : rules[r]) {
+          point[axis_] = std::lerp(from, to, share);
+          place.wholes.run({.coordinates = point, .parameters = parameters_}, values);
+          for (std::size_t k = 0; k < count; ++k)
+            found[k][r].add({.weight = weight, .mean = place.wholes.output(values, static_cast<int>(k))});
+        }
+      for (std::size_t k = 0; k < count; ++k) {
+        auto& [all, own, mirrored] = found[k];
+        const double miss = std::max(std::abs(own.mean - all.mean), std::abs(own.mean - mirrored.mean)) -
+                            policy.data.rounding * std::abs(own.mean);
+        if (!std::isfinite(miss)) continue;
+        all.add(own);
+        all.add(mirrored);
+        misses[k] = std::hypot(misses[k], std::max(miss, 0.0));
+        squares[k] += all.squares / all.weight;
+      }
+    }
+    for (std::size_t k = 0; k < count; ++k) {
+      const double deviation = std::sqrt(squares[k]);
+      place.deviations[k] = std::max(place.deviations[k], deviation);
+      if (misses[k] > negligible_ * place.deviations[k]) largest = std::max(largest, misses[k] / deviation);
+    }
+  }
+  return largest;
 }
 
 double BriefData::frequency(double from, double to) const {

@@ -21,6 +21,10 @@ class BriefData {
   /// `times` are those that the step from `from` sees. The last is its end.
   Sight look(double from, std::vector<double> times);
 
+  /// By how much a rule for the mean over a step misses that of a formula, as a share of the formula's
+  /// deviation in the step: the largest. `shares` and `weights` are on [0, 1], and the last share is 1.
+  double aliasing(double from, double to, std::span<const double> shares, std::span<const double> weights);
+
   /// The largest mean angular frequency, between two times, of a sine or a cosine in the formulas.
   double frequency(double from, double to) const;
 
@@ -32,6 +36,9 @@ class BriefData {
     Formula phases;
     int phase_count = 0;
     Points points;  ///< A coarse rule in space.
+    /// The largest parts that read no unknown, and those that read only the time.
+    Formula wholes;
+    std::vector<double> deviations;  ///< The largest that each of those has had in a step.
   };
 
   void add_place(const Locus* locus, std::span<const NodeId> roots);

@@ -240,7 +240,9 @@ struct Policy : LeastSquaresPolicy {
     /// and below this share of the tolerance times its size.
     double negligible = 0.1;
     /// No looser tolerance counts there, or a coarse solution would pass for a constant by its large mean.
-    double loosest_for_constant = 1e-4;
+    double loosest_for_constant = 1e-8;
+    /// But one that balances other unknowns takes on their errors, up to this share of their variation.
+    double loosest_inherited = 1e-4;
     /// An error has not outgrown a solution while its square is below this share of the squared size.
     double outgrown = 0.01;
     /// The reference solution has an error of its own, so the difference from it is multiplied by this,

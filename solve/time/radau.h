@@ -16,6 +16,9 @@ struct Radau {
 
   int stages() const { return static_cast<int>(nodes.size()); }
 
+  /// Of the stages, in the mean over a step. The start has none.
+  std::span<const double> weights() const { return {legendre.row(0) + 1, nodes.size()}; }
+
   /// The radians that a step may take of an oscillation which must keep most of its size over `radians`.
   double longest_phase(double radians) const;
 

@@ -277,6 +277,19 @@ TEST_CASE("a rod in a uniform field is saved and loaded, and has values far away
                  "needs a bounded place");
 }
 
+TEST_CASE("free slip may be written with a cross product, whose three parts are two conditions") {
+  const Solution flow = solved(R"toml(
+    unknowns = ["u", "v", "w", "p"]
+    equations = ["div(s) = 0", "div(U) = 0"]
+    conditions = ["dot(U, normal) = 0 on boundary", "cross(dot(s, normal), normal) = 0 on boundary",
+                  "U = [1, 0, 0] at infinity"]
+    define = { U = "[u, v, w]", s = "2*sym(grad(U)) - p*identity" }
+    outputs.drag = "-integral(dot(s, normal)[1] on boundary)")toml" +
+                                   round_ball,
+                               1e-3);
+  CHECK(flow.summary().outputs[0].value == near(4 * half_turn, 1e-3));  // A bubble's.
+}
+
 TEST_CASE("a sphere has Stokes's drag, and a point charge its image") {
   const Solution flow = solved(R"toml(
     unknowns = ["u", "v", "w", "p"]

@@ -78,6 +78,25 @@ const std::string poisson = "laplace(u) = laplace(g)", walls = "'u = g on bounda
 
 }  // namespace
 
+TEST_CASE("terms that only meet insulated walls together are added together") {
+  Run("u - laplace(u) = g - laplace(g)", "'u_n = 0 on boundary'",
+      "sin(pi*x1/2)*sin(pi*x2/2) + sin(pi*x3/2)*sin(pi*x7/2)", cube(8), 1e-4)
+      .check([](std::span<const double> x) {
+        const auto wave = [&](int axis) { return std::sin(M_PI * x[axis] / 2); };
+        return wave(0) * wave(1) + wave(2) * wave(6);
+      });
+}
+
+TEST_CASE("a product that is read off the start follows its oscillation") {
+  Run("u_tt = laplace(u)", "'u = 0 on boundary', 'u = g at t = 0', 'u_t = 0 at t = 0'",
+      joined(5, "cos(pi*{0}/2)", "*"), cube(5) + "t = [0, 4]", 1e-4)
+      .check([](std::span<const double> x) {
+        double value = std::cos(std::sqrt(5.0) * M_PI / 2 * x[5]);
+        for (const double part : x.first(5)) value *= std::cos(M_PI * part / 2);
+        return value;
+      });
+}
+
 TEST_CASE("a faint start that grows is not passed over, however its rate varies") {
   const std::string rates = joined(4, "{0} = [0.9, 1.1]", "\n") + "\n", rate = "(" + joined(4, "{0}") + ")/4";
   CHECK(Run("u_t = g*(u - sin(t)) + cos(t)", "'u = 1e-9 at t = 0'", rate, rates + "t = [0, 21]", 1e-3)

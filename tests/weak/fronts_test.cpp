@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <numbers>
 
 #include "tests/auto/solved.h"
@@ -13,6 +15,18 @@ TEST_CASE("a shock has the speed of the conservation law as it is written") {
   check_value(plain, {0.48, 0.5}, 1, 0.02);
   check_value(plain, {0.52, 0.5}, 0.2, 0.05);
   check_value(solved("diff(u^2/2, t) + diff(u^3/3, x) = 0", ends, strip, 0.07), {0.52, 0.5}, 1, 0.02);
+}
+
+TEST_CASE("a source that turns quickly, but is no switch, turns at the right time") {
+  for (const double time : {0.2317, 0.4109, 0.5523, 0.6903, 0.7741})
+    for (const double width : {5e-4, 1e-5}) {
+      const std::string ramp = fmt::format("sqrt((t - {})^2 + {}^2)", time, width);
+      const AutoRun run = solved(fmt::format("u_t = 0.01*u_xx + diff({} + sin(3*t), t)", ramp),
+                                 "'u_n = 0 on boundary', 'u = 0 at t = 0'", "x = [0, 1]\nt = [0, 1]", 1e-3);
+      CHECK(run.summary.status == Status::converged);
+      const double end = std::hypot(1 - time, width) - std::hypot(time, width) + std::sin(3.0);
+      CHECK(std::abs(run.at({0.5, 1}) - end) < 3e-4);
+    }
 }
 
 TEST_CASE("a jump that no entropy condition allows opens into a fan") {

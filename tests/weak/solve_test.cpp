@@ -261,6 +261,22 @@ TEST_CASE("the stress in a tube of rubber has the digits of its displacement") {
   CHECK((1e6 + 1) * (found(0, 0) + found(1, 0)) == doctest::Approx(1.0 / 3).epsilon(1e-4));  // After Lame.
 }
 
+TEST_CASE("matching a stiff slope does not spoil the values on a thin ring") {
+  const AutoRun run = solved(R"toml(
+    unknowns = ["u"]
+    equations = ["diff(u_x + 16*(u_x + u_y), x) + diff(u_y + 16*(u_x + u_y), y) = 17*laplace(g) + 32*diff(diff(g, x), y)"]
+    conditions = ["u = g on boundary"]
+    define.g = "x/(x^2 + y^2) + sin(x - 2*y)"
+    domain.shape = "b - a"
+    shapes.a = { type = "disk", center = [0.03, 0], radius = 0.87 }
+    shapes.b = { type = "disk", center = [0, 0], radius = 1 })toml",
+                             1e-2);
+  for (double angle = 0.01; angle < 6.28; angle += 0.1) {
+    const double x = 0.92 * std::cos(angle), y = 0.92 * std::sin(angle);
+    CHECK(std::abs(run.at({x, y}) - x / (x * x + y * y) - std::sin(x - 2 * y)) < 0.01);
+  }
+}
+
 TEST_CASE("a slanted film in a cube needs no refinement if the solution is linear on each side") {
   const AutoRun run =
       check_solves(scalar("diff(k*u_x, x) + diff(k*u_y, y) + diff(k*u_z, z) = 0",

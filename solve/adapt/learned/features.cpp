@@ -147,6 +147,8 @@ Approximation with_feature(const Model& model, Approximation approximation, Feat
   for (int owner = 0; owner < model.unknown_count(); ++owner) {
     for (int n = 1; n <= (is_sum ? policy.features.profile_degree : 1); ++n)
       approximation.add(owner, {{variable, n}});
+    for (int m = 1; m <= policy.features.history_degree && model.time_axis && !is_sum; ++m)
+      approximation.add(owner, {{*model.time_axis, m}, {variable, 1}});
     for (const int axis : companion_axes(model))
       for (int n = 1; n <= policy.features.mixed_profile_degree && is_sum; ++n)
         for (int m = 1; m <= policy.features.companion_degree; ++m)

@@ -7,6 +7,7 @@
 
 #include "core/shares.h"
 #include "linalg/dense_factors.h"
+#include "linalg/norm.h"
 #include "linalg/product.h"
 #include "linalg/ridge_qr.h"
 #include "solve/discrete/learned/fit.h"
@@ -96,6 +97,53 @@ std::vector<double> gains_of(const Approximation& candidates, const Collocation&
     gains.push_back(std::isfinite(gain) ? gain : 0);
   }
   return gains;
+}
+
+/// The candidates that a form's residual itself resembles, the likest first.
+std::vector<Index> shapes_of_residual(const Approximation& candidates, const Collocation& collocation,
+                                      std::span<const double> residuals) {
+  Context& context = collocation.context();
+  Graph graph;
+  const std::vector<NodeId> value{graph.field({0})};
+  const Form identity{Tape(graph, value)};
+  Approximation plain = candidates;
+  std::ranges::fill(plain.owners, 0);
+  std::vector<double> shares(plain.owners.size());
+  const double loss = squared_norm(residuals);
+  for (std::size_t k = 0; k < collocation.samples().size(); ++k) {
+    const Sample& sample = collocation.samples()[k];
+    const std::span<const double> own = collocation.part(residuals, k);
+    if (squared_norm(own) * static_cast<double>(collocation.samples().size()) < loss) continue;
+    const Index count = sample.points.size(), outputs = std::ssize(own) / count;
+    Matrix vectors(count, outputs + policy.terms.probes);
+    for (double& entry : vectors.values()) entry = context.random.below(2) == 0 ? -1 : 1;
+    for (Index i = 0; i < std::ssize(own); ++i) vectors(i % count, i / count) = own[i];
+    const Matrix products = Collocation(context, {{&identity, sample.points, sample.even_count}}, Approximation{{plain.units.dimension}})
+                                .products(plain, vectors);
+    const double least = std::max(policy.terms.shape_share,
+                                  policy.terms.shape_significance / static_cast<double>(sample.even_count));
+    for (Index j = 0; j < products.rows(); ++j)
+      if (const double share = policy.terms.probes * squared_norm({products.row(j), products.row(j) + outputs}) /
+                               squared_norm({products.row(j) + outputs, policy.terms.probes}) / squared_norm(own);
+          share > least)
+        shares[j] = std::max(shares[j], share);
+  }
+  std::vector<Index> order;
+  for (Index j = 0; j < std::ssize(shares); ++j)
+    if (shares[j] > 0) order.push_back(j);
+  std::ranges::stable_sort(order, std::greater(), [&](Index j) { return shares[j]; });
+  return order;
+}
+
+/// A term, and the next degrees of its parity along the axes that have conditions at both ends. Alone, each
+/// of them would break those by more than it gains.
+void add_block(Register& known, const Model& model, int owner, const Term& term, Approximation& to) {
+  std::vector<Term> block{term};
+  for (const Factor factor : term)
+    if (factor.variable < model.dimension() && model.orders[owner][factor.variable] > 1 && block.size() < 8)
+      for (std::size_t k = 0, count = block.size(); k < count; ++k)
+        block.push_back(raised(block[k], factor.variable, 2));
+  for (Term& member : block) known.offer(owner, std::move(member), to);
 }
 
 void make_room(Feature& feature, double negligible) {
@@ -215,8 +263,13 @@ Approximation widened(const Collocation& collocation, std::span<const double> re
   std::ranges::stable_sort(order, std::greater(), [&](Index j) { return gains[j]; });
   const Index quota = std::lround(policy.terms.growth * static_cast<double>(approximation.term_count())) +
                       2 * Index{approximation.units.dimension};
+  Register added(larger);
   for (Index k = 0; k < std::min(quota, std::ssize(order)) && larger.term_count() < most; ++k)
-    larger.add(candidates.owners[order[k]], candidates.units.terms[order[k]]);
+    added.offer(candidates.owners[order[k]], candidates.units.terms[order[k]], larger);
+  const Index end = std::min(most, larger.term_count() + quota);
+  for (const Index j : shapes_of_residual(candidates, collocation, residuals))
+    if (larger.term_count() < end)
+      add_block(added, context.model(), candidates.owners[j], candidates.units.terms[j], larger);
   return larger;
 }
 

@@ -70,7 +70,7 @@ Assessment assess(const Model& model, Equations& equations, const NestedFits& fi
     largest = std::max(largest, moments[k].deviation() / equations.scale(k));
   }
 
-  ErrorEstimate estimate(model, std::min(tolerance, policy.constant));
+  ErrorEstimate estimate(model, tolerance);
   std::vector<double> locals, others;
   for (int k = 0; k < unknowns; ++k) {
     const double scale = equations.scale(k), gain = fine.gains[k] / scale,

@@ -127,18 +127,20 @@ TimeIndicator time_indicator(const System& system, const Matrix& polynomial, con
         const std::span<const double> own = system.coefficients(layout, id, k, i);
         const double weight =
             system.space(id).parts[k].volume / system.volume() * std::pow(factors[id] / scales[i], 2);
-        for (Index j = std::max<Index>(1, degree - 2); j <= degree; ++j) {
+        for (Index j = degree > 3 ? 2 : 1; j <= degree; ++j) {
           const double* c = polynomial.row(j) + (own.data() - layout.data());
           norms[j] += weight * dot(c, c, std::ssize(own));
         }
       }
+  double bend = 0;
+  for (Index j = 2; j <= degree; ++j) bend += norms[j] * static_cast<double>(2 * j * (j + 1) * (2 * j + 1));
   for (double& norm : norms) norm = std::sqrt(norm);
   if (norms[degree] == 0) return {};
   // A function that is symmetric in the step lacks every other degree.
   double decay = norms[degree] / norms[degree - 1];
   if (degree > 2) decay = std::sqrt(norms[degree] / norms[degree - 2]);
   decay = std::clamp(decay, policy.steps.least_decay, 1.0);
-  return {decay * std::max(norms[degree], decay * norms[degree - 1]), decay};
+  return {decay * std::max(norms[degree], decay * norms[degree - 1]), decay, std::sqrt(bend)};
 }
 
 }  // namespace jetspan::detail::weak

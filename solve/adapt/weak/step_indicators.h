@@ -50,6 +50,13 @@ Vector variations_over_step(const System& system, const Matrix& polynomial);
 struct TimeIndicator {
   double error = 0;  ///< The first Legendre coefficient that is left out, as the last ones predict it.
   double decay = 0;  ///< From one to the next.
+  double bend = 0;   ///< The deviation of the rate in the step, times its length.
+
+  /// The stages miss the mean of the data by this share of their deviation, and so that of the rate. That
+  /// error stays after the step, no coefficient shows it, and one more stage hardly lowers it.
+  void include_aliasing(double share) {
+    if (share * bend > error) *this = {share * bend, 1, bend};
+  }
 };
 
 /// `scales` is zero for an unknown that does not count.

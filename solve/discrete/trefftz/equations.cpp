@@ -1,9 +1,13 @@
 #include "solve/discrete/trefftz/equations.h"
 
+#include <fmt/format.h>
+
 #include <numbers>
 
 #include "core/parameters.h"
 #include "core/switches.h"
+#include "linalg/norm.h"
+#include "linalg/small_decompositions.h"
 #include "solve/forms/trefftz/policy.h"
 
 namespace jetspan::detail::trefftz {
@@ -27,6 +31,29 @@ std::pair<Graph, std::vector<NodeId>> equations_in(const Model& model, const Mat
     equation = graph.make(Op::add, equation, graph.derivative(fluxes[j], j % model.dimension()));
   }
   return {std::move(graph), equations};
+}
+
+/// Of linear conditions, at a point and for a normal of no special kind. The three parts of a cross product
+/// are two.
+Index independent_count(const Tape& tape, const Frame& frame, const std::vector<double>& parameters) {
+  const Vector3 slant{0.36, 0.48, 0.8};
+  Points point{frame.dimension};
+  for (int axis = 0; axis < frame.dimension; ++axis) {
+    point.coordinates.push_back(frame.origin[axis] + frame.unit * slant[axis]);
+    point.normals.push_back(slant[axis] / (frame.dimension == 2 ? 0.6 : 1));
+  }
+  const Matrix partials = tape.run(point, Matrix(std::ssize(tape.slots()), 1), parameters).partials;
+  Matrix rows(std::ssize(tape.slots()), tape.output_count());
+  for (Index p = 0; p < partials.rows(); ++p)
+    rows(tape.partials()[p].input, tape.partials()[p].output) = partials(p, 0);
+  if (!std::isfinite(norm(rows.values()))) return tape.output_count();
+  for (int pass = 0; pass < 2; ++pass, rows = transposed(rows))  // Slots and conditions have their own units.
+    for (Index i = 0; i < rows.rows(); ++i) {
+      const std::span row(rows.row(i), rows.cols());
+      for (const double size = norm(row); double& entry : row) entry = size > 0 ? entry / size : 0;
+    }
+  return std::ranges::count_if(singular_value_decomposition(rows).values,
+                               [](double value) { return value > 1e-12; });
 }
 
 }  // namespace
@@ -184,8 +211,6 @@ const Tape& Equations::residuals(int contact) {
 Tape Equations::boundary_residuals(const Contact& contact) const {
   const Materials& materials = skeleton_.arrangement().materials();
   const Operator& system = operator_of(skeleton_.parts()->of_zone(contact.zone));
-  if (2 * std::ssize(contact.conditions) != system.order())
-    throw Declined{"some of the boundary has too few conditions, or too many"};
   std::vector<NodeId> residuals;
   for (const int k : contact.conditions)
     residuals.push_back(model_.flux_form ? materials.in_zone(model_.flux_form->conditions[k], contact.zone)
@@ -195,7 +220,14 @@ Tape Equations::boundary_residuals(const Contact& contact) const {
     if (std::ranges::all_of(graph.slots({&residual, 1}),
                             [&](Slot slot) { return system.shift(slot.unknown) > 0; }))
       throw Declined{"a pressure alone is given on the boundary"};
-  return {std::move(graph), residuals};
+  Tape tape(std::move(graph), residuals);
+  const Index needed = system.order() / 2,
+              count = std::ssize(residuals) > needed
+                          ? independent_count(tape, skeleton_.frame(), starts_of(model_))
+                          : std::ssize(residuals);
+  if (count != needed)
+    throw Declined{fmt::format("some of the boundary has {} conditions where the equations need {}", count, needed)};
+  return tape;
 }
 
 // The values of all but the multipliers are continuous, and so are the normal fluxes of the equations that

@@ -82,8 +82,14 @@ ScaledResiduals scaled_residuals(const Frame& frame, Equations& equations, const
                      batch.points.weights[i] / (frame.dimension == 2 ? frame.unit : frame.unit * frame.unit),
                  scale = batch.scales[i];
     const double of_value = measure * std::pow(scale, -policy.value_power), of_flux = measure / scale;
-    for (Index k = 0; k < norms.rows(); ++k)
+    // A condition that the others imply may vanish, as a part of a cross product does on a flat face.
+    Index spare = batch.parts[1] < 0 && batch.contact != Equations::far
+                      ? norms.rows() - equations.operator_of(batch.parts[0]).order() / 2
+                      : 0;
+    for (Index k = 0; k < norms.rows(); ++k) {
+      if (norms(k, i) == 0 && result.values(k, i) == 0 && spare-- > 0) norms(k, i) = 1;
       result.weights(k, i) = std::lerp(of_value, of_flux, result.flux_shares(k, i) /= norms(k, i));
+    }
   }
   for (Index k = 0; k < std::ssize(norms.values()); ++k) {
     result.values.values()[k] *= norms.values()[k] = 1 / std::sqrt(norms.values()[k]);

@@ -4,6 +4,7 @@
 #include "solve/discrete/weak/element.h"
 
 #include "linalg/dense_factors.h"
+#include "linalg/norm.h"
 #include "linalg/product.h"
 #include "solve/forms/policy.h"
 
@@ -379,7 +380,12 @@ void Element::match_stiff_slope(std::span<double> state, std::span<const double>
     }
     multiply_nt(slope, slope, gram);
     if (!factorise_cholesky(gram)) continue;
+    const double missed = norm(miss.values());
     solve_transposed(gram, miss);
+    // This is now the norm of the change. On a curved strip, a slope along one line may take a large one.
+    const Brick& hull = part(k).hull;
+    const double reach = std::hypot(hull.width(0), hull.width(1), hull.width(2)) / layout_.space->degree;
+    if (norm(miss.values()) > policy.weak.stiff_reach * reach * missed) continue;
     solve_upper(gram, miss.row(0));
     for (int i = 0; i < channels.primal; ++i)
       multiply_tn(slope.view().block(0, i * size, rows, size), miss, {&state[layout_.own(i, k)], size, 1, 1},

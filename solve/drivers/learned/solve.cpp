@@ -12,6 +12,7 @@
 #include "solve/adapt/learned/terms.h"
 #include "solve/discrete/learned/fit.h"
 #include "solve/forms/condition_count.h"
+#include "solve/forms/policy.h"
 #include "solve/verify/learned/conditions.h"
 #include "solve/verify/learned/stability.h"
 #include "solve/verify/verdict.h"
@@ -124,7 +125,7 @@ class Solver {
     const Points points =
         even_points(draw(context_, context_.forms.all[0], policy.points.survey, {}, Purpose::fit));
     const Matrix values = layer.values(context_.forms, points);
-    ErrorEstimate sizes(model_, policy.verdict.constant);
+    ErrorEstimate sizes(model_, tolerance_);
     sizes.add(values, values, std::vector(points.size(), 1.0 / static_cast<double>(points.size())), {}, 1);
     largest_norm_ = 0;
     for (int k = 0; k < model_.unknown_count(); ++k) largest_norm_ = std::max(largest_norm_, sizes.norm(k));
@@ -150,7 +151,8 @@ class Solver {
       }
     }
     const Points points = even_points(check_->samples()[0]);
-    ErrorEstimate estimate(model_, policy.verdict.constant);
+    // The largest unknown is no measure of the errors that another takes on from it.
+    ErrorEstimate estimate(model_, detail::policy.estimate.loosest_for_constant);
     estimate.add(round.earlier.values(context_.forms, points), round.solution.values(context_.forms, points),
                  std::vector(points.size(), 1.0 / static_cast<double>(points.size())),
                  std::vector(context_.scales.size(), largest_norm_), policy.verdict.safety);

@@ -82,13 +82,14 @@ class Adaptation final : public AdaptiveProblem {
     }
     is_current_ = true;
     const double before = indicators_.total();
-    indicators_ = indicators_of(level_);
+    Indicators found = indicators_of(level_);
     // The change from the last level is no estimate, but it does tell when one is worth making.
-    if (best_.result.errors.empty() && before < policy.weak.unresolved && indicators_.total() < before / 2)
+    if (best_.result.errors.empty() && before < policy.weak.unresolved && found.total() < before / 2)
       calibration_ =
           std::clamp(limits().calibration *
                          considered(compare(engine_, solver_, start_, level_, 1, tolerance_).errors) / before,
                      policy.weak.least_calibration, 1 / policy.weak.least_calibration);
+    indicators_ = std::move(found);  // Only now, since an interruption must find them with their modes.
     start_ = level_.modes;
     if (history_.empty() && !has_waves(*level_.system)) gain_of(level_);
     engine_.budget.has_solution = true;

@@ -65,7 +65,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     if (!result.worst_point.empty())
       result.worst_point.insert(result.worst_point.begin() + model_.time_axis.value_or(0),
                                 errors_.worst_time);
-    for (double& error : result.errors) error = std::hypot(safety() * error, lost_) + errors_.defect;
+    for (double& error : result.errors) error = std::hypot(safety() * error, lost_, unfinished_) + errors_.defect;
     // Only a fit reads the reference's field, and a copy would grow with the span.
     result.reference = {model_.observations.empty() ? Field() : result.modes[0].field,
                         result.modes[0].parameters};
@@ -129,7 +129,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     steering_.restart(target, have_grown());
     clock_ = StepClock(evolution_);
     sure_until_ = evolution_.first;
-    exponent_ = distance_ = contraction_ = lost_ = checked_length_ = 0;
+    exponent_ = distance_ = contraction_ = lost_ = unfinished_ = checked_length_ = 0;
     is_cautious_ = false;
     errors_ = {};
     blow_up_ = {model_, evolution_.first, evolution_.last};
@@ -269,6 +269,11 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     }
     if (clock_.is_at_start()) include_past();
     include_stages();
+    // With second rates, it is a velocity that is missed.
+    if (in_time_.error <= target())
+      in_time_.include_aliasing(
+          brief_.aliasing(clock_.time(), clock_.end(), answer_->radau().nodes, answer_->radau().weights()) *
+          (std::ranges::max(evolution_.orders) > 1 ? clock_.duration() / clock_.length() : 1));
   }
 
   /// What moves needs patches all along its way. Every other stage stands for that.
@@ -385,6 +390,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     distance_ = record_->add(*answer_, *reference_, clock_.time(), clock_.end(), indicators_.scales);
     errors_.add(answer_->system(), indicators_, in_time_, length / clock_.duration(), clock_.end(),
                 more_degrees());
+    unfinished_ = std::hypot(unfinished_, reference_->unfinished() * std::sqrt(length / clock_.duration()));
     tangents_->accept(clock_.time(), clock_.end());
     answer_->accept();
     reference_->accept();
@@ -501,6 +507,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
          last_exponent_ = 0;               ///< By which disturbances may have grown, and did in the last run.
   double distance_ = 0, contraction_ = 0;  ///< Between the two, and of Newton's method, in the last step.
   MarchErrors errors_;
+  double unfinished_ = 0;  ///< By the reference's iterations. The answer's leave much the same.
   double lost_ = 0, checked_length_ = 0;  ///< In quick oscillations, and the length at which no more is.
   bool is_cautious_ = false;              ///< A longer step would have lost too much.
 

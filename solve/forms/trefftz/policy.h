@@ -87,9 +87,6 @@ struct Policy {
   double most_gain = 1e8;
   /// A hidden feature of the data counts from this share of the tolerance.
   double negligible = 0.01;
-  /// An unknown counts as constant only if its variation is noise, and negligible at this tolerance. A looser
-  /// one would pass one that has a large mean, since a first fit may be off by as much as it varies.
-  double constant = 1e-8;
 
   // The first layout, for each digit of the tolerance.
 

@@ -40,6 +40,8 @@ struct WeakPolicy {
   double compressibility = 1e-8;
   /// A slope that is this many times stiffer than the others costs the flux a digit, unless it is matched.
   double stiff_ratio = 10;
+  /// That is left undone where it would change a function by so many times what a slope of its degree does.
+  double stiff_reach = 3;
   /// Entries that differ from their mirror images by less than this, relative to the diagonal, are symmetric.
   /// Refinement removes what that leaves out.
   double asymmetry = 1e-11;

@@ -304,11 +304,10 @@ bool Track::iterate(double from, double to, Vector scales, Accuracy accuracy) {
       return std::min(accuracy.wanted, policy.steps.change_accuracy * change);
     };
     const double least = forcing * size;
-    if (!std::isfinite(size) ||
-        !(ShiftedSolver(*system_, shift_, order_, weights, shifts)
-              .solve(columns, std::max(least, wanted(size + largest_row(changes_, weights)))) <=
-          10 * std::max(least, accuracy.needed)))
-      return false;
+    if (!std::isfinite(size)) return false;
+    unfinished_ = ShiftedSolver(*system_, shift_, order_, weights, shifts)
+                      .solve(columns, std::max(least, wanted(size + largest_row(changes_, weights))));
+    if (!(unfinished_ <= 10 * std::max(least, accuracy.needed))) return false;
     const Matrix change = stages_of(columns);
     add_multiple(-1, is_exact_ ? change : mixing.step(change), changes_);
     find_rates(length);
@@ -327,6 +326,7 @@ bool Track::iterate(double from, double to, Vector scales, Accuracy accuracy) {
     if (step > 0)
       forcing =
           std::clamp(policy.steps.forcing_share * rate, policy.steps.forcing, policy.steps.loosest_forcing);
+    unfinished_ = left;
     will_do = left < accuracy.needed;
     if (will_do &&
         (at_rounding || gain < accuracy.gain || left <= wanted(largest_row(changes_, all_weights))))

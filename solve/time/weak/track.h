@@ -51,6 +51,8 @@ class Track {
   /// The mean factor by which Newton's corrections shrank, if the factors were made for this step; otherwise
   /// 0.
   double contraction() const { return is_fresh_ && !is_exact_ ? contraction_ : 0; }
+  /// The relative error that the iterations have left.
+  double unfinished() const { return unfinished_; }
   Vector stage(int index) const;
   const Vector& end() const { return end_; }
   /// The coefficient of each Legendre polynomial of the time, a row each.
@@ -103,6 +105,8 @@ class Track {
   double linearised_ = 0;   ///< or else at this time.
   double contraction_ = 1;  ///< Of the last Newton iteration,
   double staleness_ = 0;    ///< and its step's length times the distance from its end to that time.
+
+  double unfinished_ = 0;
 
   Vector state_, rate_;
   bool is_consistent_ = false;  ///< The state's unknowns without a rate follow from the others.
