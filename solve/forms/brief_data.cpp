@@ -118,7 +118,8 @@ BriefData::Sight BriefData::look(double from, std::vector<double> times) {
   return sight;
 }
 
-// At a jump or a kink, one other rule may happen to make the same error. The mirror image also sees the start.
+// At a jump or a kink, one other rule may happen to make the same error. The mirror image also sees the
+// start.
 double BriefData::aliasing(double from, double to, std::span<const double> shares,
                            std::span<const double> weights) {
   std::array<std::vector<GaussNode>, 3> rules{gauss_nodes({0, 1}, static_cast<int>(shares.size()) + 1)};
@@ -156,7 +157,8 @@ double BriefData::aliasing(double from, double to, std::span<const double> share
     for (std::size_t k = 0; k < count; ++k) {
       const double deviation = std::sqrt(squares[k]);
       place.deviations[k] = std::max(place.deviations[k], deviation);
-      if (misses[k] > negligible_ * place.deviations[k]) largest = std::max(largest, misses[k] / deviation);
+      if (misses[k] > negligible_ * place.deviations[k])
+        largest = std::max(largest, misses[k] / std::max(deviation, misses[k]));  // Squares may underflow.
     }
   }
   return largest;
