@@ -20,7 +20,7 @@ endif()
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
 
-set(jetspan_folders cuda)
+set(jetspan_folders cuda mpi)
 if(JETSPAN_BUILD_TOOLS)
   list(APPEND jetspan_folders cli problems)
 endif()

@@ -4,6 +4,7 @@
 #include "api/devices.h"
 #include "api/evaluator.h"
 #include "api/goals.h"
+#include "api/joined.h"
 #include "api/state.h"
 #include "api/table_ranges.h"
 #include "core/monitor.h"
@@ -73,20 +74,27 @@ void make_complex(detail::Solved& solved) {
   solved.problem = std::make_shared<const detail::Compiled>(compile(std::move(description)));
 }
 
-}  // namespace
+std::vector<std::string> team_notes(const detail::Team* team, const Summary& summary) {
+  if (team == nullptr) return {};
+  if (!team->reason().empty()) return {team->reason()};
+  if (summary.coupling == "weak" || team->size() == 1) return {};
+  return {fmt::format(
+      "ranks share only the work of weak patches. This problem took {}, so each rank solved all of it",
+      summary.basis)};
+}
 
-Solution solve(const Problem& problem, const Options& options, const Solution* start) try {
-  detail::check_options(options);
-  detail::Monitor monitor(options);
-  detail::Solved solved{.problem = problem.state_->compiled([&] { return monitor.should_stop(); }),
+detail::Solved solve_problem(const auto& problem, const Options& options, const detail::Solved* start,
+                             detail::Team* team) try {
+  detail::Monitor monitor(options, team);
+  detail::Solved solved{.problem = problem.compiled([&] { return monitor.is_due(); }),
                         .method = options.method};
   complete(solved);
   const detail::Mode* from = nullptr;
   if (const detail::Model& model = solved.problem->model;
-      start != nullptr && start->solved_->problem->model.unknowns == model.unknowns &&
-      start->coordinates() == model.coordinates &&
-      start->solved_->problem->model.parameters.size() == model.parameters.size())
-    if (const std::optional<detail::Mode>& other = start->solved_->outcome.other) from = &*other;
+      start != nullptr && start->problem->model.unknowns == model.unknowns &&
+      start->problem->model.coordinates == model.coordinates &&
+      start->problem->model.parameters.size() == model.parameters.size())
+    if (const std::optional<detail::Mode>& other = start->outcome.other) from = &*other;
   solved.outcome = run_method(*solved.problem, options, monitor, from);
   if (solved.outcome.needs_complex) {
     make_complex(solved);
@@ -97,15 +105,34 @@ Solution solve(const Problem& problem, const Options& options, const Solution* s
                        std::max(options.tolerance, found.error_estimate.value_or(0)));
 
   Summary& summary = solved.outcome.summary;
-  summary.seconds = monitor.seconds();
+  summary.seconds = monitor.own_seconds();
   summary.profile = monitor.profile();
-  for (const std::vector<std::string>& notes : {unused_settings(options), solved.problem->model.notes})
+  for (const std::vector<std::string>& notes :
+       {team_notes(team, summary), unused_settings(options), solved.problem->model.notes})
     summary.notes.insert(summary.notes.begin(), notes.begin(), notes.end());
   summary.error = true_error(*solved.problem, solved.outcome, options);
-  return Solution(std::make_shared<const detail::Solved>(std::move(solved)));
+  return solved;
 } catch (const std::bad_alloc&) {
   throw ResourceError(
       "there is not enough memory for this solve; ask for a looser tolerance or fewer points");
+}
+
+detail::Solved solve_together(const auto& problem, const Options& options, const detail::Solved* start) {
+  detail::Joined joined(problem.description(), options);
+  if (options.method != Method::automatic || options.device != DeviceKind::cpu)
+    throw InputError(
+        "ranks share one solve only with the method auto, on the CPU. They share the rows of any sweep");
+  return joined.run([&] { return solve_problem(problem, joined.options, start, &joined.team); });
+}
+
+}  // namespace
+
+Solution solve(const Problem& problem, const Options& options, const Solution* start) {
+  detail::check_options(options);
+  const detail::Solved* from = start != nullptr ? start->solved_.get() : nullptr;
+  return Solution(std::make_shared<const detail::Solved>(
+      options.ranks != nullptr ? solve_together(*problem.state_, options, from)
+                               : solve_problem(*problem.state_, options, from, nullptr)));
 }
 
 }  // namespace jetspan

@@ -100,6 +100,7 @@ void add_solve(CLI::App& command, Arguments& arguments) {
                   [&arguments](const std::string& name, const std::string& value) {
                     arguments.swept.push_back({name, swept_values(value)});
                   });
+  command.add_flag("--distributed", arguments.distributed, "Share the work among the ranks of mpirun");
   command.add_flag("--json", arguments.json, "Print the summary as JSON");
   add_pictures(command, arguments);
   command.add_flag("--profile", arguments.profile, "Show the time and the speed of each phase");

@@ -20,7 +20,7 @@ struct Arguments {
   std::vector<std::pair<std::string, double>> at;
   std::vector<SweptValue> swept;
   int mode = 1, threads = 0;
-  bool json = false, profile = false;
+  bool json = false, profile = false, distributed = false;
 };
 
 /// Nothing after printing the help or the version. Throws InputError.

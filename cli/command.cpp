@@ -34,19 +34,25 @@ void save_pictures(const Solution& solution, const Arguments& arguments, int thr
   if (arguments.vtk) solution.save_vtk(*arguments.vtk, options);
 }
 
-Solution solve_in_view(const Problem& problem) {
+Options options_of(const Problem& problem, Ranks* ranks) {
   Options options = problem.options();
-  const ProgressLine line;
-  const InterruptGuard guard;
-  options.on_progress = [&line](const Progress& progress) { line.show(progress); };
   options.cancelled = InterruptGuard::was_interrupted;
+  options.ranks = ranks;
+  return options;
+}
+
+Solution solve_in_view(const Problem& problem, Ranks* ranks) {
+  Options options = options_of(problem, ranks);
+  const ProgressLine line;
+  const InterruptGuard guard(ranks != nullptr);
+  options.on_progress = [&line](const Progress& progress) { line.show(progress); };
   return solve(problem, options);
 }
 
-ExitCode run_solve(const Arguments& arguments) {
+ExitCode run_solve(const Arguments& arguments, Ranks* ranks) {
   const Problem problem = read_problem(arguments);
   check_outputs(problem, outputs_of(arguments));
-  const Solution solution = solve_in_view(problem);
+  const Solution solution = solve_in_view(problem, ranks);
   const Summary& summary = solution.summary();
 
   // The file comes first, because a closed pipe ends the program; but a full disk must not cost the summary.
@@ -74,17 +80,15 @@ std::string heading(const std::string& name) {
   return quoted + '"';
 }
 
-ExitCode run_sweep(const Arguments& arguments) {
+ExitCode run_sweep(const Arguments& arguments, Ranks* ranks) {
   if (arguments.output || arguments.vtk || arguments.json || arguments.profile)
     throw InputError(
         "jetspan solve: --sweep prints CSV, and can draw it with --plot; it keeps no solution for -o, --vtk, "
         "--json or --profile");
   const Problem problem = read_problem(arguments);
   check_outputs(problem, outputs_of(arguments));
-  Options options = problem.options();
-  const InterruptGuard guard;
-  options.cancelled = InterruptGuard::was_interrupted;
-  const std::vector<SweepRow> rows = sweep(problem, arguments.swept, options);
+  const InterruptGuard guard(ranks != nullptr);
+  const std::vector<SweepRow> rows = sweep(problem, arguments.swept, options_of(problem, ranks));
   if (std::ranges::all_of(rows,
                           [&](const SweepRow& row) {
                             return row.is_refused && row.summary.message == rows[0].summary.message;
@@ -185,10 +189,26 @@ ExitCode run_check(const Arguments& arguments) {
   return solved;
 }
 
-ExitCode run(const Arguments& arguments) {
+/// What every rank but the first does. That one speaks for all, and its exit code is mpirun's.
+ExitCode assist(const Arguments& arguments, Ranks& ranks) {
+  const InterruptGuard guard(true);
+  try {
+    const Problem problem = read_problem(arguments);
+    if (arguments.swept.empty())
+      solve(problem, options_of(problem, &ranks));
+    else
+      sweep(problem, arguments.swept, options_of(problem, &ranks));
+  } catch (const std::exception& error) {
+    ranks.withdraw(error.what());
+  }
+  return solved;
+}
+
+ExitCode run(const Arguments& arguments, Ranks* ranks) {
+  if (ranks != nullptr && ranks->rank() > 0) return assist(arguments, *ranks);
   switch (arguments.command) {
     case Arguments::Command::solve:
-      return arguments.swept.empty() ? run_solve(arguments) : run_sweep(arguments);
+      return arguments.swept.empty() ? run_solve(arguments, ranks) : run_sweep(arguments, ranks);
     case Arguments::Command::eval: return run_eval(arguments);
     case Arguments::Command::plot: return run_plot(arguments);
     default: return run_check(arguments);
@@ -198,9 +218,10 @@ ExitCode run(const Arguments& arguments) {
 }  // namespace
 
 int run_command(int argc, const char* const* argv) {
+  std::optional<Ranks> ranks;  // It outlives any message, since mpirun may cut off output at the end.
   try {
     const std::optional<Arguments> arguments = parse_arguments(argc, argv);
-    return arguments ? run(*arguments) : solved;
+    return arguments ? run(*arguments, arguments->distributed ? &ranks.emplace() : nullptr) : solved;
   } catch (const InputError& error) {
     tell("", error.what());
     return bad_input;

@@ -51,15 +51,18 @@ void ProgressLine::show(const Progress& progress) const {
   write_error(fmt::format("\r{}\033[K", line));
 }
 
-InterruptGuard::InterruptGuard() {
+InterruptGuard::InterruptGuard(bool is_distributed) {
   interrupted = false;
   struct sigaction action {};
   action.sa_handler = [](int) { interrupted = true; };
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  ::sigaction(SIGINT, &action, &previous_);
+  ::sigaction(SIGINT, &action, &previous_[SIGINT]);
+  if (is_distributed) ::sigaction(SIGTERM, &action, &previous_[SIGTERM]);
 }
 
-InterruptGuard::~InterruptGuard() { ::sigaction(SIGINT, &previous_, nullptr); }
+InterruptGuard::~InterruptGuard() {
+  for (const auto& [signal, action] : previous_) ::sigaction(signal, &action, nullptr);
+}
 
 bool InterruptGuard::was_interrupted() { return interrupted; }
 

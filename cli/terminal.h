@@ -1,6 +1,7 @@
 #pragma once
 
 #include <csignal>
+#include <map>
 #include <string_view>
 
 #include "jetspan/options.h"
@@ -24,10 +25,11 @@ class ProgressLine {
   bool is_terminal_;
 };
 
-/// While it lives, the first Ctrl-C only sets a flag. A second one ends the program as usual.
+/// While it lives, the first Ctrl-C only sets a flag. A second one ends the program as usual. mpirun passes
+/// Ctrl-C on as SIGTERM, so that counts too in a distributed solve.
 class InterruptGuard {
  public:
-  InterruptGuard();
+  explicit InterruptGuard(bool is_distributed);
   ~InterruptGuard();
   InterruptGuard(const InterruptGuard&) = delete;
   InterruptGuard& operator=(const InterruptGuard&) = delete;
@@ -35,7 +37,7 @@ class InterruptGuard {
   static bool was_interrupted();
 
  private:
-  struct sigaction previous_ {};
+  std::map<int, struct sigaction> previous_;
 };
 
 }  // namespace jetspan::cli

@@ -17,6 +17,11 @@ if(TARGET jetspan_cuda)
   install(TARGETS jetspan_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
 endif()
 
+if(TARGET jetspan_mpi)
+  set_target_properties(jetspan_mpi PROPERTIES INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS jetspan_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
+endif()
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/jetspan)
 write_basic_package_version_file(jetspan-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT jetspan NAMESPACE jetspan:: FILE jetspan-targets.cmake DESTINATION ${package_folder}

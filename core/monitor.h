@@ -12,16 +12,31 @@
 
 namespace jetspan::detail {
 
-/// One solve's clock, progress reports and profile. Every method may be called from any thread.
+class Team;
+
+/// One solve's clock, progress reports and profile. Every method may be called from any thread, but those
+/// that decisions rest on meet the other ranks of a team, so that all decide alike. They are for the solve's
+/// own thread, outside any parallel work.
 class Monitor {
  public:
-  /// `options` must outlive the monitor.
-  explicit Monitor(const Options& options) : options_(options) {}
+  /// Both must outlive the monitor.
+  explicit Monitor(const Options& options, Team* team = nullptr) : options_(options), team_(team) {}
 
-  double seconds() const;
+  /// Null unless the solve is distributed.
+  Team* team() const { return team_; }
+
+  // For decisions.
+  double seconds();
   /// Whether the solve was cancelled or has used `share` of its time. A cancellation is never forgotten.
   bool should_stop(double share = 1);
-  bool was_cancelled() const { return cancelled_; }
+
+  // The same for this rank alone.
+  double own_seconds() const;
+  bool is_due(double share = 1);
+
+  bool was_cancelled() const;
+  /// Ends the team, if there is one, because the solve is due.
+  void give_up();
   /// Passes progress on, at most ten times a second.
   void report(Progress progress);
 
@@ -29,7 +44,11 @@ class Monitor {
   std::vector<Phase> profile() const;
 
  private:
+  /// Takes the latest of the ranks' times, and any one's cancellation. False if the team has ended.
+  bool agree(double& seconds);
+
   const Options& options_;
+  Team* team_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::thread::id owner_ = std::this_thread::get_id();
   std::atomic<bool> cancelled_ = false;
@@ -42,8 +61,8 @@ class Monitor {
 class PhaseTimer {
  public:
   PhaseTimer(Monitor& monitor, std::string_view phase, double work = 0)
-      : flops(work), monitor_(monitor), phase_(phase), start_(monitor.seconds()) {}
-  ~PhaseTimer() { monitor_.record(phase_, monitor_.seconds() - start_, flops); }
+      : flops(work), monitor_(monitor), phase_(phase), start_(monitor.own_seconds()) {}
+  ~PhaseTimer() { monitor_.record(phase_, monitor_.own_seconds() - start_, flops); }
   PhaseTimer(const PhaseTimer&) = delete;
   PhaseTimer& operator=(const PhaseTimer&) = delete;
 

@@ -19,6 +19,9 @@ ContainerLimits container_limits(const std::filesystem::path& root = "/");
 /// The bytes of the machine's memory, or the container's limit if that is less.
 double usable_memory();
 
+/// The bytes that a solve may take unless it is told otherwise.
+inline double default_memory_budget() { return 0.5 * usable_memory(); }
+
 /// The threads that OpenMP would use, or the container's processors if they are fewer.
 int usable_processors();
 

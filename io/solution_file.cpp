@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <map>
 
-#include "io/binary.h"
+#include "core/binary.h"
 #include "io/multipole_numbers.h"
 #include "io/problem_file.h"
 #include "nn/learned_layer.h"
@@ -359,6 +359,20 @@ std::string seal_solution(std::string_view contents) {
   writer(format_version, std::uint64_t{contents.size()}, checksum(contents));
   writer.bytes += contents;
   return std::move(writer.bytes);
+}
+
+std::string encode_summary(const Summary& summary) {
+  Stored stored{.summary = summary};
+  Writer writer;
+  transfer(writer, stored, format_version);
+  return std::move(writer.bytes);
+}
+
+Summary decode_summary(std::string_view bytes) {
+  Stored stored;
+  Reader reader(bytes);
+  transfer(reader, stored, format_version);
+  return std::move(stored.summary);
 }
 
 std::string encode_solution(const Solved& solved) {

@@ -24,6 +24,10 @@ std::string encode_solution(const Solved& solved);
 /// Throws InputError, starting with `name`, for anything but a whole file of a known version.
 Solved decode_solution(std::string_view bytes, const std::string& name);
 
+/// A summary alone, in the form of this version, for another process of the same program.
+std::string encode_summary(const Summary& summary);
+Summary decode_summary(std::string_view bytes);
+
 /// Puts the header and the checksum around a file's contents.
 std::string seal_solution(std::string_view contents);
 

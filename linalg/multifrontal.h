@@ -4,6 +4,8 @@
 
 namespace jetspan::detail {
 
+class Team;
+
 /// The plan of a sparse system, with the factors of its latest values.
 class Multifrontal {
  public:
@@ -23,6 +25,10 @@ class Multifrontal {
   /// The same on an accelerator. False if it declines.
   bool factorise(Accelerator& accelerator, std::span<const Matrix* const> members, bool symmetric,
                  int threads, const std::function<void()>& poll = {});
+  /// The same on the ranks of a team. Each member is given on one of them, and is null on the others. False
+  /// if a rank would take more than `most_bytes`. `poll` is as for `Team`, and the factors keep a copy.
+  bool factorise(Team& team, std::span<const Matrix* const> members, bool symmetric, int threads,
+                 double most_bytes, const std::function<void()>& poll);
   /// Frees the factors.
   void release() { factors_.reset(); }
 

@@ -69,12 +69,13 @@ class Visits {
   std::chrono::steady_clock::time_point last_look_;
 };
 
-Solution solve_without_gil(const Problem& problem, const nb::object& progress) {
+Solution solve_without_gil(const Problem& problem, const nb::object& progress, Ranks* ranks) {
   Visits visits;
   const bool reports = !progress.is_none();
   return visits.host([&] {
     Options options = problem.options();
     options.cancelled = [&] { return visits.should_stop(); };
+    options.ranks = ranks;
     if (reports)
       options.on_progress = [&](const Progress& state) { visits.run([&] { progress(Progress(state)); }); };
     return solve(problem, options);
@@ -82,7 +83,8 @@ Solution solve_without_gil(const Problem& problem, const nb::object& progress) {
 }
 
 std::vector<SweepRow> sweep_without_gil(
-    const Problem& problem, const std::vector<std::pair<std::string, std::vector<double>>>& values) {
+    const Problem& problem, const std::vector<std::pair<std::string, std::vector<double>>>& values,
+    Ranks* ranks) {
   std::vector<SweptValue> swept;
   swept.reserve(values.size());
   for (const auto& [name, own] : values) swept.push_back({name, own});
@@ -90,6 +92,7 @@ std::vector<SweepRow> sweep_without_gil(
   return visits.host([&] {
     Options options = problem.options();
     options.cancelled = [&] { return visits.should_stop(); };
+    options.ranks = ranks;
     return sweep(problem, swept, options);
   });
 }
@@ -228,6 +231,11 @@ void bind_solution(nb::module_& module) {
 }
 
 void bind_problem(nb::module_& module) {
+  nb::class_<Ranks>(module, "Ranks",
+                    "The processes that mpirun has started, for `solve` and `sweep` to share.")
+      .def(nb::init<>())
+      .def_prop_ro("rank", &Ranks::rank)
+      .def_prop_ro("count", &Ranks::count);
   nb::class_<Problem>(module, "Problem")
       .def_static("from_file", &Problem::from_file, WithoutGil())
       .def_static(
@@ -240,10 +248,10 @@ void bind_problem(nb::module_& module) {
           "threads", [](const Problem& problem) { return problem.options().threads; }, WithoutGil())
       .def_prop_ro("coordinates", &Problem::coordinates, WithoutGil())
       .def("callback", &add_callback)
-      .def("sweep", &sweep_without_gil)
+      .def("sweep", &sweep_without_gil, nb::arg("values"), nb::arg("ranks").none())
       .def("describe", &describe_without_gil)
       .def("save_svg", &Problem::save_svg, WithoutGil())
-      .def("solve", &solve_without_gil, nb::arg("progress").none());
+      .def("solve", &solve_without_gil, nb::arg("progress").none(), nb::arg("ranks").none());
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "jetspan/files.h"
 #include "jetspan/options.h"
 #include "jetspan/problem.h"
+#include "jetspan/ranks.h"
 #include "jetspan/shape.h"
 #include "jetspan/solution.h"
 #include "jetspan/summary.h"

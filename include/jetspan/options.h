@@ -10,6 +10,8 @@
 
 namespace jetspan {
 
+class Ranks;
+
 enum class Method { automatic, basis, elm, pielm, rbf, pinn, lbpinn };
 enum class DeviceKind { cpu, cuda };
 enum class Activation { sin, cos, tanh, sigmoid, swish };
@@ -69,6 +71,8 @@ struct Options {
   /// Both are called on the thread that called `solve`, and only there.
   std::function<void(const Progress&)> on_progress;
   std::function<bool()> cancelled;  ///< Returning true ends the solve as `max_seconds` does.
+  /// If set, those processes share the work. `threads` and `max_memory` are then for each of them.
+  Ranks* ranks = nullptr;
 };
 
 }  // namespace jetspan

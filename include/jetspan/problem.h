@@ -135,6 +135,8 @@ class JETSPAN_API Problem {
 
  private:
   friend Solution solve(const Problem& problem, const Options& options, const Solution* start);
+  friend std::vector<SweepRow> sweep(const Problem& problem, const std::vector<SweptValue>& swept,
+                                     const Options& options);
   friend void check_outputs(const Problem& problem, const OutputFiles& files);
   struct State;
   std::unique_ptr<State> state_;
@@ -147,8 +149,8 @@ class JETSPAN_API Problem {
 JETSPAN_API Solution solve(const Problem& problem, const Options& options, const Solution* start = nullptr);
 inline Solution solve(const Problem& problem) { return solve(problem, problem.options()); }
 
-/// Solves for every combination of the values, with the last running fastest. Each thread takes a run of
-/// rows, and starts each solve from the one before. The limit on time is for each row.
+/// Solves for every combination of the values, with the last running fastest. Each thread, of each rank,
+/// takes a run of rows, and starts each solve from the one before. The limit on time is for each row.
 JETSPAN_API std::vector<SweepRow> sweep(const Problem& problem, const std::vector<SweptValue>& swept,
                                         const Options& options);
 

@@ -5,7 +5,7 @@ u = solution(x=xs, y=ys)
 flux = solution.eval("-k*u_x", x=xs, y=ys)
 """
 
-from ._core import InputError, Progress, ResourceError
+from ._core import InputError, Progress, Ranks, ResourceError
 from ._core import version as __version__
 from ._solution import Fitted, JetspanWarning, Output, Solution, TrueError, load
 from ._solve import NotConvergedError, check, solve, sweep
@@ -17,6 +17,7 @@ __all__ = [
     "NotConvergedError",
     "Output",
     "Progress",
+    "Ranks",
     "ResourceError",
     "Solution",
     "TrueError",

@@ -49,18 +49,20 @@ def solve(
     method: str | None = None,
     set: Mapping[str, object] | None = None,
     progress: Callable[[_core.Progress], object] | None = None,
+    ranks: _core.Ranks | None = None,
     **settings: object,
 ) -> Solution:
     """Solves a problem file, or a dict with the same keys.
 
     `set` replaces entries of `[define]`. `progress` is called up to ten times a second; an exception from it
-    ends the solve. Every other keyword is a `[solver]` setting, such as `threads` or `max_seconds`.
+    ends the solve. With `ranks`, the processes of mpirun share the work, and each gets the solution. Every other
+    keyword is a `[solver]` setting, such as `threads` or `max_seconds`.
 
     Raises InputError for bad input, and NotConvergedError if the tolerance was not reached.
     """
     read, functions = _read(problem, set, {"tolerance": tolerance, "method": method, **settings})
     with functions.raising():
-        result = read.solve(progress)
+        result = read.solve(progress, ranks)
     solution = Solution(result, threads=read.threads, functions=functions)
     for note in solution.notes:
         warnings.warn(note, JetspanWarning, stacklevel=2)
@@ -92,16 +94,18 @@ def sweep(
     values: Mapping[str, ArrayLike],
     *,
     set: Mapping[str, object] | None = None,
+    ranks: _core.Ranks | None = None,
     **settings: object,
 ) -> dict[str, NDArray[Any]]:
     """Solves for every combination of the values of some definitions, with the last running fastest.
 
     The result has an array for each swept value, `status`, `message`, and each output, fitted constant and
-    eigenvalue. Those three are NaN in a row that failed.
+    eigenvalue. Those three are NaN in a row that failed. `ranks` share out the rows.
     """
     read, functions = _read(problem, set, settings)
+    swept = [(name, np.asarray(own, float).ravel().tolist()) for name, own in values.items()]
     with functions.raising():
-        rows = read.sweep([(name, np.asarray(own, float).ravel().tolist()) for name, own in values.items()])
+        rows = read.sweep(swept, ranks)
     table: dict[str, NDArray[Any]] = {
         name: np.array([row.values[k] for row in rows]) for k, name in enumerate(values)
     }

@@ -20,6 +20,8 @@ struct Budget {
   /// Throws `Interrupted` if the solve should end. One that has no solution yet to end with gets a little
   /// longer.
   void check_time();
+  /// The same, but only by the clock or a cancellation. Those differ between ranks, so this ends their team.
+  void check_clock();
 
   /// What an `Interrupted` that is out of memory has run into, for a message.
   std::string memory_limit() const;

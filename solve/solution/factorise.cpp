@@ -12,11 +12,11 @@ void run(Budget& budget, std::string_view phase, double flops, const std::functi
          const std::function<double()>& on_host) {
   std::string name(phase);
   if (budget.accelerator != nullptr) {
-    const double start = budget.monitor.seconds();
+    const double start = budget.monitor.own_seconds();
     if (on_accelerator()) {
       budget.work += flops;
-      return budget.monitor.record(fmt::format("{}, on the card", phase), budget.monitor.seconds() - start,
-                                   flops);
+      return budget.monitor.record(fmt::format("{}, on the card", phase),
+                                   budget.monitor.own_seconds() - start, flops);
     }
     name += ", on the host";
   }
@@ -27,9 +27,18 @@ void run(Budget& budget, std::string_view phase, double flops, const std::functi
 }  // namespace
 
 void factorise_fronts(Budget& budget, Multifrontal& system, std::span<const Matrix* const> members,
-                      bool symmetric) {
+                      bool symmetric, double spare_bytes) {
   const auto poll = [&] { budget.check_time(); };
   const double flops = system.flops(symmetric);
+  if (Team* team = budget.monitor.team()) {
+    const PhaseTimer timer(budget.monitor, "fronts, by MUMPS", flops);
+    if (!system.factorise(*team, members, symmetric, budget.threads, spare_bytes,
+                          [&budget] { budget.check_clock(); }))
+      throw Interrupted{.out_of_memory = true};
+    budget.work += flops;
+    return;
+  }
+  if (system.bytes(symmetric) > spare_bytes) throw Interrupted{.out_of_memory = true};
   run(
       budget, "fronts", flops,
       [&] { return system.factorise(*budget.accelerator, members, symmetric, budget.threads, poll); },

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "core/parallel.h"
-
 namespace jetspan::detail::weak {
 namespace {
 
@@ -64,7 +62,7 @@ std::vector<HiddenData::Finding> HiddenData::search(const PatchSpace& space) con
     const PartSpace& part = space.parts[k];
     for (const auto& finding : bounds_.in_volume(part.zone).search(part.samples.points, brick.box(dimension),
                                                                    volume_of(partition, k), parameters_))
-      all.push_back({finding, false});
+      all.push_back(Finding::of(finding, false, false));
   }
   for (const auto& [skin, samples, beyond] : space.skins) {
     if (skin.kind != Partition::Skin::Kind::boundary) continue;
@@ -73,26 +71,26 @@ std::vector<HiddenData::Finding> HiddenData::search(const PatchSpace& space) con
              .search(samples.points,
                      (skin.site.plane ? brick.section(*skin.site.plane) : brick).box(dimension),
                      boundary_of(partition, skin), parameters_))
-      all.push_back({finding, true, partition.arrangement().has_margin(brick)});
+      all.push_back(Finding::of(finding, true, partition.arrangement().has_margin(brick)));
   }
   return all;
 }
 
-std::vector<unsigned> HiddenData::find(std::span<const std::shared_ptr<const PatchSpace>> spaces,
-                                       const Vector& parameters, double negligible, Budget& budget) {
+std::vector<unsigned> HiddenData::find(const Spaces& spaces, const Vector& parameters, double negligible,
+                                       Budget& budget) {
   if (std::exchange(parameters_, parameters) != parameters && bounds_.moves()) findings_.clear();
   const PhaseTimer timer(budget.monitor, "bounds on data");
-  std::vector<std::vector<Finding>*> lists;
-  std::vector<std::size_t> fresh;
-  for (const auto& space : spaces) {
-    const auto [entry, is_new] = findings_.try_emplace(space->partition->brick());
-    if (is_new) fresh.push_back(lists.size());
-    lists.push_back(&entry->second);
-  }
-  parallel_for(std::ssize(fresh), budget.threads, [&](Index k) {
+  Spaces fresh;
+  std::ranges::copy_if(spaces, std::back_inserter(fresh),
+                       [&](const auto& space) { return !findings_.contains(space->partition->brick()); });
+  std::vector<std::vector<Finding>> found = share_of(budget, fresh).collect(budget.threads, [&](int k) {
     budget.check_time();
-    *lists[fresh[k]] = search(*spaces[fresh[k]]);
+    return search(*fresh[k]);
   });
+  for (std::size_t k = 0; k < fresh.size(); ++k)
+    findings_[fresh[k]->partition->brick()] = std::move(found[k]);
+  std::vector<const std::vector<Finding>*> lists;
+  for (const auto& space : spaces) lists.push_back(&findings_[space->partition->brick()]);
 
   std::map<std::pair<NodeId, bool>, Finding> totals;
   for (const auto* list : lists)

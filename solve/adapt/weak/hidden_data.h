@@ -16,11 +16,20 @@ class HiddenData {
 
   /// For each patch, the axes along which to halve it. Features count if together they have more than the
   /// share `negligible` of what its formula may effect.
-  std::vector<unsigned> find(std::span<const std::shared_ptr<const PatchSpace>> spaces,
-                             const Vector& parameters, double negligible, Budget& budget);
+  std::vector<unsigned> find(const Spaces& spaces, const Vector& parameters, double negligible,
+                             Budget& budget);
 
  private:
-  struct Finding : GivenFormulas::Finding {
+  /// As `GivenFormulas::Finding`, in plain data that ranks can exchange.
+  struct Finding {
+    static Finding of(const GivenFormulas::Finding& found, bool on_boundary, bool by_margin) {
+      return {found.node,    found.axes,   found.integral, found.largest,
+              found.measure, found.missed, on_boundary,    by_margin};
+    }
+
+    NodeId node = no_node;
+    Axes axes = 0;
+    double integral = 0, largest = 0, measure = 0, missed = 0;
     bool on_boundary = false;
     bool by_margin = false;  ///< Its patch has one, in which a load may reach round a corner.
   };

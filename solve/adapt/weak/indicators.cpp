@@ -1,6 +1,5 @@
 #include "solve/adapt/weak/indicators.h"
 
-#include "core/parallel.h"
 #include "linalg/product.h"
 #include "solve/forms/policy.h"
 
@@ -231,21 +230,21 @@ class LocalErrors {
         jumps(system.patch_count()),
         system_(system),
         x_(x),
-        count_(system.form().channels().unknowns),
-        squares_(system.patch_count(), count_) {
-    parallel_for(system.patch_count(), system.threads(), [&](Index index) {
-      const int id = static_cast<int>(index);
+        count_(system.form().channels().unknowns) {
+    squares_ = system.collect([&](int id) {
+      Vector squares(count_);
       if (parameters) jumps[id] = roughness(system, id, x, *parameters);
       for (int i = 0; i < count_; ++i) {
         for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
-          squares_(id, i) += Tail(system.space(id).parts[k], system.coefficients(x, id, k, i)).squares;
-        if (i < std::ssize(jumps[id])) squares_(id, i) = std::max(squares_(id, i), jumps[id][i].squares);
+          squares[i] += Tail(system.space(id).parts[k], system.coefficients(x, id, k, i)).squares;
+        if (i < std::ssize(jumps[id])) squares[i] = std::max(squares[i], jumps[id][i].squares);
       }
+      return squares;
     });
     // An unknown whose variation is no more than its error may be zero, and is measured by what it balances.
     for (int i = 0; i < count_; ++i) {
       double squares = 0;
-      for (int id = 0; id < system.patch_count(); ++id) squares += squares_(id, i) / system.volume();
+      for (int id = 0; id < system.patch_count(); ++id) squares += squares_[id][i] / system.volume();
       errors.push_back(std::sqrt(squares));
       is_faint.push_back(sizes.variations[i] <
                          policy.weak.error_margin * errors[i] + policy.estimate.rounding * sizes.typical[i]);
@@ -264,8 +263,7 @@ class LocalErrors {
       weights.push_back(scales[i] > 0 && !ignored[i] ? 1 / (scales[i] * scales[i] * system_.volume()) : 0);
     }
     std::vector<double> defects(system_.patch_count());
-    parallel_for(system_.patch_count(), system_.threads(), [&](Index index) {
-      const int id = static_cast<int>(index);
+    system_.for_patches([&](int id) {
       PatchIndicator& indicator = result.patches[id];
       const Brick& brick = system_.space(id).partition->brick();
       double thinnest = 1;
@@ -277,11 +275,13 @@ class LocalErrors {
         if (laws.hide(system_.values(x_, id, k)))
           defects[id] =
               std::max(defects[id], std::sqrt(system_.space(id).parts[k].volume / system_.volume()));
-      indicator.local = std::hypot(std::sqrt(dot(weights.data(), squares_.row(id), count_)), defects[id]);
+      indicator.local = std::hypot(std::sqrt(dot(weights.data(), squares_[id].data(), count_)), defects[id]);
       describe(system_, id, x_, weights, jumps[id], indicator);
       if (defects[id] > 0.7 * indicator.local)
         indicator = {indicator.local, 0, 1, true, {1, 1, 1}, {}, brick};
     });
+    system_.share().exchange(result.patches);
+    system_.share().exchange(defects);
     result.defect = std::ranges::max(defects);
     result.scales = scales;
     return result;
@@ -296,7 +296,7 @@ class LocalErrors {
   const System& system_;
   const Vector& x_;
   int count_;
-  Matrix squares_;
+  std::vector<Vector> squares_;  ///< By patch and unknown.
 };
 
 }  // namespace
@@ -328,8 +328,7 @@ Indicators find_indicators(const System& system, const Vector& x, const Vector& 
   const Vector adjoint = system.precondition(system.load(source, local.weights), Side::transposed);
 
   timer.emplace(system.budget().monitor, "indicators");
-  parallel_for(system.patch_count(), system.threads(), [&](Index index) {
-    const int id = static_cast<int>(index);
+  system.for_patches([&](int id) {
     PatchIndicator& indicator = result.patches[id];
     const std::vector<Element::Jumps> dual = roughness(system, id, adjoint, std::nullopt);
     for (std::size_t i = 0; i < dual.size(); ++i)
@@ -337,6 +336,7 @@ Indicators find_indicators(const System& system, const Vector& x, const Vector& 
     indicator.pollution += aliasing_pollution(system, id, x, parameters, adjoint);
     indicator.layers = hidden_layers(system, id, x, parameters, slopes);
   });
+  system.share().exchange(result.patches);
   return result;
 }
 

@@ -2,7 +2,6 @@
 
 #include <numbers>
 
-#include "core/parallel.h"
 #include "linalg/product.h"
 #include "solve/forms/policy.h"
 
@@ -19,15 +18,16 @@ Stability::Stability(const System& system, const Span& span, double frequency)
   const int dimension = span.bounds.dimension() - 1;
   FrozenOperator last;
   Disturbances found;
-  for (int id = 0; id < system.patch_count(); ++id)
+  std::vector<std::vector<Disturbances::Ringing>> waves(system.patch_count());
+  std::array<double, 2> totals{};  // The growth, and how many parts are unbounded.
+  system.share().run(1, [&](int id) {
     for (int k = 0; k < std::ssize(system.space(id).parts); ++k) {
       const PartSpace& part = system.space(id).parts[k];
       FrozenOperator frozen = system.element(id).coefficients(k).frozen();
       if (!is_near(frozen, last)) {
         found = disturbances(last = std::move(frozen), span.bounds, dimension, span.direction);
         for (const Disturbances::Ringing& wave : found.ringing) {
-          double& longest = lasting[std::ilogb(wave.frequency)];
-          longest = std::max(longest, wave.lasting);
+          waves[id].push_back(wave);
           // However weak the data are, a resonance with them adds up.
           if (const double ratio = frequency / wave.frequency;
               ratio >= 1 && ratio < policy.dispersion.scan_ratio * policy.dispersion.scan_ratio &&
@@ -36,11 +36,22 @@ Stability::Stability(const System& system, const Span& span, double frequency)
                                                     policy.steps.resonant_degrees * wave.wavenumber * ratio);
         }
       }
-      growth += std::max(0.0, found.growth) * part.volume / system.volume();
-      is_unbounded = is_unbounded || found.is_unbounded;
+      totals[0] += std::max(0.0, found.growth) * part.volume / system.volume();
+      totals[1] += found.is_unbounded ? 1 : 0;
       for (int axis = 0; axis < dimension; ++axis)
         wave_degrees[id][axis] =
             std::max(wave_degrees[id][axis], found.wavenumbers[axis] * part.hull.width(axis) / 2);
+    }
+  });
+  system.share().exchange(wave_degrees);
+  system.share().exchange(waves);
+  system.share().sum(totals);
+  growth = totals[0];
+  is_unbounded = totals[1] > 0;
+  for (const auto& own : waves)
+    for (const Disturbances::Ringing& wave : own) {
+      double& longest = lasting[std::ilogb(wave.frequency)];
+      longest = std::max(longest, wave.lasting);
     }
 }
 
@@ -58,8 +69,7 @@ std::vector<double> persistence(const System& system, const Indicators& indicato
   std::vector<double> factors(system.patch_count(), 1.0);
   const double longer = policy.steps.persistence[dimension - 1];
   if (longer * age >= duration) return factors;
-  parallel_for(system.patch_count(), system.threads(), [&](Index index) {
-    const int id = static_cast<int>(index);
+  system.for_patches([&](int id) {
     const PatchIndicator& indicator = indicators.patches[id];
     const auto axis = static_cast<int>(std::ranges::max_element(indicator.blame) - indicator.blame.begin());
     const double wavenumber = 2 * system.space(id).degree / system.space(id).partition->brick().width(axis);
@@ -71,6 +81,7 @@ std::vector<double> persistence(const System& system, const Indicators& indicato
     }
     factors[id] = std::sqrt(std::min(1.0, longer * lasting / duration));
   });
+  system.share().exchange(factors);
   return factors;
 }
 
@@ -82,8 +93,7 @@ void add_load_errors(const System& system, const Vector& x, const Vector& parame
   const auto has_data = [&](const PartSpace& part) {
     return system.form().in_volume(part.zone).values.given_count() > 0;
   };
-  parallel_for(system.patch_count(), system.threads(), [&](Index index) {
-    const int id = static_cast<int>(index);
+  system.for_patches([&](int id) {
     if (std::ranges::none_of(system.space(id).parts, has_data)) return;
     const Matrix errors = system.element(id).aliasing(system.gather(x, id), parameters);
     for (int k = 0; k < errors.rows(); ++k)
@@ -103,6 +113,7 @@ void add_load_errors(const System& system, const Vector& x, const Vector& parame
                          errors(k, i) * std::sqrt(system.space(id).parts[k].volume) / size);
       }
   });
+  system.share().exchange(indicators.patches);
 }
 
 Vector variations_over_step(const System& system, const Matrix& polynomial) {

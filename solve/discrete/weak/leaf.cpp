@@ -91,6 +91,7 @@ std::vector<int> find_originals(std::span<const std::shared_ptr<const Leaf>> lea
   std::multimap<double, int> known;  // By the size of the fingerprint.
   for (const bool with_factors : {true, false})
     for (int id = 0; id < std::ssize(leaves); ++id) {
+      if (!leaves[id]) continue;
       const Leaf& leaf = *leaves[id];
       if ((leaf.factors != nullptr) != with_factors) continue;
       const double size = dot(leaf.fingerprint.data(), leaf.fingerprint.data(), std::ssize(leaf.fingerprint));

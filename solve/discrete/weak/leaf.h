@@ -30,6 +30,7 @@ struct Leaf {
 
 /// For each leaf, the one whose factors it is to have: itself, or another with the same matrix up to
 /// rounding, as patches have that are shifted copies. One that has factors is preferred, and then the first.
+/// Null ones are passed over.
 std::vector<int> find_originals(std::span<const std::shared_ptr<const Leaf>> leaves);
 
 }  // namespace jetspan::detail::weak

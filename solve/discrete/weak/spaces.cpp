@@ -80,6 +80,19 @@ double rounding_of(const Partition& partition) {
   return worst;
 }
 
+double bytes_of(const PatchSpace& space) {
+  double total = 0;
+  for (const PartSpace& part : space.parts)
+    total += static_cast<double>(space.partition->is_whole() ? 32 * part.samples.points.size()
+                                                             : part.samples.values->bytes()) +
+             3.0 * static_cast<double>(part.derivatives[0].bytes());
+  for (const PartSpace& part : space.parts)
+    total += part.check ? static_cast<double>(part.check->values->bytes()) : 0;
+  for (const SkinSpace& skin : space.skins)
+    total += static_cast<double>(skin.samples.values->bytes() + skin.beyond.bytes());
+  return total;
+}
+
 }  // namespace
 
 Matrix weighted_product(ConstMatrixView left, std::span<const double> weights, ConstMatrixView right) {
@@ -105,19 +118,6 @@ double PartSpace::thickness(const Vector3& normal) const {
   return std::sqrt(12 *
                    std::max(variance, 1e-15 * dot(normal, {spread[0][0] * normal[0], spread[1][1] * normal[1],
                                                            spread[2][2] * normal[2]})));
-}
-
-double PatchSpace::bytes() const {
-  double total = 0;
-  for (const PartSpace& part : parts)
-    total += static_cast<double>(partition->is_whole() ? 32 * part.samples.points.size()
-                                                       : part.samples.values->bytes()) +
-             3.0 * static_cast<double>(part.derivatives[0].bytes());
-  for (const PartSpace& part : parts)
-    total += part.check ? static_cast<double>(part.check->values->bytes()) : 0;
-  for (const SkinSpace& skin : skins)
-    total += static_cast<double>(skin.samples.values->bytes() + skin.beyond.bytes());
-  return total;
 }
 
 SpaceMaker::SpaceMaker(const Arrangement& arrangement, const Fineness& fineness, bool has_drift,
@@ -173,6 +173,7 @@ PatchSpace SpaceMaker::patch(const MeshPatch& patch) const {
         better.defect < rules.defect && !finer->parts().empty()) {
       rules = std::move(better);
       space.partition = std::move(finer);
+      space.halvings = halvings;
     }
   }
   space.defect = std::max(0.0, rules.defect - rounding) / thinness;
@@ -199,6 +200,7 @@ PatchSpace SpaceMaker::patch(const MeshPatch& patch) const {
     made.skin = std::move(skin);
     if (made.skin.kind != Skin::Kind::open) space.skins.push_back(std::move(made));
   }
+  space.bytes = bytes_of(space);
   return space;
 }
 

@@ -45,14 +45,17 @@ struct Fineness {
   }
 };
 
+/// A rank that does not own the patch has only its *outline*: no skins, and of each part only the basis, the
+/// zone and the volume.
 struct PatchSpace {
   std::shared_ptr<const Partition> partition;
   int degree = 0;
   std::vector<PartSpace> parts;
   std::vector<SkinSpace> skins;  ///< Boundaries and interfaces.
   double defect = 0;             ///< Of the rules, beyond rounding; see `Partition::Rules`.
-
-  double bytes() const;
+  int halvings = 0;              ///< Of the partition.
+  int owner = 0;                 ///< A rank.
+  double bytes = 0;              ///< That it takes there.
 };
 
 /// The polynomials that join one part below a face to one above it.

@@ -3,17 +3,12 @@
 #include <numeric>
 #include <utility>
 
-#include "core/parallel.h"
 #include "linalg/product.h"
 #include "solve/forms/policy.h"
 #include "solve/solution/factorise.h"
 
 namespace jetspan::detail::weak {
 namespace {
-
-void require_memory(const Budget& budget, double bytes) {
-  if (bytes > budget.memory_budget) throw Interrupted{.out_of_memory = true};
-}
 
 /// Calls `work(start, count)` for each run of consecutive places, among `width` vectors entry by entry.
 template <class Work>
@@ -30,53 +25,51 @@ constexpr double bytes_a_thread = 5e5;
 }  // namespace
 
 System::System(Discretiser& discretiser, const PatchMesh& mesh, Vector parameters)
-    : discretiser_(discretiser), parameters_(std::move(parameters)) {
+    : System(discretiser, mesh, discretiser.spaces_on(mesh), std::move(parameters)) {}
+
+System::System(Discretiser& discretiser, const PatchMesh& mesh, const Spaces& spaces, Vector parameters)
+    : discretiser_(discretiser), parameters_(std::move(parameters)), share_(share_of(budget(), spaces)) {
   parameters_.resize(form().parameter_count());
-  make_layouts(mesh);
+  make_layouts(mesh, spaces);
   discretiser.patches.forget_unused();
   discretiser.faces.forget_unused();
   discretiser.leaves.forget_unused();
 }
 
-std::vector<std::shared_ptr<const PatchSpace>> Discretiser::spaces_on(const PatchMesh& mesh) {
-  const PhaseTimer timer(budget.monitor, "quadrature");
-  std::vector<std::shared_ptr<const PatchSpace>> spaces(mesh.size());
-  std::atomic<double> bytes = 0;
-  parallel_for(std::ssize(mesh), budget.threads, [&](Index id) {
-    budget.check_time();
-    spaces[id] = patches.get({mesh[id].brick(), mesh[id].degree},
-                             [&] { return std::make_shared<const PatchSpace>(maker.patch(mesh[id])); });
-    require_memory(budget, bytes += spaces[id]->bytes());
-  });
-  return spaces;
-}
-
-void System::make_layouts(const PatchMesh& mesh) {
+void System::make_layouts(const PatchMesh& mesh, const Spaces& spaces) {
   Discretiser& shared = discretiser_;
-  const std::vector<std::shared_ptr<const PatchSpace>> spaces = shared.spaces_on(mesh);
   const PhaseTimer timer(budget().monitor, "faces");
   const std::vector<MeshFace> faces = find_faces(*shared.arrangement, mesh);
   std::vector<std::shared_ptr<const FaceSpace>> face_spaces(faces.size());
-  parallel_for(std::ssize(faces), budget().threads, [&](Index id) {
-    budget().check_time();
-    const std::array both{spaces[faces[id].patches[0]], spaces[faces[id].patches[1]]};
-    face_spaces[id] = shared.faces.get({both[0].get(), both[1].get(), faces[id].brick}, [&] {
-      return std::make_shared<const FaceSpace>(shared.maker.face(faces[id], both));
+  // The ranks on both sides make a face, and the lower one tells the others its size.
+  std::vector<Index> face_sizes(faces.size());
+  for (const int side : {1, 0}) {
+    std::vector<int> owners;
+    for (const MeshFace& face : faces) owners.push_back(share_.owner(face.patches[side]));
+    const Share makers(budget(), std::move(owners));
+    makers.run(budget().threads, [&](int id) {
+      if (face_spaces[id]) return;
+      budget().check_time();
+      const std::array both{spaces[faces[id].patches[0]], spaces[faces[id].patches[1]]};
+      face_spaces[id] = shared.faces.get({both[0].get(), both[1].get(), faces[id].brick}, [&] {
+        return std::make_shared<const FaceSpace>(shared.maker.face(faces[id], both));
+      });
+      for (const Trace& trace : face_spaces[id]->traces)
+        face_sizes[id] += form().channels().primal * trace.size();
     });
-  });
+    if (side == 0) makers.exchange(face_sizes);
+  }
 
   std::vector<std::vector<int>> groups(mesh.size()), points(mesh.size());
   std::vector<std::vector<std::shared_ptr<const FaceSpace>>> own_faces(mesh.size());
   std::vector<Index> sizes;
   for (std::size_t id = 0; id < faces.size(); ++id) {
-    if (face_spaces[id]->traces.empty()) continue;
+    if (face_sizes[id] == 0) continue;
     for (const int patch : faces[id].patches) {
       groups[patch].push_back(static_cast<int>(sizes.size()));
-      own_faces[patch].push_back(face_spaces[id]);
+      if (share_.owns(patch)) own_faces[patch].push_back(face_spaces[id]);
     }
-    sizes.push_back(0);
-    for (const Trace& trace : face_spaces[id]->traces)
-      sizes.back() += form().channels().primal * trace.size();
+    sizes.push_back(face_sizes[id]);
   }
   if (form().border_size() > 0) {
     for (std::vector<int>& own : groups) own.push_back(static_cast<int>(sizes.size()));
@@ -95,17 +88,19 @@ void System::make_layouts(const PatchMesh& mesh) {
   for (std::size_t id = 0; id < mesh.size(); ++id) {
     layouts_.emplace_back(form(), spaces[id], std::move(own_faces[id]), std::move(points[id]));
     starts_.push_back(traces_);
-    const Index count = layouts_[id].size();
-    places_.emplace_back(count);
+    places_.emplace_back(layouts_[id].size());
     for (const Index place : layouts_[id].own_places()) places_[id][place] = traces_++;
     for (const PartSpace& part : spaces[id]->parts) volume_ += part.volume;
-    bytes_ += spaces[id]->bytes() + 1.5 * sizeof(double) * static_cast<double>(count * count);
+    Index count = traces_ - starts_[id] + form().channels().scalars - form().border_size();
+    for (const int group : groups[id]) count += sizes[group];
+    bytes_ += spaces[id]->bytes + 1.5 * sizeof(double) * static_cast<double>(count * count);
   }
   std::vector<Index> firsts(sizes.size());
   std::exclusive_scan(sizes.begin(), sizes.end(), firsts.begin(), traces_);
   scalars_ = std::reduce(sizes.begin(), sizes.end(), traces_) - form().border_size();
   size_ = scalars_ + form().channels().scalars;
-  for (std::size_t id = 0; id < mesh.size(); ++id) {
+  for (Index id = 0; id < std::ssize(mesh); ++id) {
+    if (!share_.owns(id)) continue;
     const std::vector<Index> local = layouts_[id].shared_places();
     auto next = local.begin();
     for (const int group : groups[id])
@@ -113,7 +108,8 @@ void System::make_layouts(const PatchMesh& mesh) {
     for (int k = 0; k < form().channels().scalars; ++k) places_[id][layouts_[id].scalar(k)] = scalars_ + k;
   }
   faces_ = Multifrontal(std::move(groups), std::move(sizes));
-  require_memory(budget(), bytes_ + faces_.bytes(true));
+  if ((bytes_ + faces_.bytes(true)) / share_.ranks() > budget().memory_budget)
+    throw Interrupted{.out_of_memory = true};
 }
 
 double System::length() const { return std::hypot(bounds().width(0), bounds().width(1), bounds().width(2)); }
@@ -150,11 +146,7 @@ Vector System::zero() const {
 }
 
 int System::threads() const {
-  return static_cast<int>(std::clamp<double>(bytes_ / bytes_a_thread, 1, budget().threads));
-}
-
-void System::for_patches(const std::function<void(int patch)>& work) const {
-  parallel_for(patch_count(), threads(), [&](Index id) { work(static_cast<int>(id)); });
+  return static_cast<int>(std::clamp<double>(bytes() / bytes_a_thread, 1, budget().threads));
 }
 
 Vector System::assemble(const std::function<Vector(int patch)>& of_patch, Index width) const {
@@ -169,6 +161,7 @@ Vector System::assemble(const std::function<Vector(int patch)>& of_patch, Index 
       add_multiple(1, std::exchange(from, from + count), count, &total[start]);
     });
   }
+  share_.sum(total);
   return total;
 }
 
@@ -238,6 +231,7 @@ Vector System::with_true_fluxes(const Vector& x) const {
         std::copy_n(&state[layouts_[id].own(i, k)], layouts_[id].rows(i),
                     coefficients(result, id, k, i).begin());
   });
+  exchange_own(result, 1);
   return result;
 }
 
@@ -286,16 +280,19 @@ Vector System::load(const Vector& x, std::span<const double> factors) const {
 }
 
 Vector System::times_i(const Vector& x) const {
-  Vector result(size_);
-  for (int id = 0; id < patch_count(); ++id)
+  return assemble([&](int id) {
+    const Vector local = gather(x, id);
+    Vector result(local.size());
     for (int i = 0; i < form().channels().unknowns; i += 2) {
       const auto [real, count] = layouts_[id].span_of(i);
       for (Index j = real; j < real + count; ++j) {
-        result[places_[id][j]] = -x[places_[id][j + count]];
-        result[places_[id][j + count]] = x[places_[id][j]];
+        const double share = places_[id][j] < traces_ ? 1 : 0.5;  // A trace is on two patches.
+        result[j] = -share * local[j + count];
+        result[j + count] = share * local[j];
       }
     }
-  return result;
+    return result;
+  });
 }
 
 Sizes System::sizes(const Vector& x) const {
@@ -362,12 +359,14 @@ double System::imbalance(const Vector& x) const {
     for (int j = 0; j < count; ++j)
       terms += gains_(e, j) * std::max(found.variations[j], 1e-3 * found.typical[j]);
     for (int id = 0; id < patch_count() && form().is_linear() && form().is_steady(); ++id)
-      for (int k = 0; k < layouts_[id].part_count(); ++k) {
+      for (int k = 0; k < layouts_[id].part_count() && share_.owns(id); ++k) {
         const double* start = &leaves_[id]->start[layouts_[id].own(e, k)];
         data += std::max(std::abs(start[0]),
                          policy.weak.lobe_share * std::sqrt(dot(start, start, layouts_[id].rows(e))));
       }
-    if (slack > 0) worst = std::max(worst, slack / (data > 0 ? std::max(data, 1e-6 * terms) : terms));
+    if (slack == 0) continue;
+    share_.sum({&data, 1});
+    worst = std::max(worst, slack / (data > 0 ? std::max(data, 1e-6 * terms) : terms));
   }
   return worst;
 }
@@ -399,30 +398,53 @@ void System::make_leaves(const Vector& state, const Vector& parameters) {
     if (form().is_linear()) discretiser_.leaves.keep(keys[id], leaves_[id]);
   }
   inherited_.clear();
+  share_.sum({&timer.flops, 1});
   budget().work += timer.flops;
+}
+
+bool System::review_leaves() {
+  struct Report {
+    bool is_elliptic = false, is_symmetric = false;
+    std::array<bool, 2> has_rate_terms{};
+    std::optional<Vector3> unconditioned;
+  };
+  is_symmetric_ = true;
+  has_rate_terms_ = {};
+  const std::vector<Report> reports = share_.collect(1, [&](int id) {
+    const Element& own = element(id);
+    if (!own.is_elliptic()) return Report{};
+    const std::span<const double> point = own.unconditioned_point();
+    return Report{true,
+                  leaves_[id]->factors->symmetric,
+                  {!own.rate_terms(1).empty(), !own.rate_terms(2).empty()},
+                  point.empty() ? std::nullopt : std::optional(Brick::vector_of(point))};
+  });
+  if (!std::ranges::all_of(reports, &Report::is_elliptic)) return false;
+  for (const Report& report : reports) {
+    if (const std::optional<Vector3>& point = report.unconditioned)
+      throw Underdetermined{{"some of the boundary has fewer conditions than the fluxes need"},
+                            {point->begin(), point->begin() + form().channels().dimension}};
+    is_symmetric_ = is_symmetric_ && report.is_symmetric;
+    for (const int k : {0, 1}) has_rate_terms_[k] = has_rate_terms_[k] || report.has_rate_terms[k];
+  }
+  return true;
 }
 
 bool System::linearise(const Vector& x, const Vector& others) {
   const Vector state = form().is_linear() ? zero() : x, values = others.empty() ? parameters(state) : others;
   faces_.release();
   make_leaves(state, values);
-  if (!std::ranges::all_of(leaves_, [](const auto& leaf) { return leaf->element.is_elliptic(); }))
-    return false;
-  for (const auto& leaf : leaves_)
-    if (const std::span<const double> point = leaf->element.unconditioned_point(); !point.empty())
-      throw Underdetermined{{"some of the boundary has fewer conditions than the fluxes need"},
-                            {point.begin(), point.end()}};
+  if (!review_leaves()) return false;
 
+  const Channels& channels = form().channels();
   std::vector<const Matrix*> members;
-  gains_ = leaves_[0]->element.gains(length());
+  gains_ = Matrix(channels.unknowns, channels.unknowns + channels.scalars);
   for (const auto& leaf : leaves_) {
-    if (!members.empty()) add_multiple(1, leaf->element.gains(length()), gains_);
-    members.push_back(&leaf->factors->complement);
+    if (leaf) add_multiple(1, leaf->element.gains(length()), gains_);
+    members.push_back(leaf ? &leaf->factors->complement : nullptr);
   }
-  const bool symmetric =
-      std::ranges::all_of(leaves_, [](const auto& leaf) { return leaf->factors->symmetric; });
-  require_memory(budget(), bytes_ + faces_.bytes(symmetric));
-  factorise_fronts(budget(), faces_, members, symmetric);
+  share_.sum(gains_.values());
+  factorise_fronts(budget(), faces_, members, is_symmetric_, budget().memory_budget - bytes());
   return true;
 }
 
@@ -436,8 +458,14 @@ Vector System::residual(const Vector& x, const Vector& others, Index width) cons
 Vector System::readings(const Vector& x) const {
   Vector total(form().meter_count(), NAN);
   const Vector values = parameters(x);
-  for (int id = 0; id < patch_count() && !total.empty(); ++id)
-    element(id).add_readings(gather(x, id), values, total);
+  if (total.empty()) return total;
+  for (const Vector& own : collect([&](int id) {
+         Vector shares = total;
+         element(id).add_readings(gather(x, id), values, shares);
+         return shares;
+       }))
+    for (std::size_t k = 0; k < own.size(); ++k)
+      if (!std::isnan(own[k])) total[k] = (std::isnan(total[k]) ? 0 : total[k]) + own[k];
   return total;
 }
 
@@ -452,8 +480,7 @@ Vector System::apply(const Vector& change) const {
 }
 
 Vector System::rate_terms(const Vector& x, int order) const {
-  if (std::ranges::all_of(leaves_, [&](const auto& leaf) { return leaf->element.rate_terms(order).empty(); }))
-    return {};
+  if (!has_rate_terms_[order - 1]) return {};
   const Index width = std::ssize(x) / size_;
   Vector result(x.size());
   for_patches([&](int id) {
@@ -469,6 +496,7 @@ Vector System::rate_terms(const Vector& x, int order) const {
                  {target, coupling.dense.rows(), width, width}, Update::add);
     }
   });
+  share_.sum(result);
   return result;
 }
 
@@ -493,16 +521,22 @@ Vector System::precondition(Vector x, Side side) const {
   budget().check_time();
   const auto width = static_cast<int>(std::ssize(x) / size_);
   std::vector<Index> firsts{0};
-  for (const auto& leaf : leaves_) firsts.push_back(firsts.back() + std::ssize(leaf->shared) * width);
+  for (const auto& leaf : leaves_)
+    firsts.push_back(firsts.back() + (leaf ? std::ssize(leaf->shared) * width : 0));
   Vector open(firsts.back());
   for_patches([&](int id) {
     leaves_[id]->factors->front.forward(&x[starts_[id] * width], open.data() + firsts[id], side, width);
   });
   const double* from = open.data();
-  for (int id = 0; id < patch_count(); ++id)
+  const std::span<double> faces = std::span(x).subspan(traces_ * width);
+  if (share_.rank() > 0) std::ranges::fill(faces, 0.0);
+  for (int id = 0; id < patch_count(); ++id) {
+    if (!share_.owns(id)) continue;
     for (const Index place : leaves_[id]->shared)
       for (int k = 0; k < width; ++k) x[places_[id][place] * width + k] += *from++;
-  faces_.solve(std::span(x).subspan(traces_ * width), side, threads(), width);
+  }
+  share_.sum(faces);
+  faces_.solve(faces, side, threads(), width);
   std::fill(x.begin() + (scalars_ + form().border_size()) * width, x.end(), 0.0);
   for_patches([&](int id) {
     double* to = open.data() + firsts[id];
@@ -510,7 +544,16 @@ Vector System::precondition(Vector x, Side side) const {
       for (int k = 0; k < width; ++k) *to++ = x[places_[id][place] * width + k];
     leaves_[id]->factors->front.backward(&x[starts_[id] * width], open.data() + firsts[id], side, width);
   });
+  exchange_own(x, width);
   return x;
+}
+
+void System::exchange_own(Vector& x, Index width) const {
+  for (int id = 0; id < patch_count(); ++id)
+    if (!share_.owns(id))
+      std::fill(&x[starts_[id] * width],
+                x.data() + (id + 1 < patch_count() ? starts_[id + 1] : traces_) * width, 0.0);
+  share_.sum(std::span(x).first(traces_ * width));
 }
 
 }  // namespace jetspan::detail::weak

@@ -2,55 +2,10 @@
 
 #include "linalg/multifrontal.h"
 #include "solve/basis/piecewise.h"
-#include "solve/discrete/weak/leaf.h"
-#include "solve/solution/budget.h"
+#include "solve/discrete/weak/discretiser.h"
 #include "solve/solution/field.h"
 
 namespace jetspan::detail::weak {
-
-/// Remembers what was made from some key for as long as something else holds it.
-template <class Key, class Value>
-class Recollection {
- public:
-  template <class Make>
-  std::shared_ptr<const Value> get(const Key& key, const Make& make) {
-    std::shared_ptr<const Value> value = find(key);
-    if (!value) keep(key, value = make());
-    return value;
-  }
-  std::shared_ptr<const Value> find(const Key& key) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = entries_.find(key);
-    return found == entries_.end() ? nullptr : found->second.lock();
-  }
-  void keep(const Key& key, const std::shared_ptr<const Value>& value) {
-    const std::scoped_lock lock(mutex_);
-    entries_[key] = value;
-  }
-  void forget_unused() {
-    std::erase_if(entries_, [](const auto& entry) { return entry.second.expired(); });
-  }
-
- private:
-  std::mutex mutex_;
-  std::map<Key, std::weak_ptr<const Value>> entries_;
-};
-
-/// What the systems on all meshes of one problem share. What refinement leaves alone is not made again.
-struct Discretiser {
-  Budget& budget;
-  std::shared_ptr<const Arrangement> arrangement;
-  const WeakForm& form;
-  SpaceMaker maker;
-
-  /// Throws Interrupted.
-  std::vector<std::shared_ptr<const PatchSpace>> spaces_on(const PatchMesh& mesh);
-
-  Recollection<std::pair<Brick, int>, PatchSpace> patches;
-  Recollection<std::tuple<const PatchSpace*, const PatchSpace*, Brick>, FaceSpace> faces;
-  /// Of a linear problem, by its parameters, and by the patch and its faces.
-  Recollection<std::pair<Vector, std::vector<const void*>>, Leaf> leaves;
-};
 
 /// How large each of the form's unknowns is.
 struct Sizes {
@@ -63,6 +18,10 @@ struct Sizes {
 
 /// The weak equations on one mesh, with the factors of their linearisation. A vector holds every patch's own
 /// coefficients, then the traces, then the scalars. A state may be followed by its rates in time.
+///
+/// In a team, every rank has whole vectors, and the rules and the leaves of its share of the patches. What
+/// reads those, as `element` and `values` do, must run in `for_patches` or `collect`. Every rank makes all
+/// other calls together.
 class System {
  public:
   /// `parameters` are the model's. Those that are solved for are read from a vector instead.
@@ -76,13 +35,20 @@ class System {
   const PatchSpace& space(int patch) const { return *layouts_[patch].space; }
   const std::shared_ptr<const PatchSpace>& shared_space(int patch) const { return layouts_[patch].space; }
   const Element& element(int patch) const { return leaves_[patch]->element; }
+  const Share& share() const { return share_; }
+  /// As for `Share`.
+  void for_patches(const std::function<void(int patch)>& work) const { share_.run(threads(), work); }
+  template <class Work>
+  auto collect(const Work& work) const {
+    return share_.collect(threads(), work);
+  }
   Index trace_count() const { return scalars_ - traces_; }
   double volume() const { return volume_; }
   const Brick& bounds() const { return discretiser_.arrangement->bounds(); }
   /// Their diagonal.
   double length() const;
-  /// Of the memory that this system takes while it is factorised.
-  double bytes() const { return bytes_; }
+  /// Of the memory that this system takes on a rank while it is factorised.
+  double bytes() const { return bytes_ / share_.ranks(); }
 
   /// The coefficients of one of the form's unknowns on a part.
   std::span<const double> coefficients(const Vector& x, int patch, int part, int unknown) const;
@@ -148,15 +114,21 @@ class System {
 
  private:
   Matrix values(const Field& field, int patch, int part) const;
-  void make_layouts(const PatchMesh& mesh);
+  System(Discretiser& discretiser, const PatchMesh& mesh, const Spaces& spaces, Vector parameters);
+
+  void make_layouts(const PatchMesh& mesh, const Spaces& spaces);
+  /// False if one is not elliptic.
+  bool review_leaves();
   void make_leaves(const Vector& state, const Vector& parameters);
   /// `values(patch, part)` are at that part's points.
   Vector project_parts(const std::function<Matrix(int patch, int part)>& values) const;
   Vector assemble(const std::function<Vector(int patch)>& of_patch, Index width = 1) const;
-  void for_patches(const std::function<void(int patch)>& work) const;
+  /// Gives every rank each patch's own coefficients from its owner.
+  void exchange_own(Vector& x, Index width) const;
 
   Discretiser& discretiser_;
   Vector parameters_;
+  Share share_;
   std::vector<ElementLayout> layouts_;
   std::vector<std::vector<Index>> places_;     ///< In a vector, of each patch's coefficients.
   std::vector<Index> starts_;                  ///< Of each patch's own.
@@ -165,6 +137,8 @@ class System {
   Multifrontal faces_;
   std::vector<std::shared_ptr<const Leaf>> leaves_, inherited_;
   Matrix gains_;
+  bool is_symmetric_ = true;
+  std::array<bool, 2> has_rate_terms_{};
 };
 
 }  // namespace jetspan::detail::weak

@@ -186,9 +186,8 @@ PatchMesh Engine::realised(const std::vector<PlannedPatch>& plan) const {
   return realise(*arrangement, plan, budget.threads);
 }
 
-std::vector<std::shared_ptr<const PatchSpace>> Engine::resolve_data(const Vector& parameters,
-                                                                    double tolerance, HiddenData* more) {
-  for (std::vector<std::shared_ptr<const PatchSpace>> spaces;;) {
+Spaces Engine::resolve_data(const Vector& parameters, double tolerance, HiddenData* more) {
+  for (Spaces spaces;;) {
     spaces = discretiser.spaces_on(mesh.patches);
     std::vector<unsigned> axes(spaces.size());
     for (HiddenData* data : {&fixed_data_, &moving_data_, more})

@@ -21,8 +21,7 @@ class Engine {
   PatchMesh realised(const std::vector<PlannedPatch>& plan) const;
   /// Halves patches until their points see all of the data, and any `more`. Returns their spaces, so that
   /// they are not forgotten.
-  std::vector<std::shared_ptr<const PatchSpace>> resolve_data(const Vector& parameters, double tolerance,
-                                                              HiddenData* more = nullptr);
+  Spaces resolve_data(const Vector& parameters, double tolerance, HiddenData* more = nullptr);
 
   Budget& budget;
   const Model& model;

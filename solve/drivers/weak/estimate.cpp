@@ -1,7 +1,6 @@
 #include "solve/drivers/weak/estimate.h"
 
-#include "core/parallel.h"
-#include "solve/adapt/estimate.h"
+#include "solve/adapt/weak/distances.h"
 #include "solve/forms/policy.h"
 
 namespace jetspan::detail::weak {
@@ -40,17 +39,18 @@ Result compare(const Engine& engine, const LevelSolver& solver, std::span<const 
     for (std::size_t i = 0; i < typical.size(); ++i) scales[engine.form.unknowns()[i]] = typical[i];
 
     ErrorEstimate estimate(model, tolerance);
-    std::vector<ErrorEstimate::Part> parts(system.patch_count());
-    std::vector<std::vector<std::array<Matrix, 2>>> both(parts.size());
-    parallel_for(system.patch_count(), engine.budget.threads, [&](Index patch) {
-      const int id = static_cast<int>(patch);
-      for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
-        both[id].push_back({values(answer, id, k), values(right, id, k)});
-    });
-    for (int id = 0; id < system.patch_count(); ++id)
-      for (std::size_t k = 0; k < both[id].size(); ++k)
-        parts[id].add(estimate.add(both[id][k][0], both[id][k][1],
-                                   system.space(id).parts[k].samples.points.weights, scales, safety));
+    const std::vector<ErrorEstimate::Part> parts =
+        add_patches(system, scales, estimate, [&](int id, Distances& distances) {
+          for (int k = 0; k < std::ssize(system.space(id).parts); ++k) {
+            const Matrix own = values(answer, id, k), others = values(right, id, k);
+            const std::vector<double>& weights = system.space(id).parts[k].samples.points.weights;
+            for (Index i = 0; i < own.rows(); ++i) {
+              distances[i].moments.add(moments_of({others.row(i), weights.size()}, weights));
+              for (Index q = 0; q < own.cols(); ++q)
+                distances[i].squares += weights[q] * std::pow(safety * (own(i, q) - others(i, q)), 2);
+            }
+          }
+        });
     const std::vector<double> errors =
         !model.eigen ? estimate.errors() : std::vector(model.unknown_count(), estimate.joint_error());
     for (std::size_t k = 0; k < errors.size(); ++k)

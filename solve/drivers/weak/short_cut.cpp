@@ -2,8 +2,8 @@
 
 #include <utility>
 #include "linalg/product.h"
-#include "solve/adapt/estimate.h"
 #include "solve/adapt/loop.h"
+#include "solve/adapt/weak/distances.h"
 #include "solve/adapt/weak/plan.h"
 #include "solve/basis/stepped.h"
 #include "solve/drivers/weak/engine.h"
@@ -209,30 +209,27 @@ class ShortCut final : private AdaptiveProblem {
     const Index coarse = answer.modes.rows(), fine = reference.modes.rows();
     const std::vector<Slot> slots = value_slots(static_cast<int>(model_.unknown_count() * coarse));
     ErrorEstimate estimate(model_, budget_.options.tolerance);
-    std::vector<ErrorEstimate::Part> parts(patches.size(), {Vector(model_.unknown_count())});
-    for (int id = 0; id < system.patch_count(); ++id)
-      for (int k = 0; k < std::ssize(system.space(id).parts); ++k) {
-        const PartSpace& part = system.space(id).parts[k];
-        const Index size = part.basis.size();
-        const Matrix moments = weighted_product(field.evaluate(part.samples.points, slots),
-                                                part.samples.points.weights, *part.samples.values);
-        const double measure = part.volume * span_.duration();
-        parts[id].volume += measure;
-        for (int unknown = 0; unknown < model_.unknown_count(); ++unknown) {
-          Matrix own = copy_of(patches[id].weights.view().block(unknown * fine, k * size, fine, size));
-          Matrix change = product(transfer, moments.view().block(unknown * coarse, 0, coarse, size));
-          add_multiple(-part.volume, own, change.view().block(0, 0, fine, size));
-          const double mean = std::exchange(own(0, 0), 0.0);
-          const double squares = measure * std::pow(safety / part.volume, 2) *
-                                 dot(change.row(0), change.row(0), std::ssize(change.values()));
-          estimate.add(unknown,
-                       {.weight = measure,
-                        .mean = mean,
-                        .squares = measure * dot(own.row(0), own.row(0), fine * size)},
-                       squares, 0);
-          parts[id].squares[unknown] += squares;
-        }
-      }
+    const std::vector<ErrorEstimate::Part> parts =
+        add_patches(system, {}, estimate, [&](int id, Distances& distances) {
+          for (int k = 0; k < std::ssize(system.space(id).parts); ++k) {
+            const PartSpace& part = system.space(id).parts[k];
+            const Index size = part.basis.size();
+            const Matrix moments = weighted_product(field.evaluate(part.samples.points, slots),
+                                                    part.samples.points.weights, *part.samples.values);
+            const double measure = part.volume * span_.duration();
+            for (int unknown = 0; unknown < model_.unknown_count(); ++unknown) {
+              Matrix own = copy_of(patches[id].weights.view().block(unknown * fine, k * size, fine, size));
+              Matrix change = product(transfer, moments.view().block(unknown * coarse, 0, coarse, size));
+              add_multiple(-part.volume, own, change.view().block(0, 0, fine, size));
+              const double mean = std::exchange(own(0, 0), 0.0);
+              distances[unknown].squares += measure * std::pow(safety / part.volume, 2) *
+                                            dot(change.row(0), change.row(0), std::ssize(change.values()));
+              distances[unknown].moments.add({.weight = measure,
+                                              .mean = mean,
+                                              .squares = measure * dot(own.row(0), own.row(0), fine * size)});
+            }
+          }
+        });
     for (std::size_t id = 0; id < patches.size(); ++id) patches[id].error = estimate.density(parts[id]);
     Result result = result_of(reference, std::move(patches));
     result.errors = estimate.errors();

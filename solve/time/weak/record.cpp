@@ -24,6 +24,8 @@ const Record::Pairing& Record::pairing(const System& answer, const System& refer
   if (auto known = last_pairings_.extract(key)) return pairings_.insert(std::move(known)).position->second;
   Pairing made{{answer.shared_space(patch), reference.shared_space(patch)}, reference.basis(patch)};
   for (std::size_t k = 0; k < fine.parts.size() && !fine.partition->is_whole(); ++k) {
+    bytes_ += sizeof(double) * static_cast<double>(fine.parts[k].basis.record().steps.size());
+    if (!reference.share().owns(patch)) continue;
     const Samples& samples = fine.parts[k].samples;
     const int part = coarse.partition == fine.partition
                          ? static_cast<int>(k)
@@ -32,9 +34,34 @@ const Record::Pairing& Record::pairing(const System& answer, const System& refer
         coarse.parts[part].basis.at(samples.points), samples.points.weights, *samples.values));
     for (double& entry : transfer.values()) entry /= fine.parts[k].volume;
     made.parts.push_back(part);
-    bytes_ += sizeof(double) * static_cast<double>(fine.parts[k].basis.record().steps.size());
   }
   return pairings_.emplace(key, std::move(made)).first->second;
+}
+
+std::vector<Distance> Record::distances_on(const Track& answer, const Track& reference, int patch,
+                                           const Pairing& pair) {
+  const System& system = reference.system();
+  const PatchSpace& space = system.space(patch);
+  const Index size = space.parts[0].basis.size();
+  std::vector<Distance> distances;
+  for (int k = 0; k < std::ssize(space.parts); ++k)
+    for (int i = 0; i < system.form().channels().unknowns; ++i) {
+      const ConstMatrixView fine = coefficients_of(reference, patch, k, i),
+                            coarse =
+                                coefficients_of(answer, patch, pair.parts.empty() ? k : pair.parts[k], i);
+      Matrix change(fine.rows, size);
+      add_multiple(1, fine, change.view().block(0, 0, fine.rows, fine.cols));
+      const double mean = std::exchange(change(0, 0), 0.0);
+      const Moments moments{.weight = 1, .mean = mean, .squares = squared_norm(change.values())};
+      change(0, 0) = mean;
+      if (pair.transfers.empty())
+        add_multiple(-1, coarse, change.view().block(0, 0, coarse.rows, coarse.cols));
+      else
+        multiply(coarse, pair.transfers[k].view().block(0, 0, coarse.cols, size),
+                 change.view().block(0, 0, coarse.rows, size), Update::subtract);
+      distances.push_back({moments, squared_norm(change.values())});
+    }
+  return distances;
 }
 
 double Record::add(const Track& answer, const Track& reference, double from, double to,
@@ -44,8 +71,11 @@ double Record::add(const Track& answer, const Track& reference, double from, dou
   const int degree = reference.radau().stages(), dimension = system.form().channels().dimension;
   Vector distances(scales.size());
   last_pairings_ = std::exchange(pairings_, {});
+  std::vector<const Pairing*> pairs(system.patch_count());
+  for (int id = 0; id < system.patch_count(); ++id) pairs[id] = &pairing(answer.system(), system, id);
+  const auto found = system.collect([&](int id) { return distances_on(answer, reference, id, *pairs[id]); });
   for (int id = 0; id < system.patch_count(); ++id) {
-    const Pairing& pair = pairing(answer.system(), system, id);
+    const Pairing& pair = *pairs[id];
     const PatchSpace& space = system.space(id);
     const Index size = space.parts[0].basis.size();
     Box box = space.partition->brick().box(dimension);
@@ -57,26 +87,15 @@ double Record::add(const Track& answer, const Track& reference, double from, dou
     for (int k = 0; k < std::ssize(space.parts); ++k)
       for (int i = 0; i < std::ssize(scales); ++i) {
         const int unknown = system.form().unknowns()[i];
-        const ConstMatrixView fine = coefficients_of(reference, id, k, i),
-                              coarse = coefficients_of(answer, id, pair.parts.empty() ? k : pair.parts[k], i);
+        const ConstMatrixView fine = coefficients_of(reference, id, k, i);
         for (int j = 0; j <= degree; ++j)  // A step backwards has its odd polynomials the other way round.
           add_multiple(to < from && j % 2 == 1 ? -1 : 1, fine.row(j), fine.cols,
                        patch.weights.row(unknown) + j * pair.basis->size() + k * size);
-
-        Matrix change(degree + 1, size);
-        add_multiple(1, fine, change.view().block(0, 0, fine.rows, fine.cols));
-        const double measure = space.parts[k].volume * std::abs(to - from),
-                     mean = std::exchange(change(0, 0), 0.0);
-        const Moments moments{
-            .weight = measure, .mean = mean, .squares = measure * squared_norm(change.values())};
-        change(0, 0) = mean;
-        if (pair.transfers.empty())
-          add_multiple(-1, coarse, change.view().block(0, 0, coarse.rows, coarse.cols));
-        else
-          multiply(coarse, pair.transfers[k].view().block(0, 0, coarse.cols, size),
-                   change.view().block(0, 0, coarse.rows, size), Update::subtract);
-        const double squares = squared_norm(change.values());
-        estimate_.add(unknown, moments, measure * squares, scales[i]);
+        const auto [moments, squares] = found[id][k * std::ssize(scales) + i];
+        const double measure = space.parts[k].volume * std::abs(to - from);
+        estimate_.add(unknown,
+                      {.weight = measure, .mean = moments.mean, .squares = measure * moments.squares},
+                      measure * squares, scales[i]);
         if (!(scales[i] > 0) || system.form().waives(i)) continue;
         patch.error = std::max(patch.error, std::sqrt(squares) / scales[i]);
         distances[i] += squares / scales[i] / scales[i] * space.parts[k].volume / system.volume();

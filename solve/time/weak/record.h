@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "solve/adapt/estimate.h"
+#include "solve/adapt/weak/distances.h"
 #include "solve/basis/piecewise.h"
 #include "solve/time/weak/track.h"
 
@@ -31,11 +31,14 @@ class Record {
     std::array<std::shared_ptr<const PatchSpace>, 2> spaces;
     std::shared_ptr<const PiecewisePolynomials> basis;
     /// For each cut part, the answer's functions in terms of the reference's. On a whole box they are its
-    /// first.
+    /// first. Only the patch's owner has them.
     std::vector<Matrix> transfers;
     std::vector<int> parts;  ///< And which of the answer's parts it is.
   };
   const Pairing& pairing(const System& answer, const System& reference, int patch);
+  /// By part, and then by the form's unknown: as means over the part and the step.
+  static std::vector<Distance> distances_on(const Track& answer, const Track& reference, int patch,
+                                            const Pairing& pair);
 
   int axis_;
   ErrorEstimate estimate_;

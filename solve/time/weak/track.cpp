@@ -396,7 +396,7 @@ bool Track::skips_a_law() const {
   if (laws.empty()) return false;
   std::vector<Vector> states{state_};
   for (int i = 0; i < radau_.stages(); ++i) states.push_back(stage(i));
-  for (int id = 0; id < system_->patch_count(); ++id)
+  return system_->share().any(system_->threads(), [&](int id) {
     for (int k = 0; k < std::ssize(system_->space(id).parts); ++k) {
       const Matrix at_end = system_->values(end_, id, k);
       Matrix all(at_end.rows(), at_end.cols() * std::ssize(states));
@@ -405,7 +405,8 @@ bool Track::skips_a_law() const {
                      all.view().block(0, i * at_end.cols(), at_end.rows(), at_end.cols()));
       if (laws.hide(all, last_length_ == 0 ? 0 : at_end.cols()) && !laws.hide(at_end)) return true;
     }
-  return false;
+    return false;
+  });
 }
 
 Vector Track::high_pass(Vector x) const {

@@ -17,13 +17,13 @@ constexpr double least_surface_phase = 0.1;
 }  // namespace
 
 bool has_waves(const System& system) {
-  for (int id = 0; id < system.patch_count(); ++id) {
+  return system.share().any(1, [&](int id) {
     if (system.element(id).surface_wavenumber() * system.length() > least_surface_phase) return true;
     for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
       for (int axis = 0; axis < system.form().channels().dimension; ++axis)
         if (system.element(id).coefficients(k).free(axis).wavenumber * system.length() > 1) return true;
-  }
-  return false;
+    return false;
+  });
 }
 
 void refuse_singular(const System& system) {

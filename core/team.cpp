@@ -1,0 +1,154 @@
+#include "core/team.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/binary.h"
+#include "core/interruption.h"
+
+namespace jetspan::detail {
+
+Team::~Team() {
+  quit();
+  last_.wait();
+}
+
+std::shared_future<void> Team::post(std::function<void()> work) {
+  return last_ = std::async(std::launch::async, [before = last_, work = std::move(work)]() mutable {
+           if (before.valid()) std::exchange(before, {}).wait();
+           std::exchange(work, {})();
+         });
+}
+
+std::optional<std::vector<std::string>> Team::greet(Purpose purpose, std::string message) {
+  if (purpose == Purpose::quit ? is_over_ : has_ended_) return std::nullopt;
+  message += static_cast<char>(purpose);
+  std::vector<std::string> all = transport_->gather(message);
+  std::string reason;
+  bool agree = true;
+  for (int other = size() - 1; other >= 0; --other) {
+    std::string& own = all[other];
+    const bool leaves = own.back() >= static_cast<char>(Purpose::leave);
+    is_over_ = is_over_ || own.back() == static_cast<char>(Purpose::quit);
+    agree = agree && (purpose == Purpose::gather ? own.back() == message.back() : own == message);
+    has_ended_ = has_ended_ || leaves;
+    own.pop_back();
+    if (leaves && !own.empty() && other != rank()) reason = fmt::format("rank {}: {}", other, own);
+  }
+  if (agree && !has_ended_) return all;
+  if (!std::exchange(has_ended_, true))
+    reason =
+        "the ranks' numbers have come to differ. They need one build of jetspan, and one kind of processor";
+  while (!held_.empty()) held_.erase(held_.begin());
+  const std::scoped_lock lock(mutex_);
+  has_left_ = true;
+  reason_ = reason;
+  return std::nullopt;
+}
+
+void Team::meet(Purpose purpose, std::string message, std::function<void(std::vector<std::string>)> work,
+                const Poll& poll) {
+  std::unique_lock lock(mutex_);
+  if (has_left_) throw Interrupted{};
+  const std::shared_future<void> done =
+      post([this, purpose, message = std::move(message), work = std::move(work)]() mutable {
+        std::optional<std::vector<std::string>> all = greet(purpose, std::move(message));
+        if (!all) throw Interrupted{};
+        work(std::move(*all));
+      });
+  lock.unlock();
+  try {
+    while (done.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
+      if (poll) poll();
+  } catch (...) {
+    leave();
+    throw;
+  }
+  done.get();
+}
+
+// The work may outlast a wait that was given up, so it owns all that it touches.
+
+std::vector<std::string> Team::gather(std::string message, const Poll& poll) {
+  const auto result = std::make_shared<std::vector<std::string>>();
+  meet(
+      Purpose::gather, std::move(message), [result](auto all) { *result = std::move(all); }, poll);
+  return std::move(*result);
+}
+
+void Team::sum(std::span<double> values, const Poll& poll) {
+  const auto total = std::make_shared<std::vector<double>>(values.begin(), values.end());
+  meet(
+      Purpose::sum, std::to_string(values.size()), [this, total](auto) { transport_->sum(*total); }, poll);
+  std::ranges::copy(*total, values.begin());
+}
+
+std::vector<double> Team::least(const std::vector<double>& values) {
+  Writer writer;
+  writer(values);
+  std::vector<double> result = values;
+  for (const std::string& message : gather(std::move(writer.bytes))) {
+    std::vector<double> other;
+    Reader{message}(other);
+    for (std::size_t k = 0; k < std::min(other.size(), result.size()); ++k)
+      result[k] = std::min(result[k], other[k]);
+  }
+  return result;
+}
+
+// Factors are destroyed together, and so not by their handles, which an exception may drop on one rank alone.
+Team::Handle Team::factorise(SparseShare share, const Poll& poll) {
+  const auto result = std::make_shared<Handle>();
+  const std::string size = std::to_string(share.turns.size());
+  meet(
+      Purpose::factorise, size,
+      [this, result, own = std::make_shared<SparseShare>(std::move(share))](auto) {
+        std::vector<double> users;
+        for (const auto& [id, held] : held_) users.push_back(held.handle.expired() ? 0 : 1);
+        transport_->sum(users);
+        auto held = held_.begin();
+        for (const double count : users) held = count == 0 ? held_.erase(held) : std::next(held);
+        if (auto factors = transport_->factorise(std::move(*own))) {
+          *result = std::make_shared<const int>(++factorisations_);
+          held_[**result] = {std::move(factors), *result};
+        }
+      },
+      poll);
+  return *result;
+}
+
+std::vector<double> Team::solve(const Handle& factors, std::vector<double> sides, bool transposed,
+                                const Poll& poll) {
+  const auto x = std::make_shared<std::vector<double>>(std::move(sides));
+  meet(
+      Purpose::solve, fmt::format("{} {} {}", *factors, x->size(), transposed),
+      [this, x, id = *factors, transposed](auto) { held_.at(id).factors->solve(*x, transposed); }, poll);
+  return std::move(*x);
+}
+
+void Team::leave(const std::string& why) {
+  const std::scoped_lock lock(mutex_);
+  if (!std::exchange(has_left_, true)) post([this, why] { greet(Purpose::leave, why); });
+}
+
+void Team::quit(const std::string& why) {
+  const std::scoped_lock lock(mutex_);
+  has_left_ = true;
+  post([this, why] { greet(Purpose::quit, why); });
+}
+
+std::string Team::reason() const {
+  const std::scoped_lock lock(mutex_);
+  return reason_;
+}
+
+void Team::rejoin() {
+  if (last_.valid()) last_.wait();
+  if (is_over_) return;
+  has_left_ = has_ended_ = false;
+  reason_.clear();
+}
+
+}  // namespace jetspan::detail

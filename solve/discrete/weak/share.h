@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstring>
+#include <span>
+
+#include "core/points.h"
+#include "solve/solution/budget.h"
+
+namespace jetspan::detail::weak {
+
+/// Items, such as patches, of which each is worked on by one rank of a distributed solve. Every rank makes
+/// these calls together. Without a team all items are this rank's, and nothing is sent.
+class Share {
+ public:
+  Share(Budget& budget, std::vector<int> owners);
+
+  int rank() const { return rank_; }
+  int ranks() const { return ranks_; }
+  int owner(Index item) const { return owners_[item]; }
+  bool owns(Index item) const { return owners_[item] == rank_; }
+
+  /// Calls `work` for this rank's items. If any call throws, every rank throws what the lowest item's did. A
+  /// lack of memory on one rank is then an Interrupted.
+  void run(int threads, const std::function<void(int item)>& work) const;
+
+  /// Gives every rank each item's value from its owner. A value is plain data, or a vector or a string of
+  /// that.
+  template <class Value>
+  void exchange(std::vector<Value>& values) const {
+    if (ranks_ == 1) return;
+    exchange_bytes([&](Index item) { return std::as_bytes(elements_of(values[item])); },
+                   [&](Index item, std::string_view bytes) {
+                     if constexpr (!std::is_trivially_copyable_v<Value>)
+                       values[item].resize(bytes.size() / sizeof values[item][0]);
+                     if (!bytes.empty())
+                       std::memcpy(elements_of(values[item]).data(), bytes.data(), bytes.size());
+                   });
+  }
+
+  /// `run`, and `exchange` of what `work` returns.
+  template <class Work>
+  auto collect(int threads, const Work& work) const {
+    std::vector<decltype(work(0))> values(owners_.size());
+    run(threads, [&](int item) { values[item] = work(item); });
+    exchange(values);
+    return values;
+  }
+
+  /// Whether the test holds for any item.
+  bool any(int threads, const std::function<bool(int item)>& test) const;
+
+  /// Over the ranks.
+  void sum(std::span<double> values) const;
+  /// Every rank's message.
+  std::vector<std::string> gather(std::string message) const;
+
+ private:
+  template <class Value>
+  static auto elements_of(Value& value) {
+    if constexpr (std::is_trivially_copyable_v<Value>) {
+      return std::span(&value, 1);
+    } else {
+      static_assert(std::is_trivially_copyable_v<typename Value::value_type>);
+      return std::span(value);
+    }
+  }
+  void exchange_bytes(const std::function<std::span<const std::byte>(Index item)>& get,
+                      const std::function<void(Index item, std::string_view bytes)>& set) const;
+
+  Budget* budget_;
+  std::vector<int> owners_;
+  int rank_ = 0, ranks_ = 1;
+};
+
+}  // namespace jetspan::detail::weak
