@@ -113,6 +113,8 @@ void execute(const Instruction& step, MatrixView file) {
     case Op::subtract: apply_to_rows<Op::subtract>(step, file); break;
     case Op::multiply: apply_to_rows<Op::multiply>(step, file); break;
     case Op::divide: apply_to_rows<Op::divide>(step, file); break;
+    case Op::min: apply_to_rows<Op::min>(step, file); break;
+    case Op::max: apply_to_rows<Op::max>(step, file); break;
     case Op::less: apply_to_rows<Op::less>(step, file); break;
     case Op::less_equal: apply_to_rows<Op::less_equal>(step, file); break;
     case Op::select: apply_to_rows<Op::select>(step, file); break;
