@@ -2,39 +2,48 @@
 
 #include <cmath>
 
-#include "linalg/product.h"
+#include "linalg/dense_factors.h"
+#include "linalg/norm.h"
 #include "linalg/reflectors.h"
+#include "linalg/row_space.h"
 
 namespace jetspan::detail {
 
-GaussianRows::GaussianRows(Matrix rows) : count_(rows.rows()), triangle_(rows.cols(), rows.cols()) {
-  if (count_ == 0) return;
-  const Reflectors absorbed(triangle_, rows);
+GaussianRows::GaussianRows(Matrix rows, Index count) : count_(count), rows_(std::move(rows)) {
+  if (rows_.rows() <= rows_.cols()) return;
+  Matrix triangle(rows_.cols(), rows_.cols());
+  const Reflectors absorbed(triangle, rows_);
+  rows_ = std::move(triangle);
+}
+
+// Each column counts alike, since each has a prior of its own.
+GaussianRows GaussianRows::of_low_rank(const Matrix& rows) {
+  const GaussianRows square(rows);
+  Matrix columns = transposed(square.rows());
+  for (Index j = 0; j < columns.rows(); ++j) {
+    const std::span column(columns.row(j), columns.cols());
+    for (const double size = norm(column); double& entry : column) entry /= size > 0 ? size : 1;
+  }
+  return {product(further_directions({}, std::move(columns), 0), square.rows()), rows.rows()};
 }
 
 double GaussianRows::misfit(std::span<const double> c, double share) const {
   double sum = 0;
-  for (Index i = 0; i < triangle_.rows(); ++i)
-    sum += std::pow(dot(triangle_.row(i), c.data(), std::ssize(c)) - share * triangle_(i, std::ssize(c)), 2);
+  for (Index i = 0; i < rows_.rows(); ++i)
+    sum += std::pow(dot(rows_.row(i), c.data(), std::ssize(c)) - share * rows_(i, std::ssize(c)), 2);
   return sum;
 }
 
-// With R the triangle of all rows and of the priors' rows c_j / p_j = 0, and r its last entry,
-//
-//     evidence = -r^2 / 2 - sum_j log |R_jj p_j| - sum over the rows of log(deviation)
+// The triangle is that of all rows, and of the priors' rows c_j / p_j = 0.
 GaussianFit::GaussianFit(std::span<const Term> terms, std::span<const double> priors)
     : triangle_(std::ssize(priors) + 1, std::ssize(priors) + 1) {
-  const Index size = std::ssize(priors);
-  for (Index j = 0; j < size; ++j) triangle_(j, j) = 1 / priors[j];
+  for (Index j = 0; j < std::ssize(priors); ++j) triangle_(j, j) = 1 / priors[j];
   for (const auto& [rows, deviation] : terms) {
-    if (rows->count() == 0) continue;
-    Matrix scaled = rows->triangle();
+    if (rows->rows().rows() == 0) continue;
+    Matrix scaled = rows->rows();
     for (double& entry : scaled.values()) entry /= deviation;
     const Reflectors absorbed(triangle_, scaled);
-    evidence_ -= static_cast<double>(rows->count()) * std::log(deviation);
   }
-  evidence_ -= std::pow(triangle_(size, size), 2) / 2;
-  for (Index j = 0; j < size; ++j) evidence_ -= std::log(std::abs(triangle_(j, j) * priors[j]));
 }
 
 std::vector<double> GaussianFit::mean() const { return least_squares_solution(triangle_); }
@@ -55,6 +64,43 @@ double GaussianFit::distance(std::span<const double> change) const {
   for (Index i = 0; i < std::ssize(change); ++i)
     sum += std::pow(dot(triangle_.row(i), change.data(), std::ssize(change)), 2);
   return std::sqrt(sum);
+}
+
+// In units of the deviations, b has the covariance  I + A P A' = R'R.  With R'y = b,
+//
+//     evidence = -|y|^2 / 2 - sum_i log |R_ii| - sum over the rows of log(deviation)
+GaussianPrediction::GaussianPrediction(std::span<const GaussianFit::Term> terms, std::span<const double> priors)
+    : count_(terms[0].rows->count()), kept_(terms[0].rows->rows().rows()) {
+  Index size = 0;
+  for (const GaussianFit::Term& term : terms) size += term.rows->rows().rows();
+  triangle_ = Matrix(size, size);
+  whitened_ = Matrix(size, 1);
+  Matrix columns(std::ssize(priors), size);
+  for (Index at = 0; const auto& [term, deviation] : terms) {
+    const Matrix& rows = term->rows();
+    for (Index i = 0; i < rows.rows(); ++i, ++at) {
+      for (Index j = 0; j < columns.rows(); ++j) columns(j, at) = rows(i, j) * (priors[j] / deviation);
+      whitened_(at, 0) = rows(i, columns.rows()) / deviation;
+      triangle_(at, at) = 1;
+    }
+    evidence_ -= static_cast<double>(term->count()) * std::log(deviation);
+  }
+  if (size == 0) return;
+  const Reflectors absorbed(triangle_, columns);
+  solve_transposed(triangle_, whitened_);
+  evidence_ -= squared_norm(whitened_.values()) / 2;
+  for (Index i = 0; i < size; ++i) evidence_ -= std::log(std::abs(triangle_(i, i)));
+}
+
+// The fit leaves the misfits inverse(R'R) b, and the diagonal of that inverse is the share of each row that it does not follow.
+double GaussianPrediction::cross_validation(double penalty) const {
+  Matrix misfits = whitened_, inverse(triangle_.rows(), kept_);
+  solve_upper(triangle_, misfits.row(0));
+  for (Index i = 0; i < kept_; ++i) inverse(i, i) = 1;
+  solve_transposed(triangle_, inverse);
+  const auto count = static_cast<double>(count_);
+  const double freedom = count - penalty * (static_cast<double>(kept_) - squared_norm(inverse.values()));
+  return freedom > 0 ? count * squared_norm(misfits.values().first(kept_)) / (freedom * freedom) : INFINITY;
 }
 
 }  // namespace jetspan::detail

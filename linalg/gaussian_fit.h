@@ -6,20 +6,23 @@
 
 namespace jetspan::detail {
 
-/// Rows [A b] that say A c = b, each with an error of unit variance. They are kept as the triangle of their
-/// QR.
+/// Rows [A b] that say A c = b, each with an error of unit variance. Many are kept as the triangle of their QR.
 class GaussianRows {
  public:
-  explicit GaussianRows(Matrix rows);
+  /// They are orthonormal combinations of `count` rows, whose other combinations are zero.
+  GaussianRows(Matrix rows, Index count);
+  explicit GaussianRows(const Matrix& rows) : GaussianRows(rows, rows.rows()) {}
+  /// Of rows that have a low rank, as few as that.
+  static GaussianRows of_low_rank(const Matrix& rows);
 
   Index count() const { return count_; }
-  const Matrix& triangle() const { return triangle_; }
+  const Matrix& rows() const { return rows_; }
   /// |A c - share b|^2
   double misfit(std::span<const double> c, double share = 1) const;
 
  private:
   Index count_;
-  Matrix triangle_;
+  Matrix rows_;
 };
 
 /// The most likely c, given such rows and that each c_j is normal about zero.
@@ -35,9 +38,6 @@ class GaussianFit {
   GaussianFit(std::span<const Term> terms, std::span<const double> priors);
 
   std::vector<double> mean() const;
-  /// The logarithm of the rows' probability, whatever c is: the marginal likelihood. It is the same as the
-  /// score of cross-validation that leaves out any number of rows (Fong and Holmes, 2020).
-  double evidence() const { return evidence_; }
   /// S, such that S'S is the covariance of c.
   Matrix spread() const;
   /// A change of c, in standard errors.
@@ -45,6 +45,21 @@ class GaussianFit {
 
  private:
   Matrix triangle_;
+};
+
+/// How well such priors predict the rows. The work grows with the square of the rows that are kept, and only in proportion to the c_j.
+class GaussianPrediction {
+ public:
+  GaussianPrediction(std::span<const GaussianFit::Term> terms, std::span<const double> priors);
+
+  /// The logarithm of the rows' probability, whatever c is: the marginal likelihood.
+  double evidence() const { return evidence_; }
+  /// The mean square by which a row of the first term is missed by the fit to all others, in its deviations, as generalised cross-validation estimates it (Golub, Heath and Wahba, 1979). Each number that the fit determines counts `penalty` times. It is infinite if that leaves no row.
+  double cross_validation(double penalty = 1) const;
+
+ private:
+  Index count_, kept_;  ///< Of the first term.
+  Matrix triangle_, whitened_;
   double evidence_ = 0;
 };
 

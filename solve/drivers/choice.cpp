@@ -12,6 +12,7 @@
 #include "solve/drivers/trefftz/steady.h"
 #include "solve/drivers/volumes/solve.h"
 #include "solve/drivers/weak/eigenproblem.h"
+#include "solve/drivers/weak/forward_steps.h"
 #include "solve/drivers/weak/steady.h"
 #include "solve/drivers/weak/transient.h"
 #include "solve/drivers/weak/vanishing_viscosity.h"
@@ -48,24 +49,6 @@ Result through_time(Budget& budget, const Model& model, const Evolution& evoluti
   return plain;
 }
 
-ForwardSolve forward_steps(Budget& budget, const Model& model, const Evolution& evolution) {
-  return [&, has_solved = false](const std::vector<double>& parameters, double tolerance,
-                                 const std::vector<int>& tangents) mutable {
-    Options options = budget.options;
-    options.tolerance = tolerance;
-    try {
-      Result result = budget.lend(options, [&](Budget& own) {
-        return weak::solve_transient(own, model, evolution, parameters, tangents);
-      });
-      has_solved = true;
-      return result;
-    } catch (const weak::Unsuitable&) {
-      if (!has_solved) throw;
-      return Result{};  // The fit takes a shorter step.
-    }
-  };
-}
-
 /// Nothing if the problem does not suit them. `refusal` then says why, and whether that makes it ill-posed.
 std::optional<Attempt> on_weak_patches(Budget& budget, const Model& model,
                                        const std::optional<Evolution>& evolution,
@@ -74,7 +57,7 @@ std::optional<Attempt> on_weak_patches(Budget& budget, const Model& model,
   const std::vector<double> parameters = starts_of(model);
   if (!model.observations.empty()) {
     const ForwardSolve forward =
-        evolution ? forward_steps(budget, model, *evolution) : weak::forward_solves(budget, model);
+        evolution ? weak::forward_steps(budget, model, *evolution) : weak::forward_solves(budget, model);
     attempt.result = fit_to_data(budget, model, forward, parameters, attempt.fitted);
   } else {
     attempt.result = evolution     ? through_time(budget, model, *evolution, parameters)

@@ -10,13 +10,16 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <utility>
 
 #include "autodiff/tape.h"
 #include "core/sampling.h"
 #include "linalg/norm.h"
 #include "linalg/product.h"
+#include "linalg/row_space.h"
 #include "solve/drivers/smoothing.h"
 #include "solve/forms/policy.h"
+#include "solve/response/reading_jacobian.h"
 #include "solve/solution/describe.h"
 #include "solve/solution/moments.h"
 
@@ -25,6 +28,11 @@ namespace {
 
 /// A change that has less than this share of another's effect has none, within the errors of the tangents.
 constexpr double free_share = 1e-3;
+/// A step of less than so many standard errors is not worth a solve.
+constexpr double negligible_step = 0.1;
+/// Two smoothings may each prefer the other's fit, so the choice is made only so often.
+constexpr int most_choices = 8;
+constexpr int most_corrections = 3;
 
 double root_mean_square(std::span<const double> values) {
   return values.empty() ? 0
@@ -57,6 +65,17 @@ Matrix linearised(const Tape& tape, const Points& points, std::span<const double
   return rows;
 }
 
+Points probes_in(const Model& model) {
+  Random random(1);
+  return sample_interior(model.domain, policy.fields.probe_points, Sampling::halton, random);
+}
+
+std::vector<Observations> unknowns_at(const Model& model, const Points& points) {
+  std::vector<Observations> places;
+  for (int k = 0; k < model.unknown_count() - model.auxiliary_count; ++k) places.push_back({k, points});
+  return places;
+}
+
 class FieldFitter {
  public:
   FieldFitter(Budget& budget, const Model& model, const ForwardSolve& forward)
@@ -66,10 +85,11 @@ class FieldFitter {
         fields_(model.field_fit.fields),
         count_(fitted_count(model)),
         all_(count_),
-        has_sigmas_(!model.observations[0].sigmas.empty()) {
+        has_sigmas_(!model.observations[0].sigmas.empty()),
+        probes_(probes_in(model)),
+        jacobian_(model, unknowns_at(model, probes_), count_, budget.start != nullptr ? budget.start->informative : Matrix()) {
     std::iota(all_.begin(), all_.end(), 0);
-    Random random(1);
-    probes_ = sample_interior(model.domain, policy.fields.probe_points, Sampling::halton, random);
+    Random random(2);
     for (const Condition& binding : model.field_fit.bindings)
       bindings_.push_back({Tape(model.graph, {&binding.residual, 1}),
                            sample_locus(model, binding.locus, Index{policy.fields.binding_points} * count_,
@@ -84,14 +104,14 @@ class FieldFitter {
     for (const FittedField& field : fields_)
       std::fill_n(centre_.begin() + field.first, field.degrees.size(), 0.0);
     best_ = solved(std::move(parameters));
-    if (best_.misfits.empty()) {
-      const Failure cause =
-          best_.result.failure.value_or(Failure{.message = "the solution is not finite at the data"});
+    if (!best_.misfits.empty()) minimise();
+    if (!fit_) {
+      const Failure cause = best_.result.failure.value_or(Failure{
+          .message = best_.misfits.empty() ? "the solution is not finite at the data" : "the linearised problem has no solution"});
       best_.result.failure = {cause.status, "at the starting values under [fit], " + cause.message};
+      best_.result.response.reset();
       return std::move(best_.result);
     }
-    choose_units();
-    minimise();
     if (const double needed = std::min(fine, 0.1 * (has_sigmas_ ? 1 : smoothing_.noise) / variation_);
         needed < tolerance_ && !is_too_small()) {
       tolerance_ = std::max(needed, tightest_);
@@ -124,7 +144,7 @@ class FieldFitter {
     trial.result = forward_(trial.parameters, tolerance_, all_);
     trial.work = budget_.work - before;
     const Result& result = trial.result;
-    if (result.estimate() < policy.fit.usable_error && std::ssize(result.tangents) == count_ &&
+    if (result.estimate() < policy.fit.usable_error && (result.response || std::ssize(result.tangents) == count_) &&
         !(result.failure && result.failure->status == Status::ill_posed))
       trial.misfits = at_observations(model_, result.reference.field, true);
     if (!std::isfinite(root_mean_square(trial.misfits))) trial.misfits.clear();
@@ -145,17 +165,21 @@ class FieldFitter {
     std::vector<double> readings = at_observations(model_, best_.result.reference.field, false);
     add_multiple(-1, best_.misfits.data(), std::ssize(readings), readings.data());
     variation_ = std::max(deviation_of(readings), 1e-300);
-    const auto unit_of = [&](int j) {
-      const double effect = root_mean_square(at_observations(model_, best_.result.tangents[j], false));
-      return effect > 1e-6 * variation_ / size_of(j) ? variation_ / effect : size_of(j);
-    };
-    for (int j = 0; j < fields_[0].first; ++j) units_.push_back(std::max(unit_of(j), std::abs(centre_[j])));
+    std::vector<int> lowest(all_.begin(), all_.begin() + fields_[0].first);
+    for (const FittedField& field : fields_)
+      for (int j = 0; j < std::ssize(field.degrees) && field.degrees[j] < 2; ++j) lowest.push_back(field.first + j);
+    const Matrix columns = jacobian_.columns(best_.result, lowest);
+    units_.assign(count_, INFINITY);
+    for (Index i = 0; const int j : lowest) {
+      const double effect = root_mean_square({columns.row(i), columns.row(i + 1)});
+      units_[j] = effect > 1e-6 * variation_ / size_of(j) ? variation_ / effect : size_of(j);
+      if (j < fields_[0].first) units_[j] = std::max(units_[j], std::abs(centre_[j]));
+      ++i;
+    }
     for (const FittedField& field : fields_) {
-      double unit = INFINITY;
-      for (std::size_t j = 0; j < field.degrees.size() && field.degrees[j] < 2; ++j)
-        unit = std::min(unit, unit_of(field.first + static_cast<int>(j)));
-      units_.insert(units_.end(), field.degrees.size(), unit);
-      smoothing_.decays.push_back({.law = 1, .amplitude = unit});
+      const std::span own = std::span(units_).subspan(field.first, field.degrees.size());
+      std::ranges::fill(own, std::ranges::min(own));
+      smoothing_.decays.push_back({.law = 1, .amplitude = own[0]});
     }
   }
 
@@ -179,22 +203,18 @@ class FieldFitter {
     return change;
   }
 
-  /// Turns rows of derivatives and a misfit, at the best trial, into rows for c.
-  void recentre(Matrix& rows) const {
-    const std::vector<double> change = change_of(best_.parameters);
+  /// Turns rows of derivatives and a misfit, at these parameters, into rows for c.
+  void recentre(Matrix& rows, std::span<const double> parameters) const {
+    const std::vector<double> change = change_of(parameters);
     for (Index i = 0; i < rows.rows(); ++i)
       rows(i, count_) = dot(rows.row(i), change.data(), count_) - rows(i, count_);
   }
 
-  GaussianRows reading_rows() const {
-    Matrix rows(std::ssize(best_.misfits), count_ + 1);
-    for (int j = 0; j <= count_; ++j) {
-      const std::vector<double> column =
-          j < count_ ? at_observations(model_, best_.result.tangents[j], false) : best_.misfits;
-      for (Index i = 0; i < rows.rows(); ++i) rows(i, j) = column[i];
-    }
-    recentre(rows);
-    return GaussianRows(std::move(rows));
+  /// With the derivatives at the best trial, and the misfits of any.
+  GaussianRows reading_rows(const Trial& trial) const {
+    Matrix rows = jacobian_.rows(trial.misfits);
+    recentre(rows, trial.parameters);
+    return {std::move(rows), std::ssize(trial.misfits)};
   }
 
   /// A binding holds to the tolerance, or as well as polynomials of this degree can meet it.
@@ -204,7 +224,7 @@ class FieldFitter {
     Matrix all(total, count_ + 1);
     for (Index first = 0; Binding & binding : bindings_) {
       Matrix rows = linearised(binding.tape, binding.points, best_.parameters, count_);
-      recentre(rows);
+      recentre(rows, best_.parameters);
       double size = 0;
       for (const FittedField& field : fields_)
         for (Index i = 0; i < rows.rows(); ++i)
@@ -220,7 +240,7 @@ class FieldFitter {
       add_multiple(1 / binding.deviation, rows, all.view().block(first, 0, rows.rows(), rows.cols()));
       first += rows.rows();
     }
-    return GaussianRows(std::move(all));
+    return GaussianRows::of_low_rank(all);
   }
 
   double cost(const Trial& trial) const {
@@ -236,27 +256,43 @@ class FieldFitter {
     return sum;
   }
 
+  GaussianFit fit_to(const GaussianRows& readings) const {
+    const std::array<GaussianFit::Term, 2> terms{{{&readings, smoothing_.noise}, {&*bound_}}};
+    return {terms, smoothing_.priors(model_, units_)};
+  }
+
+  std::vector<double> step_to(const GaussianFit& fit) const {
+    std::vector<double> step = fit.mean();
+    add_multiple(-1, change_of(best_.parameters).data(), count_, step.data());
+    return step;
+  }
+
   /// Sets the linear model and its step. Returns whether the noise had to stand for what that model cannot
   /// explain.
   bool plan_step(bool chooses) {
     size_of_fields_.clear();
     for (const FittedField& field : fields_) size_of_fields_.push_back(root_mean_square(values_of(field)));
-    const GaussianRows &readings = readings_.emplace(reading_rows()),
-                       &bindings = bound_.emplace(binding_rows());
+    jacobian_.linearise(best_.result, best_.misfits);
+    const GaussianRows& bindings = bound_.emplace(binding_rows());
     // The solve's own error is noise as well.
     const double least =
         std::max(has_sigmas_ ? 1.0 : 0.0, 3 * std::max(tightest_, best_.result.estimate()) * variation_);
     const double misfit = root_mean_square(best_.misfits), unexplained = misfit / policy.fields.most_gain;
     // Readings that fit worse than their sigmas say count for less, too.
-    const Interval noise{std::max(least, unexplained), std::max(least, misfit * policy.fields.most_gain)};
-    if (chooses || smoothing_.noise > noise.hi) {
-      smoothing_.noise = has_sigmas_ ? noise.lo : misfit;
-      smoothing_ = choose_smoothing(model_, readings, bindings, units_, smoothing_, noise);
+    const double most = std::max(least, misfit * policy.fields.most_gain);
+    const Interval noise{std::max(least, unexplained), has_sigmas_ ? most : std::max(most, variation_)};
+    chooses = chooses || smoothing_.noise > most;
+    if (!fit_) smoothing_.noise = noise.lo;
+    // Too few combinations of the readings are no ground for a choice.
+    for (bool is_early = !fit_ && !jacobian_.is_complete();;) {
+      const GaussianRows& readings = readings_.emplace(reading_rows(best_));
+      if (chooses && !is_early) smoothing_ = choose_smoothing(model_, readings, bindings, units_, smoothing_, noise);
+      fit_ = fit_to(readings);
+      step_ = step_to(*fit_);
+      const bool has_grown = jacobian_.enlarge(fit_->spread(), step_, fit_->distance(step_), smoothing_.noise);
+      if (!has_grown && !is_early) break;
+      is_early = is_early && has_grown && !jacobian_.is_complete();
     }
-    const std::array<GaussianFit::Term, 2> terms{{{&readings, smoothing_.noise}, {&bindings}}};
-    fit_.emplace(terms, smoothing_.priors(model_, units_));
-    step_ = fit_->mean();
-    add_multiple(-1, change_of(best_.parameters).data(), count_, step_.data());
     return unexplained > least && smoothing_.noise < 1.5 * unexplained;
   }
 
@@ -264,9 +300,7 @@ class FieldFitter {
   double effect_of_step() const {
     const std::vector<Slot> slots = value_slots(model_.unknown_count() - model_.auxiliary_count);
     const Matrix values = best_.result.reference.field.evaluate(probes_, slots);
-    Matrix change(values.rows(), values.cols());
-    for (int j = 0; j < count_; ++j)
-      add_multiple(step_[j], best_.result.tangents[j].evaluate(probes_, slots), change);
+    const ConstMatrixView change{jacobian_.effect().data(), values.rows(), values.cols(), values.cols()};
     double largest = 0;
     for (Index k = 0; k < values.rows(); ++k) {
       std::vector<double> steps, after;
@@ -280,28 +314,56 @@ class FieldFitter {
     return std::isnan(largest) ? INFINITY : largest;
   }
 
-  void minimise() {
+  /// If it is cut short, the last linear model and its step stand.
+  void minimise() try {
+    if (units_.empty()) choose_units();
     bool chooses = true;
-    for (int steps = 0;; ++steps) {
+    double last = INFINITY;
+    for (int steps = 0, choices = 0;; ++steps) {
       const bool is_far = plan_step(chooses);
       const double distance = fit_->distance(step_);
       remaining_ = effect_of_step();
-      chooses = is_far || distance > policy.fields.settled_step;
+      const bool is_near = !is_far && distance < policy.fields.settled_step;
+      // Small steps that stop shrinking follow only the solves' errors.
+      const bool stalls = distance > std::exchange(last, distance) / 2;
+      is_settled_ = is_near && (distance < negligible_step || (!chooses && stalls));
+      chooses = is_far || (!is_near && ++choices < most_choices);
       // A larger field that is sure to follow makes the last digits of this one needless.
-      if ((!is_far && remaining_ < 2 * tolerance_) || (!chooses && is_too_small()) ||
-          steps == policy.fields.most_steps || budget_.monitor.should_stop(0.9) || !advance(!chooses))
+      if (is_settled_ || (!is_far && remaining_ < 2 * tolerance_ && (is_near || stalls)) || (is_near && is_too_small()) ||
+          steps == policy.fields.most_steps || budget_.monitor.should_stop(0.9) || !advance(is_near))
         return;
     }
+  } catch (const Interrupted&) {
+    if (!fit_) throw;
+  } catch (const NoResponse&) {  // NOLINT(bugprone-empty-catch): the verdict tells.
+  }
+
+  /// The trial at a share of the step. Readings that are far more exact than the field is known leave a narrow, curved valley, to which further solves lead back with the same derivatives.
+  std::optional<Trial> along_step(double share) {
+    std::vector<double> parameters = best_.parameters;
+    add_multiple(share, step_.data(), count_, parameters.data());
+    std::optional<Trial> trial = attempt(parameters);
+    const double least = std::max(policy.fields.settled_step, 0.1 * share * fit_->distance(step_));
+    for (int count = 0; trial && count < most_corrections && !budget_.monitor.should_stop(0.9); ++count) {
+      std::vector<double> corrected = parameters;
+      add_multiple(1, step_to(fit_to(reading_rows(*trial))).data(), count_, corrected.data());
+      add_multiple(-1, step_.data(), count_, corrected.data());
+      std::vector<double> move(corrected.begin(), corrected.begin() + count_);
+      add_multiple(-1, trial->parameters.data(), count_, move.data());
+      if (fit_->distance(move) < least) break;
+      std::optional<Trial> next = attempt(std::move(corrected));
+      if (!next || cost(*next) >= cost(*trial)) break;
+      trial = std::move(next);
+    }
+    return trial;
   }
 
   /// Near the minimum the cost changes by less than the solves' errors, and says nothing.
   bool advance(bool is_near) {
     const double before = cost(best_);
+    best_.result.response.reset();
     for (int halvings = 0; halvings <= policy.fields.most_halvings; ++halvings) {
-      std::vector<double> parameters = best_.parameters;
-      add_multiple(std::ldexp(1, -halvings), step_.data(), count_, parameters.data());
-      if (std::optional<Trial> trial = attempt(std::move(parameters));
-          trial && (is_near || cost(*trial) < before)) {
+      if (std::optional<Trial> trial = along_step(std::ldexp(1, -halvings)); trial && (is_near || cost(*trial) < before)) {
         best_ = std::move(*trial);
         return true;
       }
@@ -351,10 +413,13 @@ class FieldFitter {
   Result finish(std::vector<FittedConstant>& fitted) {
     const bool is_small = is_too_small();
     Result& result = best_.result;
-    const Matrix& spread = result.modes[0].spread = fit_->spread();
+    const std::vector<double> shares = determined(fit_->spread());
+    // The step that is left counts as one more source of error.
+    const Matrix& spread = result.modes[0].spread = GaussianRows(stacked(fit_->spread(), copy_of({step_.data(), 1, count_, count_}))).rows();
     result.modes[0].parameters = best_.parameters;
+    result.modes[0].informative = jacobian_.informative();
     result.needs_larger_fields = is_small;
-    const std::vector<double> shares = determined(spread);
+    result.response.reset();
     for (int j = 0; j < fields_[0].first; ++j) {
       double variance = 0;
       for (Index i = 0; i < count_; ++i) variance += spread(i, j) * spread(i, j);
@@ -384,7 +449,7 @@ class FieldFitter {
     result.notes.push_back(
         has_sigmas_ ? fmt::format("the readings are missed by {:.3g} sigma in the root mean square", misfit)
                     : fmt::format("the readings' noise is estimated as {:.3g}", smoothing_.noise));
-    for (double& error : result.errors) error += remaining_ + tightest_;
+    for (double& error : result.errors) error += (is_settled_ ? 0 : remaining_) + tightest_;
     if (!result.failure || result.estimate() <= budget_.options.tolerance)
       result.failure = verdict(shares, largest_error);
     return std::move(result);
@@ -448,9 +513,11 @@ class FieldFitter {
   std::vector<int> all_;
   bool has_sigmas_;
   Points probes_;
+  ReadingJacobian jacobian_;
   std::vector<Binding> bindings_;
   std::vector<double> centre_, units_, size_of_fields_, step_;
   double tolerance_ = 0, tightest_ = 0, variation_ = 1, remaining_ = INFINITY;
+  bool is_settled_ = false;     ///< The step is then part of those, and no error of the solve.
   Trial best_;
   Smoothing smoothing_;
   std::optional<GaussianRows> readings_, bound_;

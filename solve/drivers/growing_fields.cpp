@@ -1,6 +1,7 @@
 #include "solve/drivers/growing_fields.h"
 
 #include <numeric>
+#include <utility>
 
 #include "core/parameters.h"
 #include "solve/drivers/field_fit.h"
@@ -38,10 +39,12 @@ Attempt fit_growing_fields(Budget& budget, const Model& model,
     for (std::size_t j = 0; const int place : places_in(larger, sized))
       larger.parameters[place].start = attempt.result.modes[0].parameters[j++];
     Attempt next;
+    const Mode* const start = std::exchange(budget.start, attempt.result.modes.data());
     try {
       if (!budget.monitor.should_stop(0.9)) next = fit(larger);
     } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): the smaller fields stand.
     }
+    budget.start = start;
     if (next.result.modes.empty() || next.result.modes[0].spread.rows() == 0) {
       attempt.result.failure = {
           Status::not_converged,

@@ -8,7 +8,7 @@
 namespace jetspan::detail {
 
 /// Solves to `tolerance` with every parameter of the model given. The result must have `errors`, the
-/// `reference` solution, and its `tangents` and `sensitivities` with respect to `tangent_parameters`.
+/// `reference` solution, and its `tangents` and `sensitivities` with respect to `tangent_parameters`. For a model with fitted fields it may have a `response` instead, which must not outlive this.
 using ForwardSolve = std::function<Result(const std::vector<double>& parameters, double tolerance,
                                           const std::vector<int>& tangent_parameters)>;
 

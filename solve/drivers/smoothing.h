@@ -14,7 +14,7 @@ struct Smoothing {
   };
   std::vector<Decay> decays;  ///< By field.
   double noise = 1;           ///< Times the readings' sigmas, if they have any.
-  double evidence = -INFINITY;
+  double score = -INFINITY;  ///< In a search.
 
   /// The standard deviation of each fitted constant and coefficient. `units` are their rough sizes.
   std::vector<double> priors(const Model& model, std::span<const double> units) const;
@@ -22,7 +22,7 @@ struct Smoothing {
   std::string law_text(std::size_t field) const;
 };
 
-/// The smoothing that makes the rows likeliest, searched from `start`. Its noise stays within `noise`.
+/// The smoothing that makes the rows likeliest with the readings' sigmas or, without any, that cross-validation finds from there. The search begins at `start`. Its noise stays within `noise`.
 Smoothing choose_smoothing(const Model& model, const GaussianRows& readings, const GaussianRows& bindings,
                            std::span<const double> units, Smoothing start, Interval noise);
 

@@ -14,6 +14,7 @@ struct Mode {
   std::vector<double> readings;  ///< Of the flux form's meters, if weak patches have just found the mode.
   /// After a fit of fields, S such that S'S is the covariance of the first parameters.
   Matrix spread;
+  Matrix informative;  ///< And the combinations of the readings that told it anything, a row each.
 };
 
 /// What a method returns. The caller adds the time, the profile, the model's notes and the true error.

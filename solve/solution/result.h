@@ -10,6 +10,8 @@
 
 namespace jetspan::detail {
 
+class Response;
+
 /// Why a problem cannot be solved, however it is refined.
 struct Failure {
   Status status = Status::not_converged;
@@ -38,6 +40,8 @@ struct Result {
   Mode reference;               ///< The richer solution that the errors were estimated with.
   std::vector<Field> tangents;  ///< Its derivatives with respect to the fitted constants, if asked for.
   Matrix sensitivities;         ///< Constants x unknowns: the tangents' norms, relative to the variations.
+  /// In a fit of fields, weak patches give this in place of those two.
+  std::shared_ptr<Response> response;
 
   double estimate() const {
     return errors.empty() ? INFINITY : *std::max_element(errors.begin(), errors.end());

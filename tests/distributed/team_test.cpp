@@ -116,6 +116,13 @@ TEST_CASE("three ranks find the solution that one process does") {
         "unknowns = ['u']\nequations = ['u_t = laplace(u) + 1 - u^2']\n"
         "conditions = ['u_n = x*t on boundary', 'u = 0 at t = 0']\ndomain.t = [0, 0.1]";
   }
+  SUBCASE("a field from readings, by adjoint steps") {
+    text =
+        "unknowns = ['u']\nequations = ['u_t = laplace(u) + q']\n"
+        "conditions = ['u_n = 0 on boundary', 'u = q at t = 0']\ndomain.t = [0, 0.1]\n"
+        "fit.q = { field = ['x'], start = 0 }\ndata = [{ columns = ['x', 'y', 't', 'u', 'sigma'], rows = "
+        "[[0.1, 0.2, 0.05, 1, 0.1], [0.5, 0.1, 0.1, 1.5, 0.1], [0.9, 0.5, 0.05, 2, 0.1]] }]";
+  }
   const Model model = model_from_text(text + holed_square);
   const Outcome alone = solved_by(model, nullptr);
   REQUIRE(alone.summary.coupling == "weak");

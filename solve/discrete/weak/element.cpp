@@ -99,18 +99,19 @@ Element::Lifted Element::lift(std::span<const double> x, Index width) const {
   return result;
 }
 
-void Element::apply(const Couplings& couplings, const Matrix& from, Matrix& to) const {
+void Element::apply(const Couplings& couplings, const Matrix& from, Matrix& to, Side side) const {
   for (const auto& [places, coupling] : couplings)
-    coupling.apply(rows_of(from, places.second), rows_of(to, places.first));
+    if (side == Side::plain)
+      coupling.apply(rows_of(from, places.second), rows_of(to, places.first));
+    else
+      coupling.apply_transposed(rows_of(from, places.first), rows_of(to, places.second));
 }
 
 // The transpose of the test functions' lift, with the penalties of the faces and the interfaces.
-std::vector<double> Element::test(const Lifted& lifted, Matrix duals) const {
+std::vector<double> Element::test(const Lifted& lifted, Matrix duals, const Couplings& lifts) const {
   const Channels& channels = layout_.channels();
   apply(interface_penalties_, lifted.channels, duals);
-  for (const Couplings* couplings : {&interface_lifts_, &test_lifts_})
-    for (const auto& [places, coupling] : *couplings)
-      coupling.apply_transposed(rows_of(duals, places.first), rows_of(duals, places.second));
+  for (const Couplings* couplings : {&interface_lifts_, &lifts}) apply(*couplings, duals, duals, Side::transposed);
   const Index width = duals.cols();
   std::vector<double> result(layout_.size() * width);
   const auto add = [&](Place place) {
@@ -145,12 +146,24 @@ std::vector<double> Element::test(const Lifted& lifted, Matrix duals) const {
   return result;
 }
 
-std::vector<double> Element::apply(std::span<const double> change) const {
+// The penalties are symmetric, so in the transpose only the lifts change places.
+std::vector<double> Element::apply(std::span<const double> change, Side side) const {
+  const bool is_plain = side == Side::plain;
   Lifted lifted = lift(change, std::ssize(change) / layout_.size());
-  apply(boundary_lifts_, lifted.channels, lifted.channels);
+  apply(is_plain ? boundary_lifts_ : test_lifts_, lifted.channels, lifted.channels);
   Matrix duals(layout_.channel_rows(), lifted.channels.cols());
-  apply(terms_, lifted.channels, duals);
-  return test(lifted, std::move(duals));
+  apply(terms_, lifted.channels, duals, side);
+  return test(lifted, std::move(duals), is_plain ? test_lifts_ : boundary_lifts_);
+}
+
+void Element::add_rate_terms(int order, Side side, Index width, std::span<const Index> where, const double* from, double* to) const {
+  for (const auto& [places, coupling] : rate_terms(order)) {
+    const auto [target, source] = side == Side::plain ? places : std::pair(places.second, places.first);
+    const ConstMatrixView x{from + where[layout_.place_of(source)] * width, layout_.rows(source), width, width};
+    const MatrixView y{to + where[layout_.place_of(target)] * width, layout_.rows(target), width, width};
+    add_multiple(coupling.diagonal, x.data, std::min(x.rows, y.rows) * width, y.data);
+    if (coupling.dense.rows() > 0) (side == Side::plain ? multiply : multiply_tn)(coupling.dense, x, y, Update::add);
+  }
 }
 
 Matrix Element::jets_of(const Tape& tape, const Pointwise& terms, int part, const Samples& samples,
@@ -252,7 +265,7 @@ std::vector<double> Element::residual(std::span<const double> state, std::span<c
         integrate(space.samples.points, space.beyond, load, {boundary.beyond, i}, -1, duals);
     }
   }
-  return test(lifted, std::move(duals));
+  return test(lifted, std::move(duals), test_lifts_);
 }
 
 std::vector<Element::Jumps> Element::jumps(std::span<const double> state,

@@ -13,6 +13,7 @@
 // where P projects onto a face's polynomials, and tau = stiffness p / thickness + speed. Any tau > 0 is
 // stable, however thin the part. With drift, q has degree p, which makes the flux an upwind one.
 
+#include "linalg/front.h"
 #include "solve/discrete/weak/element_layout.h"
 #include "solve/forms/weak/boundary_frame.h"
 
@@ -44,9 +45,15 @@ class Element {
                                Index width = 1) const;
   /// The linearisation times any number of vectors, entry by entry. It goes from gradients to fluxes, since
   /// through the matrix rounding would act as a source as large as the contrast.
-  std::vector<double> apply(std::span<const double> change) const;
+  std::vector<double> apply(std::span<const double> change, Side side = Side::plain) const;
+  /// The change of the residual at a state, entry by entry, for each row of `changes` of the first parameters.
+  std::vector<double> parameter_terms(std::span<const double> state, std::span<const double> parameters, ConstMatrixView changes) const;
+  /// Its transpose: adds a row for each of the `tests`, which come entry by entry.
+  void add_parameter_gradients(std::span<const double> state, std::span<const double> parameters, std::span<const double> tests, MatrixView gradients) const;
   /// The linearisation's terms in the first or the second rates, between values.
   const Couplings& rate_terms(int order) const { return rate_terms_[order - 1]; }
+  /// Adds them times `width` vectors, entry by entry, which have the patch's coefficients `where` that says.
+  void add_rate_terms(int order, Side side, Index width, std::span<const Index> where, const double* from, double* to) const;
   /// The linearisation. Multipliers get a tiny diagonal, so that the patch can eliminate all of them.
   Matrix matrix() const;
 
@@ -112,6 +119,16 @@ class Element {
     const Pointwise* terms = nullptr;
   };
 
+  /// The derivatives of one channel's source by some parameters, a row for each, at the points of a rule.
+  struct ParameterTerm {
+    Place place;
+    const Points& rule;
+    const Matrix& basis;
+    const Matrix& partials;
+    double factor = 1;
+    bool is_lift = false;  ///< It changes a gradient, as boundary values do, and is not tested itself.
+  };
+
   // element.cpp
   const PartSpace& part(int index) const { return layout_.space->parts[index]; }
   MatrixView rows_of(Matrix& channels, Place place) const;
@@ -122,9 +139,9 @@ class Element {
   }
   /// Without the boundary's share of the gradients.
   Lifted lift(std::span<const double> x, Index width = 1) const;
-  void apply(const Couplings& couplings, const Matrix& from, Matrix& to) const;
-  /// `duals` are the integrals of the sources and the fluxes times each function.
-  std::vector<double> test(const Lifted& lifted, Matrix duals) const;
+  void apply(const Couplings& couplings, const Matrix& from, Matrix& to, Side side = Side::plain) const;
+  /// `duals` are the integrals of the sources and the fluxes times each function. `lifts` are the boundary's.
+  std::vector<double> test(const Lifted& lifted, Matrix duals, const Couplings& lifts) const;
   Matrix jets_of(const Tape& tape, const Pointwise& terms, int part, const Samples& samples,
                  const Matrix& channels) const;
   Tape::Result run(const Tape& tape, const Boundary& boundary, const Matrix& channels,
@@ -159,6 +176,9 @@ class Element {
   void frame_boundary(Boundary& boundary, const Tape::Result& at_points) const;
   bool is_singular_edge(const SkinSpace& space) const;
   void linearise_boundary(const Boundary& boundary, const Matrix& partials);
+
+  // element_parameters.cpp
+  void visit_parameter_terms(std::span<const double> state, std::span<const double> parameters, Index count, const std::function<void(const ParameterTerm&)>& visit) const;
 
   // element_sources.cpp
   void add_joints(const SkinSpace& interface);

@@ -479,22 +479,12 @@ Vector System::apply(const Vector& change) const {
   return assemble([&](int id) { return element(id).apply(gather(change, id, width)); }, width);
 }
 
-Vector System::rate_terms(const Vector& x, int order) const {
+Vector System::rate_terms(const Vector& x, int order, Side side) const {
   if (!has_rate_terms_[order - 1]) return {};
   const Index width = std::ssize(x) / size_;
   Vector result(x.size());
   for_patches([&](int id) {
-    const ElementLayout& layout = layouts_[id];
-    for (const auto& [places, coupling] : element(id).rate_terms(order)) {
-      const auto [to, from] = places;
-      const double* source = &x[places_[id][layout.place_of(from)] * width];
-      double* target = &result[places_[id][layout.place_of(to)] * width];
-      add_multiple(coupling.diagonal, source,
-                   std::min(layout.rows(from.channel), layout.rows(to.channel)) * width, target);
-      if (coupling.dense.rows() > 0)
-        multiply(coupling.dense, {source, coupling.dense.cols(), width, width},
-                 {target, coupling.dense.rows(), width, width}, Update::add);
-    }
+    element(id).add_rate_terms(order, side, width, places_[id], x.data(), result.data());
   });
   share_.sum(result);
   return result;

@@ -55,6 +55,8 @@ class System {
   std::span<double> coefficients(Vector& x, int patch, int part, int unknown) const;
   /// Of `width` vectors, entry by entry.
   Vector gather(const Vector& x, int patch, Index width = 1) const;
+  /// Its transpose: the sum of the patches' vectors.
+  Vector assemble(const std::function<Vector(int patch)>& of_patch, Index width = 1) const;
   /// The model's parameters, and the slacks.
   Vector parameters(const Vector& x) const;
 
@@ -105,7 +107,7 @@ class System {
   Vector apply(const Vector& change) const;
   /// Its terms in the first or the second rates, times those of a change; empty if there are none. This and
   /// `precondition` take 1, 4 or 8 vectors at once, entry by entry.
-  Vector rate_terms(const Vector& x, int order) const;
+  Vector rate_terms(const Vector& x, int order, Side side = Side::plain) const;
   /// The derivatives of the residual by each of the form's first `count` tangent parameters.
   std::vector<Vector> tangent_residuals(const Vector& x, int count) const;
   /// Solves with the factors, which are those of the linearisation up to rounding and the multipliers'
@@ -122,7 +124,6 @@ class System {
   void make_leaves(const Vector& state, const Vector& parameters);
   /// `values(patch, part)` are at that part's points.
   Vector project_parts(const std::function<Matrix(int patch, int part)>& values) const;
-  Vector assemble(const std::function<Vector(int patch)>& of_patch, Index width = 1) const;
   /// Gives every rank each patch's own coefficients from its owner.
   void exchange_own(Vector& x, Index width) const;
 

@@ -3,6 +3,7 @@
 #include "solve/forms/policy.h"
 #include "solve/nonlinear/homotopy.h"
 #include "solve/nonlinear/weak/newton.h"
+#include "solve/response/steady_response.h"
 #include "solve/verify/weak/resonance.h"
 
 namespace jetspan::detail::weak {
@@ -150,7 +151,8 @@ ForwardSolve forward_solves(Budget& budget, const Model& model) {
   };
   return [&budget, &model, memory = std::make_shared<Memory>()](const Vector& parameters, double tolerance,
                                                                 const std::vector<int>& tangents) {
-    const Roles roles{.finds_constants = false, .tangents = tangents};
+    const bool responds = !model.field_fit.fields.empty();
+    const Roles roles{.finds_constants = false, .tangents = responds ? std::vector<int>() : tangents};
     if (!memory->engine) memory->engine.emplace(budget, model, roles, parameters);
     Engine& engine = *memory->engine;
     const PatchMesh mesh = engine.mesh.patches;
@@ -159,8 +161,10 @@ ForwardSolve forward_solves(Budget& budget, const Model& model) {
                                                    : solve_from(engine, parameters, tolerance, memory->modes);
       result.reference = result.modes[0];
       if (!level.system) result.errors.clear();
-      if (level.system && (!result.failure || level.system->linearise(level.states[0])))
-        add_tangents(level, static_cast<int>(tangents.size()), result);
+      if (level.system && (!result.failure || level.system->linearise(level.states[0]))) {
+        if (responds) result.response = steady_response(std::move(level.system), std::move(level.states[0]), tolerance);
+        else add_tangents(level, static_cast<int>(tangents.size()), result);
+      }
       memory->modes = result.modes;
       return result;
     } catch (const Unsuitable&) {

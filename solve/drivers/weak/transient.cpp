@@ -524,7 +524,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
 Result solve_transient(Budget& budget, const Model& model, const Evolution& evolution,
                        const Vector& parameters, const std::vector<int>& tangents) {
   std::optional<Result> quick =
-      tangents.empty() ? solve_by_short_cut(budget, model, evolution, parameters) : std::nullopt;
+      model.observations.empty() ? solve_by_short_cut(budget, model, evolution, parameters) : std::nullopt;
   if (quick && (!quick->failure || budget.monitor.should_stop(0.5))) return std::move(*quick);
   Stepping stepping(budget, model, evolution, parameters, tangents);
   Result result = converge(budget, model, stepping, budget.options.tolerance);

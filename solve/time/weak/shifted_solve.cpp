@@ -15,8 +15,8 @@ Quad swapped(Quad pairs) { return __builtin_shufflevector(pairs, pairs, 1, 0, 3,
 }  // namespace
 
 ShiftedSolver::ShiftedSolver(const System& system, double shift, int order, const Vector& weights,
-                             std::vector<std::complex<double>> zs)
-    : system_(system), weights_(weights), width_(zs.size() > 2 ? 8 : 4), factors_(order) {
+                             std::vector<std::complex<double>> zs, Side side)
+    : system_(system), weights_(weights), side_(side), width_(zs.size() > 2 ? 8 : 4), factors_(order) {
   for (std::size_t k = 0; k < zs.size(); ++k) {
     factors_[0][k] = zs[k] - shift;
     if (order > 1) factors_[1][k] = zs[k] * zs[k] - shift * shift;
@@ -58,9 +58,9 @@ ShiftedSolver::Numbers ShiftedSolver::products(const Vector& a, const Vector& b)
 Vector ShiftedSolver::apply(const Vector& x) const {
   Vector result(x.size());
   for (int order = 1; order <= std::ssize(factors_); ++order)
-    if (const Vector terms = system_.rate_terms(x, order); !terms.empty())
+    if (const Vector terms = system_.rate_terms(x, order, side_); !terms.empty())
       add(factors_[order - 1], terms, result);
-  result = system_.precondition(std::move(result));
+  result = system_.precondition(std::move(result), side_);
   add_multiple(1, x.data(), std::ssize(x), result.data());
   return result;
 }

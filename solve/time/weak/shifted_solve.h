@@ -15,9 +15,9 @@ namespace jetspan::detail::weak {
 class ShiftedSolver {
  public:
   /// `weights` has the share of each entry of a vector in its squared norm, and zero for those that have no
-  /// rate. The system must be factorised, and both must outlive this.
+  /// rate. The system must be factorised, and both must outlive this. K, C and M may be transposed.
   ShiftedSolver(const System& system, double shift, int order, const Vector& weights,
-                std::vector<std::complex<double>> zs);
+                std::vector<std::complex<double>> zs, Side side = Side::plain);
 
   /// `columns` hold b, already solved for with the factors, and get x. Returns the norm of the errors, which
   /// is above `accuracy` if the iteration fails.
@@ -33,6 +33,7 @@ class ShiftedSolver {
 
   const System& system_;
   const Vector& weights_;
+  Side side_;
   int width_;
   std::vector<Numbers> factors_;  ///< Of each order's terms, beyond what is factorised.
 };
