@@ -1,11 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
-project(jetspan VERSION 0.1.0 LANGUAGES CXX)
+project(jetspan VERSION 0.2.0 LANGUAGES CXX)
 
 option(JETSPAN_PORTABLE "Target x86-64-v3 (or the compiler's default) instead of this machine" OFF)
 option(JETSPAN_BUILD_TOOLS "Build the command and the problem executables" ${PROJECT_IS_TOP_LEVEL})
 option(JETSPAN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(JETSPAN_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(JETSPAN_BUILD_PYTHON "Build the Python module" OFF)
+option(JETSPAN_UNITY "Compile most folders of the library as one file each, for a quicker first build" OFF)
 option(JETSPAN_INSTALL "Add rules for installing and packing" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)

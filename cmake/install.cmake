@@ -11,19 +11,16 @@ if(TARGET jetspan_cli AND NOT SKBUILD)  # In a wheel, the Python module is the c
   install(TARGETS jetspan_cli RUNTIME COMPONENT runtime)
 endif()
 
-if(TARGET jetspan_cuda)
-  # The module looks for cuBLAS and cuSOLVER where the toolkit was, as well as on the loader's usual path.
-  set_target_properties(jetspan_cuda PROPERTIES INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS jetspan_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
-endif()
-
-if(TARGET jetspan_mpi)
-  set_target_properties(jetspan_mpi PROPERTIES INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS jetspan_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
-endif()
+# A module looks for its libraries where they were, as well as on the loader's usual path.
+foreach(module jetspan_cuda jetspan_mpi)
+  if(TARGET ${module})
+    set_target_properties(${module} PROPERTIES INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS ${module} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
+  endif()
+endforeach()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/jetspan)
-write_basic_package_version_file(jetspan-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(jetspan-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT jetspan NAMESPACE jetspan:: FILE jetspan-targets.cmake DESTINATION ${package_folder}
         COMPONENT development)
 install(FILES cmake/jetspan-config.cmake ${PROJECT_BINARY_DIR}/jetspan-config-version.cmake

@@ -1,6 +1,7 @@
 // Hands a `Multifrontal` system to a team's sparse solver, with the order of its own plan.
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
 
@@ -76,6 +77,11 @@ bool Multifrontal::factorise(Team& team, std::span<const Matrix* const> members,
   const std::vector<Index>& sizes = plan_->tree.group_sizes;
   const Index size = std::reduce(sizes.begin(), sizes.end());
   if (size >= std::numeric_limits<int>::max()) return false;
+  double terms = 0;
+  for (int id = 0; id < plan_->tree.member_count; ++id)
+    terms += std::pow(static_cast<double>(plan_->tree.clusters[id].width), 2) / (symmetric ? 2 : 1);
+  most_bytes -= (sizeof(double) + 2 * sizeof(int)) * terms / team.size();
+  if (most_bytes <= 0) return false;
   SparseShare share{.symmetric = symmetric, .most_bytes = most_bytes, .threads = threads};
   add_order(*plan_, share);
   add_terms(*plan_, members, share);

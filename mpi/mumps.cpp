@@ -115,18 +115,17 @@ class Mumps final : public SparseFactors {
 }  // namespace
 
 // Without pivoting it is faster, and needs less memory. That is stable only if the matrix is definite.
-std::unique_ptr<SparseFactors> factorise(MPI_Comm ranks, SparseShare share) {
-  auto mumps =
-      std::make_unique<Mumps>(ranks, share.symmetric ? Symmetry::definite : Symmetry::none, share.threads);
-  Outcome outcome = mumps->factorise(share);
-  if (share.symmetric &&
-      (outcome == Outcome::singular || (outcome == Outcome::done && mumps->has_negative_pivots()))) {
-    mumps.reset();
-    mumps = std::make_unique<Mumps>(ranks, Symmetry::indefinite, share.threads);
-    outcome = mumps->factorise(share);
-  }
+std::unique_ptr<SparseFactors> factorise(MPI_Comm ranks, SparseShare share, bool& was_indefinite) {
+  const Symmetry symmetry = !share.symmetric ? Symmetry::none
+                            : was_indefinite ? Symmetry::indefinite
+                                             : Symmetry::definite;
+  auto mumps = std::make_unique<Mumps>(ranks, symmetry, share.threads);
+  const Outcome outcome = mumps->factorise(share);
   if (outcome != Outcome::done && outcome != Outcome::singular) return nullptr;
-  return mumps;
+  if (share.symmetric) was_indefinite = outcome == Outcome::singular || mumps->has_negative_pivots();
+  if (symmetry != Symmetry::definite || !was_indefinite) return mumps;
+  mumps.reset();
+  return factorise(ranks, std::move(share), was_indefinite);
 }
 
 }  // namespace jetspan::detail::mpi

@@ -74,12 +74,12 @@ class MpiTransport final : public Transport {
   }
 
   std::unique_ptr<SparseFactors> factorise(SparseShare share) override {
-    return mpi::factorise(ranks_, std::move(share));
+    return mpi::factorise(ranks_, std::move(share), was_indefinite_);
   }
 
  private:
   MPI_Comm ranks_ = MPI_COMM_NULL;
-  bool owns_mpi_ = false;
+  bool owns_mpi_ = false, was_indefinite_ = false;
 };
 
 }  // namespace

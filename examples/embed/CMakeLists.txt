@@ -13,7 +13,7 @@ elseif(JETSPAN_GIT)
   FetchContent_Declare(jetspan GIT_REPOSITORY ${JETSPAN_GIT} GIT_TAG main)
   FetchContent_MakeAvailable(jetspan)
 else()
-  find_package(jetspan 0.1 REQUIRED)
+  find_package(jetspan 0.2 REQUIRED)
 endif()
 
 # This program's own dependency, with its own settings. Neither concerns jetspan.
