@@ -67,8 +67,8 @@ def main() -> int:
         first = costs[given.ranks[0]]
         for ranks, cost in costs.items():
             print(
-                f"{Path(file).stem:12}{ranks or 'no MPI':>6}{cost.patches:9}{cost.seconds:9.2f}{cost.peak / 1e9:7.2f}"
-                f"{first.seconds / cost.seconds:10.2f}{cost.peak / first.peak:8.2f}",
+                f"{Path(file).stem:12}{ranks or 'no MPI':>6}{cost.patches:9}{cost.seconds:9.2f}"
+                f"{cost.peak / 1e9:7.2f}{first.seconds / cost.seconds:10.2f}{cost.peak / first.peak:8.2f}",
                 flush=True,
             )
             if given.phases:

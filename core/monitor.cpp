@@ -14,7 +14,8 @@ double Monitor::own_seconds() const {
 bool Monitor::is_due(double share) {
   if (!cancelled_ && options_.cancelled && std::this_thread::get_id() == owner_ && options_.cancelled())
     cancelled_ = true;
-  return cancelled_ || own_seconds() >= share * options_.max_seconds;
+  return cancelled_ || own_seconds() >= share * options_.max_seconds ||
+         (team_ != nullptr && team_->has_ended());
 }
 
 bool Monitor::agree(double& seconds) try {

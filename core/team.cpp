@@ -130,7 +130,7 @@ std::vector<double> Team::solve(const Handle& factors, std::vector<double> sides
 
 void Team::leave(const std::string& why) {
   const std::scoped_lock lock(mutex_);
-  if (!std::exchange(has_left_, true)) post([this, why] { greet(Purpose::leave, why); });
+  if (!has_left_.exchange(true)) post([this, why] { greet(Purpose::leave, why); });
 }
 
 void Team::quit(const std::string& why) {

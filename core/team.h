@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <future>
 #include <map>
@@ -32,6 +33,7 @@ class Team {
   int rank() const { return transport_->rank; }
   int size() const { return transport_->size; }
   int neighbours() const { return transport_->neighbours; }
+  double least_work() const { return transport_->least_work; }
 
   // As for `Transport` and `SparseFactors`.
   std::vector<std::string> gather(std::string message, const Poll& poll = {});
@@ -46,6 +48,8 @@ class Team {
   void leave(const std::string& why = "");
   /// The same for good.
   void quit(const std::string& why = "");
+  /// Whether this rank has left, or has learnt that another has.
+  bool has_ended() const { return has_left_; }
   /// Why another rank has left, with its number. Empty if none is known to have, or it gave no reason.
   std::string reason() const;
   /// Every rank calls this to work together again. It waits until all have left, if this one has. It does
@@ -70,7 +74,7 @@ class Team {
   std::unique_ptr<Transport> transport_;
   mutable std::mutex mutex_;
   std::shared_future<void> last_;
-  bool has_left_ = false;
+  std::atomic<bool> has_left_ = false;
   std::string reason_;
 
   // Only for the transport's thread.

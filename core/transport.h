@@ -48,6 +48,8 @@ class Transport {
 
   int rank = 0, size = 1;
   int neighbours = 1;  ///< The ranks on this machine, this one included.
+  /// The sum of the squares of the patches' own unknowns, below which messages cost more than sharing saves.
+  double least_work = 1e5;
 };
 
 }  // namespace jetspan::detail

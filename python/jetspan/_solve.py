@@ -55,8 +55,8 @@ def solve(
     """Solves a problem file, or a dict with the same keys.
 
     `set` replaces entries of `[define]`. `progress` is called up to ten times a second; an exception from it
-    ends the solve. With `ranks`, the processes of mpirun share the work, and each gets the solution. Every other
-    keyword is a `[solver]` setting, such as `threads` or `max_seconds`.
+    ends the solve. With `ranks`, the processes of mpirun share the work, and each gets the solution.
+    Every other keyword is a `[solver]` setting, such as `threads` or `max_seconds`.
 
     Raises InputError for bad input, and NotConvergedError if the tolerance was not reached.
     """

@@ -26,11 +26,11 @@ void run(Budget& budget, std::string_view phase, double flops, const std::functi
 
 }  // namespace
 
-void factorise_fronts(Budget& budget, Multifrontal& system, std::span<const Matrix* const> members,
-                      bool symmetric, double spare_bytes) {
+void factorise_fronts(Budget& budget, Team* team, Multifrontal& system,
+                      std::span<const Matrix* const> members, bool symmetric, double spare_bytes) {
   const auto poll = [&] { budget.check_time(); };
   const double flops = system.flops(symmetric);
-  if (Team* team = budget.monitor.team()) {
+  if (team != nullptr) {
     const PhaseTimer timer(budget.monitor, "fronts, by MUMPS", flops);
     if (!system.factorise(*team, members, symmetric, budget.threads, spare_bytes,
                           [&budget] { budget.check_clock(); }))

@@ -10,8 +10,8 @@ namespace jetspan::detail {
 
 /// On the team if there is one, and otherwise on the accelerator or the host. Throws Interrupted, also if the
 /// factors would take more than `spare_bytes` on a rank.
-void factorise_fronts(Budget& budget, Multifrontal& system, std::span<const Matrix* const> members,
-                      bool symmetric, double spare_bytes);
+void factorise_fronts(Budget& budget, Team* team, Multifrontal& system,
+                      std::span<const Matrix* const> members, bool symmetric, double spare_bytes);
 
 /// As `Reflectors`, but the columns of `rows` beyond the triangle's height are left undefined. Q goes to
 /// `kept`, unless that is null.

@@ -23,7 +23,7 @@ domain.shape = "block - bore"
 shapes.block = { type = "box", min = [0, 0, 0], max = [2, 1, 1] }
 shapes.bore = { type = "cylinder", from = [0.7, 0.5, -1], to = [0.7, 0.5, 2], radius = 0.25 }
 exact.u = "c*sin(x)*exp(y + z/2)"
-solver.tolerance = 1e-4
+solver.tolerance = 1e-6
 """
 # Its edge keeps a solve to 1e-9 going for minutes.
 NOTCH = """\
@@ -35,7 +35,7 @@ shapes.block = { type = "box", min = [-1, -1, -1], max = [1, 1, 1] }
 shapes.notch = { type = "box", min = [0, 0, 0], max = [2, 2, 2] }
 solver.tolerance = 1e-9
 """
-PLANE = 'unknowns = ["u"]\ndomain = { x = [0, 1], y = [0, 1] }\n'
+PLANE = 'unknowns = ["u"]\ndomain = { x = [0, 3], y = [0, 3] }\n'
 
 
 def program(*arguments):
@@ -72,32 +72,32 @@ class DistributedTest(unittest.TestCase):
         for ranks in (1, 2, 3):
             summary = json.loads(self.solve(ranks, "solid.toml", "--json", "--profile", "-o", "s").stdout)
             self.assertEqual(summary["status"], "converged")
-            self.assertLess(summary["error"]["l2"], 1e-4)
-            self.assertIn("MUMPS", json.dumps(summary["profile"]))
-            self.assertAlmostEqual(self.value("1.5,0.2,0.4"), math.sin(1.5) * math.exp(0.4), 3)
+            self.assertLess(summary["error"]["l2"], 1e-6)
+            self.assertIn("fronts, by MUMPS", summary["profile"])
+            self.assertAlmostEqual(self.value("1.5,0.2,0.4"), math.sin(1.5) * math.exp(0.4), 4)
 
     def test_indefinite_and_unsymmetric_systems(self):
-        for terms in ("300*(1 + x)*(u - v)", "-30*(u_x - diff(v, x))"):
+        for terms in ("30*(1 + x)*(u - v)", "-30*(u_x - diff(v, x))"):
             self.write(
                 "p.toml",
                 f'{PLANE}equations = ["laplace(u - v) + {terms} = 0"]\nconditions = ["u = v on boundary"]\n'
                 'define.v = "sin(3*x + y^2)"\nexact.u = "v"\n',
             )
-            summary = json.loads(self.solve(2, "p.toml", "--json").stdout)
-            self.assertEqual(summary["coupling"], "weak")
-            self.assertLess(summary["error"]["l2"], 1e-6)
+            summary = json.loads(self.solve(2, "p.toml", "--json", "--profile", "--tolerance=1e-9").stdout)
+            self.assertIn("fronts, by MUMPS", summary["profile"])
+            self.assertLess(summary["error"]["l2"], 1e-9)
 
     def test_a_problem_without_a_unique_solution(self):
         self.write(
-            "p.toml", PLANE + 'equations = ["laplace(u) + 2*pi^2*u = x"]\nconditions = ["u = 0 on boundary"]'
+            "p.toml", PLANE + 'equations = ["laplace(u) + 50*pi^2*u = x"]\nconditions = ["u = 0 on boundary"]'
         )
         self.assertIn("ill_posed", self.solve(2, "p.toml", code=3).stdout)
 
     def test_the_rows_of_a_sweep(self):
         self.write(
             "p.toml",
-            'unknowns = ["u"]\ndomain.x = [0, 1]\nequations = ["u_x = k*u"]\nconditions = ["u = 1 at x = 0"]\n'
-            'define.k = 1\noutputs.end = "value(u at x = 1)"\n',
+            'unknowns = ["u"]\ndomain.x = [0, 1]\nequations = ["u_x = k*u"]\n'
+            'conditions = ["u = 1 at x = 0"]\ndefine.k = 1\noutputs.end = "value(u at x = 1)"\n',
         )
         for ranks, values in ((2, [1, 2, 3, -1, -2]), (3, [1, 2])):
             rows = self.solve(ranks, "p.toml", "--sweep", "k=" + ",".join(map(str, values))).stdout.split()

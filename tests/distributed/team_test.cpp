@@ -27,7 +27,9 @@ std::string outcome_of(const Work& work) try {
 Outcome solved_by(const Model& model, Team* team) {
   const Options options{.tolerance = 1e-2, .threads = 1};
   Monitor monitor(options, team);
-  return solve_auto(model, options, *make_cpu_device(1), monitor, Couplings::patches);
+  Outcome outcome = solve_auto(model, options, *make_cpu_device(1), monitor, Couplings::patches);
+  outcome.summary.profile = monitor.profile();
+  return outcome;
 }
 
 const std::string holed_square = R"toml(
@@ -133,6 +135,7 @@ TEST_CASE("three ranks find the solution that one process does") {
   };
   const std::vector<Outcome> shared = on_ranks(3, [&](Team& team) { return solved_by(model, &team); });
   for (const Outcome& own : shared) {
+    CHECK(std::ranges::count(own.summary.profile, "fronts, by MUMPS", &Phase::name) == 1);
     CHECK(own.summary.status == Status::converged);
     CHECK(own.summary.patches == alone.summary.patches);
     CHECK(*own.summary.error_estimate ==

@@ -23,6 +23,7 @@ class ThreadTransport final : public Transport {
 
   ThreadTransport(Board& board, int own) : board_(board) {
     rank = own;
+    least_work = 1500;  // Even a small solve then has meshes on both sides of it.
     size = neighbours = static_cast<int>(board.messages.size());
   }
 

@@ -1,16 +1,10 @@
 #include "solve/discrete/weak/discretiser.h"
 
-#include <climits>
-
 #include "core/binary.h"
+#include "core/team.h"
 
 namespace jetspan::detail::weak {
 namespace {
-
-constexpr int nobody = -1;
-
-/// What a rank holds of a patch.
-enum Holding : char { nothing = 0, outline = 1, rules = 2, other_degree = 4 };
 
 /// The work on a patch, roughly. The rule of a cut part costs several times as much as its leaf.
 double cost_of(const MeshPatch& patch, int dimension) {
@@ -20,18 +14,41 @@ double cost_of(const MeshPatch& patch, int dimension) {
                                       : cut_factor * static_cast<double>(patch.partition->parts().size()));
 }
 
-/// Gives those that have no owner to the ranks with the least new work, the dearest first.
-void deal(const PatchMesh& mesh, int dimension, int ranks, std::vector<int>& owners) {
+struct Dealing {
+  std::vector<int> owners;
+  std::vector<bool> is_lacked;  ///< Some rank needs the outline.
+};
+
+/// A patch stays with the rank that has its rules, and so its leaf. The others go to the ranks with the least
+/// new work, the dearest first. What this rank `knows` of those is out of date, and is dropped.
+Dealing deal(Budget& budget, Team& team, const PatchMesh& mesh, int dimension, Spaces& knows) {
+  enum Holding : char { nothing, outline, rules };
+  std::string holdings;
+  for (const auto& space : knows)
+    holdings += !space ? nothing : space->owner == team.rank() ? rules : outline;
+  const std::vector<std::string> all = team.gather(std::move(holdings), [&] { budget.check_clock(); });
+
+  Dealing dealing;
   std::vector<std::pair<double, int>> fresh;
-  for (int id = 0; id < std::ssize(mesh); ++id)
-    if (owners[id] == nobody) fresh.emplace_back(-cost_of(mesh[id], dimension), id);
+  for (int id = 0; id < std::ssize(mesh); ++id) {
+    const auto first_with = [&](Holding holding) {
+      return std::ranges::find(all, holding, [&](const std::string& held) { return held.at(id); });
+    };
+    const auto keeper = first_with(rules);
+    dealing.owners.push_back(static_cast<int>(keeper - all.begin()));
+    dealing.is_lacked.push_back(team.size() > 1 && (keeper == all.end() || first_with(nothing) != all.end()));
+    if (keeper != all.end()) continue;
+    fresh.emplace_back(-cost_of(mesh[id], dimension), id);
+    knows[id] = nullptr;
+  }
   std::ranges::sort(fresh);
-  std::vector<double> loads(ranks);
+  std::vector<double> loads(team.size());
   for (const auto& [negated_cost, id] : fresh) {
     const auto least = std::ranges::min_element(loads);
     *least -= negated_cost;
-    owners[id] = static_cast<int>(least - loads.begin());
+    dealing.owners[id] = static_cast<int>(least - loads.begin());
   }
+  return dealing;
 }
 
 std::string pack(const PatchSpace& space) {
@@ -44,8 +61,8 @@ std::string pack(const PatchSpace& space) {
   return std::move(writer.bytes);
 }
 
-PatchSpace unpack(std::string_view bytes, const MeshPatch& patch, int owner) {
-  PatchSpace space{.partition = patch.partition, .degree = patch.degree, .owner = owner};
+PatchSpace unpack(std::string_view bytes, const MeshPatch& patch) {
+  PatchSpace space{.partition = patch.partition, .degree = patch.degree};
   Reader reader(bytes);
   reader(space.halvings, space.defect, space.bytes);
   if (space.halvings > 0)
@@ -68,52 +85,40 @@ Share share_of(Budget& budget, const Spaces& spaces) {
   return {budget, std::move(owners)};
 }
 
-// A patch stays with the rank that has its rules, which also has its leaf. Through time, two solutions are
-// compared on the rules of one, so all degrees of a box are on one rank.
 Spaces Discretiser::spaces_on(const PatchMesh& mesh) {
   const PhaseTimer timer(budget.monitor, "quadrature");
-  const Share team(budget, {});
-  const auto is_own = [&](const PatchSpace& space) { return space.owner == team.rank(); };
-  Spaces spaces;
-  std::string holdings;
-  for (const MeshPatch& patch : mesh) {
-    const auto& known = spaces.emplace_back(patches.find({patch.brick(), patch.degree}));
-    const bool has_other = team.ranks() > 1 && !form.is_steady() &&
-                           patches.find_between({patch.brick(), 0}, {patch.brick(), INT_MAX}, is_own);
-    holdings += static_cast<char>((!known           ? nothing
-                                   : is_own(*known) ? rules
-                                                    : outline) |
-                                  (has_other ? other_degree : nothing));
-  }
-  std::vector<int> owners(mesh.size(), nobody);
-  std::vector<bool> is_made(mesh.size()), is_lacked(mesh.size());
-  for (int rank = 0; const std::string& held : team.gather(std::move(holdings))) {
-    for (std::size_t id = 0; id < mesh.size(); ++id) {
-      if ((held.at(id) & (rules | other_degree)) != 0) owners[id] = rank;
-      if ((held[id] & rules) != 0) is_made[id] = true;
-      if ((held[id] & (rules | outline)) == 0) is_lacked[id] = true;
-    }
-    ++rank;
-  }
-  deal(mesh, arrangement->dimension(), team.ranks(), owners);
+  const int dimension = arrangement->dimension();
+  Team* team = budget.monitor.team();
+  double work = 0;
+  for (const MeshPatch& patch : mesh)
+    work += std::pow(
+        static_cast<double>(form.channels().unknowns * Polynomials::count(dimension, patch.degree)), 2);
+  if (team != nullptr && work < team->least_work()) team = nullptr;
 
-  const Share share(budget, std::move(owners));
+  Spaces spaces;
+  for (const MeshPatch& patch : mesh) {
+    auto known = patches.find({patch.brick(), patch.degree});
+    spaces.push_back(known && (known->owner == Share::everyone) == (team == nullptr) ? std::move(known)
+                                                                                     : nullptr);
+  }
+  Dealing dealing{std::vector(mesh.size(), Share::everyone), std::vector<bool>(mesh.size())};
+  if (team != nullptr) dealing = deal(budget, *team, mesh, dimension, spaces);
+
+  const Share share(budget, std::move(dealing.owners));
+  const auto keep = [&](Index id, PatchSpace space) {
+    space.owner = share.owner(id);
+    patches.keep({mesh[id].brick(), mesh[id].degree},
+                 spaces[id] = std::make_shared<const PatchSpace>(std::move(space)));
+  };
   std::atomic<double> bytes = 0;
   const std::vector<std::string> outlines = share.collect(budget.threads, [&](int id) {
     budget.check_time();
-    if (!is_made[id]) {
-      PatchSpace made = maker.patch(mesh[id]);
-      made.owner = share.rank();
-      patches.keep({mesh[id].brick(), mesh[id].degree},
-                   spaces[id] = std::make_shared<const PatchSpace>(std::move(made)));
-    }
+    if (!spaces[id]) keep(id, maker.patch(mesh[id]));
     if ((bytes += spaces[id]->bytes) > budget.memory_budget) throw Interrupted{.out_of_memory = true};
-    return share.ranks() > 1 && (!is_made[id] || is_lacked[id]) ? pack(*spaces[id]) : "";
+    return dealing.is_lacked[id] ? pack(*spaces[id]) : "";
   });
   for (Index id = 0; id < std::ssize(mesh); ++id)
-    if (!share.owns(id) && !(is_made[id] && spaces[id]))
-      patches.keep({mesh[id].brick(), mesh[id].degree}, spaces[id] = std::make_shared<const PatchSpace>(
-                                                            unpack(outlines[id], mesh[id], share.owner(id))));
+    if (!spaces[id]) keep(id, unpack(outlines[id], mesh[id]));
   return spaces;
 }
 

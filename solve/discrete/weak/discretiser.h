@@ -24,14 +24,6 @@ class Recollection {
     const std::scoped_lock lock(mutex_);
     entries_[key] = value;
   }
-  /// The first that is still held, from one key up to another, and passes a test.
-  template <class Test>
-  std::shared_ptr<const Value> find_between(const Key& first, const Key& end, const Test& test) {
-    const std::scoped_lock lock(mutex_);
-    for (auto entry = entries_.lower_bound(first); entry != entries_.end() && entry->first < end; ++entry)
-      if (auto value = entry->second.lock(); value && test(*value)) return value;
-    return nullptr;
-  }
   void forget_unused() {
     std::erase_if(entries_, [](const auto& entry) { return entry.second.expired(); });
   }
@@ -50,7 +42,8 @@ struct Discretiser {
   const WeakForm& form;
   SpaceMaker maker;
 
-  /// In a team, each patch goes to one rank, and the others get its outline. Throws Interrupted.
+  /// In a team, each patch goes to one rank, and the others get its outline. A mesh that is too small to
+  /// repay the messages is made whole on every rank. Throws Interrupted.
   Spaces spaces_on(const PatchMesh& mesh);
 
   Recollection<std::pair<Brick, int>, PatchSpace> patches;

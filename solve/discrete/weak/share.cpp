@@ -47,8 +47,10 @@ struct Thrown {
 }  // namespace
 
 Share::Share(Budget& budget, std::vector<int> owners) : budget_(&budget), owners_(std::move(owners)) {
-  if (const Team* team = budget.monitor.team())
-    std::tie(rank_, ranks_) = std::pair(team->rank(), team->size());
+  if (owners_.empty() || owners_[0] == everyone) return;
+  team_ = budget.monitor.team();
+  rank_ = team_->rank();
+  ranks_ = team_->size();
 }
 
 void Share::run(int threads, const std::function<void(int item)>& work) const {
@@ -88,12 +90,11 @@ bool Share::any(int threads, const std::function<bool(int item)>& test) const {
 }
 
 void Share::sum(std::span<double> values) const {
-  if (ranks_ > 1) budget_->monitor.team()->sum(values, [&] { budget_->check_clock(); });
+  if (ranks_ > 1) team_->sum(values, [&] { budget_->check_clock(); });
 }
 
 std::vector<std::string> Share::gather(std::string message) const {
-  if (ranks_ == 1) return {std::move(message)};
-  return budget_->monitor.team()->gather(std::move(message), [&] { budget_->check_clock(); });
+  return team_->gather(std::move(message), [&] { budget_->check_clock(); });
 }
 
 void Share::exchange_bytes(const std::function<std::span<const std::byte>(Index item)>& get,

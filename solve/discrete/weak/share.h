@@ -9,15 +9,19 @@
 namespace jetspan::detail::weak {
 
 /// Items, such as patches, of which each is worked on by one rank of a distributed solve. Every rank makes
-/// these calls together. Without a team all items are this rank's, and nothing is sent.
+/// these calls together. Or else all items are `everyone`'s, as they are without a team, and nothing is sent.
 class Share {
  public:
+  static constexpr int everyone = -1;
+
   Share(Budget& budget, std::vector<int> owners);
 
+  /// Null if the items are everyone's. The next two are then as for one process.
+  Team* team() const { return team_; }
   int rank() const { return rank_; }
   int ranks() const { return ranks_; }
   int owner(Index item) const { return owners_[item]; }
-  bool owns(Index item) const { return owners_[item] == rank_; }
+  bool owns(Index item) const { return team_ == nullptr || owners_[item] == rank_; }
 
   /// Calls `work` for this rank's items. If any call throws, every rank throws what the lowest item's did. A
   /// lack of memory on one rank is then an Interrupted.
@@ -51,10 +55,9 @@ class Share {
 
   /// Over the ranks.
   void sum(std::span<double> values) const;
-  /// Every rank's message.
-  std::vector<std::string> gather(std::string message) const;
 
  private:
+  std::vector<std::string> gather(std::string message) const;
   template <class Value>
   static auto elements_of(Value& value) {
     if constexpr (std::is_trivially_copyable_v<Value>) {
@@ -69,6 +72,7 @@ class Share {
 
   Budget* budget_;
   std::vector<int> owners_;
+  Team* team_ = nullptr;
   int rank_ = 0, ranks_ = 1;
 };
 

@@ -54,7 +54,7 @@ struct PatchSpace {
   std::vector<SkinSpace> skins;  ///< Boundaries and interfaces.
   double defect = 0;             ///< Of the rules, beyond rounding; see `Partition::Rules`.
   int halvings = 0;              ///< Of the partition.
-  int owner = 0;                 ///< A rank.
+  int owner = 0;                 ///< As for `Share`.
   double bytes = 0;              ///< That it takes there.
 };
 

@@ -444,7 +444,7 @@ bool System::linearise(const Vector& x, const Vector& others) {
     members.push_back(leaf ? &leaf->factors->complement : nullptr);
   }
   share_.sum(gains_.values());
-  factorise_fronts(budget(), faces_, members, is_symmetric_, budget().memory_budget - bytes());
+  factorise_fronts(budget(), share_.team(), faces_, members, is_symmetric_, budget().memory_budget - bytes());
   return true;
 }
 
@@ -483,9 +483,8 @@ Vector System::rate_terms(const Vector& x, int order, Side side) const {
   if (!has_rate_terms_[order - 1]) return {};
   const Index width = std::ssize(x) / size_;
   Vector result(x.size());
-  for_patches([&](int id) {
-    element(id).add_rate_terms(order, side, width, places_[id], x.data(), result.data());
-  });
+  for_patches(
+      [&](int id) { element(id).add_rate_terms(order, side, width, places_[id], x.data(), result.data()); });
   share_.sum(result);
   return result;
 }
