@@ -16,13 +16,13 @@ MPIRUN += ["--mca", "mpi_yield_when_idle", "1", "--mca", "pml", "ob1", "--mca", 
 
 SOLID = """\
 unknowns = ["u"]
-equations = ["div((1 + x)*grad(u)) = c*(cos(x) - (1 + x)*sin(x))*exp(y + z/2) + 1.25*(1 + x)*u"]
-conditions = ["u = c*sin(x)*exp(y + z/2) on boundary"]
+equations = ["div((1 + x)*grad(u)) = 4*c*cos(4*x)*exp(y + z/2) - 14.75*(1 + x)*u"]
+conditions = ["u = c*sin(4*x)*exp(y + z/2) on boundary"]
 define.c = 1
 domain.shape = "block - bore"
 shapes.block = { type = "box", min = [0, 0, 0], max = [2, 1, 1] }
 shapes.bore = { type = "cylinder", from = [0.7, 0.5, -1], to = [0.7, 0.5, 2], radius = 0.25 }
-exact.u = "c*sin(x)*exp(y + z/2)"
+exact.u = "c*sin(4*x)*exp(y + z/2)"
 solver.tolerance = 1e-6
 """
 # Its edge keeps a solve to 1e-9 going for minutes.
@@ -74,7 +74,7 @@ class DistributedTest(unittest.TestCase):
             self.assertEqual(summary["status"], "converged")
             self.assertLess(summary["error"]["l2"], 1e-6)
             self.assertIn("fronts, by MUMPS", summary["profile"])
-            self.assertAlmostEqual(self.value("1.5,0.2,0.4"), math.sin(1.5) * math.exp(0.4), 4)
+            self.assertAlmostEqual(self.value("1.5,0.2,0.4"), math.sin(6) * math.exp(0.4), 4)
 
     def test_indefinite_and_unsymmetric_systems(self):
         for terms in ("30*(1 + x)*(u - v)", "-30*(u_x - diff(v, x))"):
@@ -136,7 +136,7 @@ class DistributedTest(unittest.TestCase):
             self.assertIn(cause, self.run_program(words, code).stderr)
 
     def test_bad_input_is_told_once(self):
-        self.write("p.toml", SOLID.replace("1.25", "lost"))
+        self.write("p.toml", SOLID.replace("14.75", "lost"))
         self.assertEqual(self.solve(3, "p.toml", code=2).stderr.count("p.toml:2"), 1)
 
 
