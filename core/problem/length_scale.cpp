@@ -33,19 +33,26 @@ class Scan {
     return 0;
   }
 
-  /// Where most of a formula's difference from its limit lies; 0 if that does not fade.
+  /// Where most of a formula's difference from its limit lies. If that has a tail as long as that of 1/x, it
+  /// is where the difference has halved. 0 if there is no limit.
   double extent(NodeId formula) {
-    std::vector<double> weights = values(formula);
-    const double limit = weights.back();
+    std::vector<double> changes = values(formula), weights(octaves);
+    const double limit = changes.back(), rounding = 1e-12 * std::abs(limit);
     for (int k = 0; k < octaves; ++k) {
-      const double change = std::abs(weights[k] - limit);
-      weights[k] = change > 1e-12 * std::abs(limit) ? length(k) * change : 0;
+      changes[k] = std::abs(changes[k] - limit) > rounding ? std::abs(changes[k] - limit) : 0;
+      weights[k] = length(k) * changes[k];
     }
-    const auto peak = std::ranges::max_element(weights);
-    const bool fades = weights.end() - peak > fading_octaves &&
-                       std::all_of(peak + fading_octaves, weights.end(),
-                                   [&](double weight) { return weight < faded * *peak; });
-    return fades ? length(static_cast<int>(peak - weights.begin())) : 0;
+    const auto peak = static_cast<int>(std::ranges::max_element(weights) - weights.begin());
+    // A tail that sinks into rounding has not been seen to fade.
+    if (const int far = peak + fading_octaves;
+        far < octaves && length(far) * rounding < faded * weights[peak] &&
+        std::all_of(weights.begin() + far, weights.end(),
+                    [&](double weight) { return weight < faded * weights[peak]; }))
+      return length(peak);
+    const double half = std::ranges::max(changes) / 2;
+    int last = octaves - 1;
+    while (last > 0 && changes[last] < half) --last;
+    return last < octaves - fading_octaves ? length(last) : 0;
   }
 
  private:

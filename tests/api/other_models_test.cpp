@@ -188,6 +188,18 @@ TEST_CASE("an output of time that has no value at any time does not converge") {
                  "has no value");
 }
 
+TEST_CASE("data with a long tail do not set the length of an infinite range") {
+  // Beside a constant, such a tail sinks into rounding at 1e12.
+  const Solution drop = solved(R"toml(
+    unknowns = ["c", "R(t)"]
+    equations = ["c_t = c_rr + 2*c_r/r"]
+    conditions = ["c = 1 - 1/R at r = R", "c = 1 at r = inf", "c = 1 - 1/r at t = 0", "R = 1 at t = 0",
+                  "R_t = c_r at r = R"]
+    domain = { r = ["R", inf], t = [0, 1] })toml");
+  CHECK(drop.value("R", {3, 1}) == near(std::cbrt(4)));
+  CHECK(drop.value("c", {1.3, 0.1}) == near(1 - 1 / 1.3));
+}
+
 TEST_CASE("an unknown grows at infinity if another one is its slope") {
   CHECK(solved(problem("'f', 'g'", "'f_x = g', 'g_xx = -f*g_x/2'", "'f = g = 0 at x = 0', 'g = 1 at x = inf'",
                        "x = [0, inf]"))
