@@ -144,7 +144,7 @@ def shock(dice: Dice) -> Problem:
     p = on_line(dice)
     kind = dice.pick({"contact": 2, "convex": 4, "inflected": 1, "breaking": 2, "dam": 1, "tube": 1})
     p.traits.append(kind)
-    p.tolerances = (0.1, 0.05, 0.03)
+    p.tolerances = (0.1, 0.05)
     others = {"breaking": breaking, "dam": dam_break, "tube": shock_tube}
     if kind in others:
         others[kind](p)

@@ -10,7 +10,6 @@
 #include "solve/drivers/least_squares/eigenproblem.h"
 #include "solve/drivers/least_squares/forward.h"
 #include "solve/drivers/trefftz/steady.h"
-#include "solve/drivers/volumes/solve.h"
 #include "solve/drivers/weak/eigenproblem.h"
 #include "solve/drivers/weak/forward_steps.h"
 #include "solve/drivers/weak/steady.h"
@@ -28,7 +27,7 @@ namespace {
 Result through_time(Budget& budget, const Model& model, const Evolution& evolution,
                     const std::vector<double>& parameters) {
   const auto viscous = [&] {
-    return weak::solve_by_vanishing_viscosity(budget, model, parameters, IfSmooth::go_on);
+    return weak::solve_by_vanishing_viscosity(budget, model, parameters, weak::IfSmooth::go_on);
   };
   Result plain;
   try {
@@ -214,30 +213,19 @@ std::optional<Attempt> with_many_coordinates(Budget& budget, const Model& model,
   return first;
 }
 
-/// By finite volumes where they suit, and otherwise with a vanishing viscosity.
-std::optional<Attempt> entropy_solution(Budget& budget, const Model& model, IfSmooth if_smooth) {
-  if (fits_constants(model)) return std::nullopt;
-  try {
-    std::optional<Result> sharp = volumes::solve(budget, model, starts_of(model), if_smooth);
-    if (!sharp) return std::nullopt;
-    return Attempt{.result = std::move(*sharp), .basis = "polynomials", .coupling = "finite volumes"};
-  } catch (const volumes::Unfit&) {  // NOLINT(bugprone-empty-catch): viscosity is next.
-  }
-  try {
-    std::optional<Result> limit =
-        weak::solve_by_vanishing_viscosity(budget, model, starts_of(model), if_smooth);
-    return limit ? std::optional(Attempt{std::move(*limit)}) : std::nullopt;
-  } catch (const weak::Unsuitable&) {
-    return std::nullopt;
-  }
-}
-
-/// A conservation law gets its entropy solution, unless that is smooth.
+/// A conservation law is solved with a vanishing viscosity, unless its solution is smooth.
 Attempt with_shocks(Budget& budget, const Model& model, Device& device) {
+  const auto viscous = [&](weak::IfSmooth if_smooth) -> std::optional<Result> {
+    if (fits_constants(model)) return std::nullopt;
+    try {
+      return weak::solve_by_vanishing_viscosity(budget, model, starts_of(model), if_smooth);
+    } catch (const weak::Unsuitable&) {
+      return std::nullopt;
+    }
+  };
   const bool may_break = !model.linear || !model.breaks.empty();
-  if (std::optional<Attempt> limit =
-          may_break ? entropy_solution(budget, model, IfSmooth::give_way) : std::nullopt)
-    return std::move(*limit);
+  if (std::optional<Result> limit = may_break ? viscous(weak::IfSmooth::give_way) : std::nullopt)
+    return {std::move(*limit)};
 
   Options options = budget.options;
   if (may_break) options.max_seconds *= policy.viscosity.smooth_time;
@@ -245,13 +233,13 @@ Attempt with_shocks(Budget& budget, const Model& model, Device& device) {
       options, [&](Budget& own) { return best_attempt(own, model, device, Couplings::least_squares); });
   if (!smooth.result.failure || is_ill_posed(smooth.result.failure) || budget.monitor.should_stop(0.9))
     return smooth;
-  std::optional<Attempt> limit;
+  std::optional<Result> limit;
   try {
-    limit = entropy_solution(budget, model, IfSmooth::go_on);
+    limit = viscous(weak::IfSmooth::go_on);
   } catch (const Interrupted&) {
   }
-  return limit && (!limit->result.failure || limit->result.estimate() < smooth.result.estimate())
-             ? std::move(*limit)
+  return limit && (!limit->failure || limit->estimate() < smooth.result.estimate())
+             ? Attempt{std::move(*limit)}
              : smooth;
 }
 

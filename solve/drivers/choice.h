@@ -11,8 +11,8 @@ namespace jetspan::detail {
 struct Attempt {
   Result result;
   std::vector<FittedConstant> fitted;  ///< To data.
-  /// For the summary, if it is neither polynomials nor the sine layer.
-  std::string basis, coupling = "least squares";
+  /// For the summary, if it is neither polynomials nor the sine layer. Its coupling is least squares.
+  std::string basis;
 };
 
 /// Throws Interrupted if there is nothing to show.

@@ -53,7 +53,7 @@ Outcome solve_auto(const Model& model, const Options& options, Device& device, M
                   .basis = !attempt.basis.empty() ? attempt.basis
                            : is_weak              ? "polynomials"
                                                   : "sine layer",
-                  .coupling = is_weak ? "weak" : attempt.coupling};
+                  .coupling = is_weak ? "weak" : "least squares"};
   // A constant that conditions fix has no statistical error, only that of the solve.
   const bool has_statistics = !model.observations.empty() || !summary.fitted.empty();
   for (std::size_t p = 0; p < model.parameters.size() && !has_statistics; ++p) {

@@ -1,9 +1,12 @@
 #pragma once
 
 #include "core/model.h"
-#include "solve/adapt/sharp_limit.h"
+#include "solve/solution/budget.h"
+#include "solve/solution/result.h"
 
 namespace jetspan::detail::weak {
+
+enum class IfSmooth { go_on, give_way };
 
 /// Solves a conservation law, or diffusion that vanishes at a front, as the limit of problems with less and
 /// less viscosity. That limit is the entropy solution (Kruzhkov, 1970). Returns nothing if it gives way, or

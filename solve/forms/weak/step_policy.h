@@ -146,7 +146,7 @@ struct ViscosityPolicy {
   /// Each solve is accurate to this share of the last change, to no less than the second share of the
   /// tolerance, and at least to the third number.
   double change_share = 0.05, share = 0.5, loosest = 3e-3;
-  /// Changes are measured at about so many points, or one for each patch, in so many octaves of the time.
+  /// Changes are measured at about so many points, in so many octaves of the time.
   int points = 60000, octaves = 9;
   /// Their sum is taken with this safety, and as if they fell by no more than the second number.
   double safety = 1.2, most_gain = 6;
