@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model.h"
 #include "core/problem/description.h"
 #include "core/team.h"
 #include "jetspan/errors.h"
@@ -32,5 +33,9 @@ class Joined {
   /// Without `ranks`, and with threads and memory that every rank has, though several share a machine.
   Options options;
 };
+
+/// Throws InputError if the ranks' callbacks differ at some points, since the text of a problem does not show
+/// them.
+void compare_callbacks(Team& team, const Model& model);
 
 }  // namespace jetspan::detail

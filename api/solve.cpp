@@ -77,7 +77,8 @@ void make_complex(detail::Solved& solved) {
 std::vector<std::string> team_notes(const detail::Team* team, const Summary& summary) {
   if (team == nullptr) return {};
   if (!team->reason().empty()) return {team->reason()};
-  if (summary.coupling == "weak" || team->size() == 1) return {};
+  if (team->size() == 1) return {"there is only one rank; start more with mpirun"};
+  if (summary.coupling == "weak") return {};
   return {fmt::format(
       "ranks share only the work of weak patches. This problem took {}, so each rank solved all of it",
       summary.basis)};
@@ -88,6 +89,7 @@ detail::Solved solve_problem(const auto& problem, const Options& options, const 
   detail::Monitor monitor(options, team);
   detail::Solved solved{.problem = problem.compiled([&] { return monitor.is_due(); }),
                         .method = options.method};
+  if (team != nullptr) compare_callbacks(*team, solved.problem->model);
   complete(solved);
   const detail::Mode* from = nullptr;
   if (const detail::Model& model = solved.problem->model;

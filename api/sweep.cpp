@@ -5,6 +5,7 @@
 #include <atomic>
 #include <chrono>
 #include <future>
+#include <mutex>
 #include <utility>
 
 #include "api/joined.h"
@@ -22,7 +23,8 @@ namespace {
 constexpr double most_rows = 1e6;
 
 std::vector<SweepRow> combinations(const std::vector<SweptValue>& swept) {
-  std::vector<SweepRow> rows(1);
+  std::vector<SweepRow> rows{
+      {.summary = {.status = Status::not_converged, .message = "the sweep was interrupted"}}};
   double count = 1;
   for (const SweptValue& own : swept) {
     if ((count *= static_cast<double>(own.values.size())) > most_rows)
@@ -35,81 +37,117 @@ std::vector<SweepRow> combinations(const std::vector<SweptValue>& swept) {
   return rows;
 }
 
-void solve_run(Problem problem, const std::vector<SweptValue>& swept, const Options& options,
-               std::span<SweepRow> rows) {
-  std::optional<Solution> last;
-  for (SweepRow& row : rows) try {
-      if (options.cancelled()) throw ResourceError("the sweep was interrupted");
-      for (std::size_t k = 0; k < swept.size(); ++k) problem.set(swept[k].name, row.values[k]);
-      const Solution solution = solve(problem, options, last ? &*last : nullptr);
-      row.summary = solution.summary();
-      if (solution.succeeded()) last = solution;
-    } catch (const std::runtime_error& error) {
-      row = {row.values, {.status = Status::not_converged, .message = error.what()}, true};
-    }
-}
+/// The numbers of some consecutive rows.
+struct Run {
+  std::size_t first = 0, end = 0;
 
-std::span<SweepRow> run_of(std::span<SweepRow> rows, std::size_t index, std::size_t count) {
-  const std::size_t first = index * rows.size() / count, end = (index + 1) * rows.size() / count;
-  return rows.subspan(first, end - first);
-}
-
-struct Standing {
-  bool is_done = false, is_cancelled = false;
+  Run share(std::size_t index, std::size_t count) const {
+    return {first + index * (end - first) / count, first + (index + 1) * (end - first) / count};
+  }
 };
 
-/// Solves the rows on threads of their own. `confer` is called now and then, and takes this process' standing
-/// to that of all.
-void solve_rows(const Problem& problem, const std::vector<SweptValue>& swept, const Options& options,
-                std::span<SweepRow> rows, const std::function<Standing(Standing)>& confer) {
-  const std::size_t threads = detail::thread_count(options.threads),
-                    runs = std::clamp<std::size_t>(rows.size(), 1,
-                                                   options.device == DeviceKind::cpu ? threads : 1);
-  std::atomic<bool> is_cancelled = false;
-  Options own = options;
-  own.threads = static_cast<int>(threads / runs);
-  own.on_progress = {};
-  own.cancelled = [&] { return is_cancelled.load(); };
-  std::vector<std::future<void>> workers;
-  for (std::size_t run = 0; run < runs; ++run)
-    workers.push_back(std::async(std::launch::async, solve_run, problem, std::cref(swept), std::cref(own),
-                                 run_of(rows, run, runs)));
-  constexpr std::chrono::milliseconds pause(50);
-  for (Standing all; !all.is_done;) {
-    const bool is_done = std::ranges::all_of(workers, [&](const std::future<void>& worker) {
+/// Solves rows on threads of their own.
+class Sweeper {
+ public:
+  static constexpr std::chrono::milliseconds pause{50};
+
+  /// All must outlive this.
+  Sweeper(const Problem& problem, const std::vector<SweptValue>& swept, const Options& options,
+          std::span<SweepRow> rows, Run run)
+      : swept_(swept), rows_(rows), asks_to_cancel_(options.cancelled), options_(options) {
+    const std::size_t threads = detail::thread_count(options.threads),
+                      runs = std::clamp<std::size_t>(run.end - run.first, 1,
+                                                     options.device == DeviceKind::cpu ? threads : 1);
+    options_.threads = static_cast<int>(threads / runs);
+    options_.on_progress = {};
+    options_.cancelled = [this] { return is_cancelled.load(); };
+    for (std::size_t k = 0; k < runs; ++k)
+      workers_.push_back(
+          std::async(std::launch::async, &Sweeper::solve_run, this, problem, run.share(k, runs)));
+  }
+
+  /// Waits for a pause at most, and then asks whether to cancel. True if all rows have ended.
+  bool is_done() {
+    const bool done = std::ranges::all_of(workers_, [](const std::shared_future<void>& worker) {
       return worker.wait_for(pause) == std::future_status::ready;
     });
-    all = confer({is_done, is_cancelled || (options.cancelled && options.cancelled())});
-    is_cancelled = all.is_cancelled;
+    ask();
+    return done;
   }
-  for (std::future<void>& worker : workers) worker.get();
-}
+  void ask() {
+    if (!is_cancelled && asks_to_cancel_ && asks_to_cancel_()) is_cancelled = true;
+  }
+  void finish() {
+    while (!is_done()) continue;
+    for (const std::shared_future<void>& worker : workers_) worker.get();
+  }
+  /// The rows that have ended since the last call.
+  std::vector<std::size_t> take_news() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(news_, {});
+  }
 
-void solve_together(const Problem& problem, const std::vector<SweptValue>& swept, detail::Joined& joined,
-                    std::span<SweepRow> rows) try {
-  detail::Team& team = joined.team;
-  const std::span<SweepRow> own = run_of(rows, team.rank(), team.size());
-  solve_rows(problem, swept, joined.options, own, [&](Standing standing) {
-    try {
-      const std::vector<double> least =
-          team.least({standing.is_done ? 1.0 : 0.0, standing.is_cancelled ? 0.0 : 1.0});
-      return Standing{least[0] > 0, least[1] == 0};
-    } catch (const detail::Interrupted&) {
-      return Standing{standing.is_done, true};
+  std::atomic<bool> is_cancelled = false;
+
+ private:
+  void solve_run(Problem problem, Run run) {
+    std::optional<Solution> last;
+    for (std::size_t index = run.first; index < run.end && !is_cancelled; ++index) {
+      SweepRow& row = rows_[index];
+      try {
+        for (std::size_t k = 0; k < swept_.size(); ++k) problem.set(swept_[k].name, row.values[k]);
+        const Solution solution = solve(problem, options_, last ? &*last : nullptr);
+        row.summary = solution.summary();
+        if (solution.succeeded()) last = solution;
+      } catch (const std::runtime_error& error) {
+        row.summary.message = error.what();
+        row.is_refused = !is_cancelled;
+      }
+      const std::scoped_lock lock(mutex_);
+      news_.push_back(index);
     }
-  });
-  detail::Writer writer;
-  for (const SweepRow& row : own) writer(row.is_refused, detail::encode_summary(row.summary));
-  for (std::size_t rank = 0; const std::string& message : team.gather(std::move(writer.bytes))) {
-    detail::Reader reader(message);
-    for (SweepRow& row : run_of(rows, rank++, team.size())) {
-      std::string summary;
-      reader(row.is_refused, summary);
-      row.summary = detail::decode_summary(summary);
+  }
+
+  const std::vector<SweptValue>& swept_;
+  std::span<SweepRow> rows_;
+  const std::function<bool()>& asks_to_cancel_;
+  Options options_;
+  std::mutex mutex_;
+  std::vector<std::size_t> news_;
+  std::vector<std::shared_future<void>> workers_;  ///< Last, so that they end before the rest does.
+};
+
+/// The ranks pass on each row as it ends, so that one that dies takes only its unfinished rows with it.
+void sweep_together(Sweeper& sweeper, detail::Team& team, std::span<SweepRow> rows) try {
+  constexpr int patience = 10;  // Polls of a wait, once the sweep is cancelled.
+  for (bool are_done = false; !are_done;) {
+    detail::Writer writer;
+    are_done = sweeper.is_done();
+    writer(are_done, sweeper.is_cancelled.load());
+    for (const std::uint64_t index : sweeper.take_news())
+      writer(index, rows[index].is_refused, detail::encode_summary(rows[index].summary));
+    int polls = 0;
+    const std::vector<std::string> messages = team.gather(std::move(writer.bytes), [&] {
+      sweeper.ask();
+      if (sweeper.is_cancelled && ++polls > patience) throw detail::Interrupted{};
+    });
+    for (const std::string& message : messages) {
+      detail::Reader reader(message);
+      bool is_done = false, is_cancelled = false;
+      reader(is_done, is_cancelled);
+      are_done = are_done && is_done;
+      if (is_cancelled) sweeper.is_cancelled = true;
+      while (!reader.at_end()) {
+        std::uint64_t index = 0;
+        std::string summary;
+        reader(index);
+        reader(rows[index].is_refused, summary);
+        rows[index].summary = detail::decode_summary(summary);
+      }
     }
   }
 } catch (const detail::Interrupted&) {
-  throw ResourceError(joined.team.reason());
+  sweeper.is_cancelled = true;
 }
 
 }  // namespace
@@ -120,13 +158,18 @@ std::vector<SweepRow> sweep(const Problem& problem, const std::vector<SweptValue
   Problem probe = problem;
   for (const SweptValue& own : swept) probe.set(own.name, own.values[0]);  // That refuses a wrong name.
   if (options.ranks == nullptr) {
-    solve_rows(problem, swept, options, rows, std::identity());
+    Sweeper(problem, swept, options, rows, {0, rows.size()}).finish();
     return rows;
   }
   std::string values;
   for (const SweptValue& own : swept) values += fmt::format("{}={} ", own.name, fmt::join(own.values, ","));
   detail::Joined joined(problem.state_->description(), options, values);
-  joined.run([&] { solve_together(problem, swept, joined, rows); });
+  joined.run([&] {
+    Sweeper sweeper(problem, swept, joined.options, rows,
+                    Run{0, rows.size()}.share(joined.team.rank(), joined.team.size()));
+    sweep_together(sweeper, joined.team, rows);
+    sweeper.finish();
+  });
   return rows;
 }
 

@@ -10,19 +10,39 @@
 
 namespace jetspan::detail {
 
+Team::Team(std::unique_ptr<Transport> transport)
+    : transport_(std::move(transport)), thread_([this] { serve(); }) {}
+
 Team::~Team() {
   quit();
-  last_.wait();
+  {
+    const std::scoped_lock lock(mutex_);
+    queue_.emplace_back();
+  }
+  has_work_.notify_one();
+  thread_.join();
 }
 
 std::shared_future<void> Team::post(std::function<void()> work) {
-  return last_ = std::async(std::launch::async, [before = last_, work = std::move(work)]() mutable {
-           if (before.valid()) std::exchange(before, {}).wait();
-           std::exchange(work, {})();
-         });
+  // The future keeps a task alive, and would keep its data too.
+  last_ = queue_.emplace_back([work = std::move(work)]() mutable { std::exchange(work, {})(); }).get_future();
+  has_work_.notify_one();
+  return last_;
 }
 
-std::optional<std::vector<std::string>> Team::greet(Purpose purpose, std::string message) {
+void Team::serve() {
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    has_work_.wait(lock, [&] { return !queue_.empty(); });
+    std::packaged_task<void()> task = std::move(queue_.front());
+    queue_.pop_front();
+    lock.unlock();
+    if (!task.valid()) return;
+    task();
+  }
+}
+
+std::optional<std::vector<std::string>> Team::greet(Purpose purpose, std::string message) noexcept {
   if (purpose == Purpose::quit ? is_over_ : has_ended_) return std::nullopt;
   message += static_cast<char>(purpose);
   std::vector<std::string> all = transport_->gather(message);

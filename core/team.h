@@ -1,11 +1,14 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
+#include <deque>
 #include <functional>
 #include <future>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <thread>
 
 #include "core/transport.h"
 
@@ -24,7 +27,7 @@ class Team {
   /// A factorisation lasts until the first one that starts after its last handle has gone.
   using Handle = std::shared_ptr<const int>;
 
-  explicit Team(std::unique_ptr<Transport> transport) : transport_(std::move(transport)) {}
+  explicit Team(std::unique_ptr<Transport> transport);
   /// Quits, and waits until the others know.
   ~Team();
   Team(const Team&) = delete;
@@ -65,14 +68,19 @@ class Team {
 
   /// Queues work for the transport's thread. The mutex must be locked.
   std::shared_future<void> post(std::function<void()> work);
+  /// That thread. It ends at work that is empty.
+  void serve();
   /// Meets the others, and then calls `work` with their messages. Both happen on the transport's thread.
   void meet(Purpose purpose, std::string message, std::function<void(std::vector<std::string>)> work,
             const Poll& poll);
-  /// Nothing if that ends the team. Except in a gather, all messages must be the same.
-  std::optional<std::vector<std::string>> greet(Purpose purpose, std::string message);
+  /// Nothing if that ends the team. Except in a gather, all messages must be the same. A rank that failed in
+  /// it would leave the others waiting for ever, so it ends the program, and mpirun then tells them.
+  std::optional<std::vector<std::string>> greet(Purpose purpose, std::string message) noexcept;
 
   std::unique_ptr<Transport> transport_;
   mutable std::mutex mutex_;
+  std::condition_variable has_work_;
+  std::deque<std::packaged_task<void()>> queue_;
   std::shared_future<void> last_;
   std::atomic<bool> has_left_ = false;
   std::string reason_;
@@ -81,6 +89,8 @@ class Team {
   bool has_ended_ = false, is_over_ = false;
   int factorisations_ = 0;
   std::map<int, Held> held_;
+
+  std::thread thread_;
 };
 
 }  // namespace jetspan::detail

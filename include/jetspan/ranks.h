@@ -27,7 +27,7 @@ class JETSPAN_API Ranks {
   int rank() const;  ///< From 0.
   int count() const;
 
-  /// For a rank that cannot go on, say because it cannot read the problem. The others' next call then
+  /// For a rank that cannot go on, say because it cannot read the problem. Each later call of the others then
   /// throws ResourceError with this reason, and does not wait for it.
   void withdraw(const std::string& why);
 

@@ -31,7 +31,9 @@ void Budget::check_clock() {
 
 std::string Budget::memory_limit() const {
   return fmt::format("the memory budget of {:.3g} GB{}", memory_budget / 1e9,
-                     accelerator != nullptr ? " or the card's free memory" : "");
+                     accelerator != nullptr      ? " or the card's free memory"
+                     : monitor.team() != nullptr ? " for each rank, or what one of them could allocate"
+                                                 : "");
 }
 
 }  // namespace jetspan::detail

@@ -193,11 +193,11 @@ TEST_CASE("data with a long tail do not set the length of an infinite range") {
   const Solution drop = solved(R"toml(
     unknowns = ["c", "R(t)"]
     equations = ["c_t = c_rr + 2*c_r/r"]
-    conditions = ["c = 1 - 1/R at r = R", "c = 1 at r = inf", "c = 1 - 1/r at t = 0", "R = 1 at t = 0",
-                  "R_t = c_r at r = R"]
+    conditions = ["c = 0.1*(1 - 1/R) at r = R", "c = 0.1 at r = inf", "c = 0.1*(1 - 1/r) at t = 0",
+                  "R = 1 at t = 0", "R_t = 10*c_r at r = R"]
     domain = { r = ["R", inf], t = [0, 1] })toml");
   CHECK(drop.value("R", {3, 1}) == near(std::cbrt(4)));
-  CHECK(drop.value("c", {1.3, 0.1}) == near(1 - 1 / 1.3));
+  CHECK(drop.value("c", {1.3, 0.1}) == near(0.1 * (1 - 1 / 1.3)));
 }
 
 TEST_CASE("an unknown grows at infinity if another one is its slope") {

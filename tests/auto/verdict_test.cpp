@@ -90,6 +90,18 @@ TEST_CASE("cancellation and the memory budget keep the best solution so far") {
   CHECK_THROWS_AS(AutoRun(model, {.max_memory = 1e-6}), ResourceError);
 }
 
+TEST_CASE("a smooth solid whose tolerance is out of the memory's reach is not called singular") {
+  const AutoRun run(model_from_text(R"toml(
+    unknowns = ["u"]
+    equations = ["div((1 + x)*grad(u - v)) = 0"]
+    conditions = ["u = v on boundary"]
+    define.v = "0.1/sqrt((x - 0.3)^2 + (y - 0.6)^2 + (z - 0.45)^2 + 0.01)"
+    domain = { x = [0, 1], y = [0, 1], z = [0, 1] })toml"),
+                    {.tolerance = 1e-8, .max_memory = 0.17});
+  CHECK(run.says("memory budget"));
+  CHECK(run.at({0.3, 0.6, 0.45}) == doctest::Approx(1).epsilon(1e-2));
+}
+
 TEST_CASE("the result does not depend on the number of threads") {
   const Model model = gallery_model("plate-with-holes");
   const AutoRun one(model, {.tolerance = 1e-4}), two(model, {.tolerance = 1e-4, .threads = 2});

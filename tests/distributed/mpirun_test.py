@@ -28,12 +28,21 @@ solver.tolerance = 1e-6
 # Its edge keeps a solve to 1e-9 going for minutes.
 NOTCH = """\
 unknowns = ["u"]
-equations = ["laplace(u) + 1 + x*u = 0"]
+equations = ["laplace(u) + c*(1 + x*u) = 0"]
 conditions = ["u = 0 on boundary"]
+define.c = 1
 domain.shape = "block - notch"
 shapes.block = { type = "box", min = [-1, -1, -1], max = [1, 1, 1] }
 shapes.notch = { type = "box", min = [0, 0, 0], max = [2, 2, 2] }
 solver.tolerance = 1e-9
+"""
+DECAY = """\
+unknowns = ["u"]
+domain.x = [0, 1]
+equations = ["u_x = k*u"]
+conditions = ["u = 1 at x = 0"]
+define.k = 1
+outputs.end = "value(u at x = 1)"
 """
 PLANE = 'unknowns = ["u"]\ndomain = { x = [0, 3], y = [0, 3] }\n'
 
@@ -94,11 +103,7 @@ class DistributedTest(unittest.TestCase):
         self.assertIn("ill_posed", self.solve(2, "p.toml", code=3).stdout)
 
     def test_the_rows_of_a_sweep(self):
-        self.write(
-            "p.toml",
-            'unknowns = ["u"]\ndomain.x = [0, 1]\nequations = ["u_x = k*u"]\n'
-            'conditions = ["u = 1 at x = 0"]\ndefine.k = 1\noutputs.end = "value(u at x = 1)"\n',
-        )
+        self.write("p.toml", DECAY)
         for ranks, values in ((2, [1, 2, 3, -1, -2]), (3, [1, 2])):
             rows = self.solve(ranks, "p.toml", "--sweep", "k=" + ",".join(map(str, values))).stdout.split()
             for k, row in zip(values, rows[1:], strict=True):
@@ -112,18 +117,25 @@ class DistributedTest(unittest.TestCase):
             self.check_notch_was_saved()
             (self.folder / "s").unlink()
 
+    def stopped(self, rank, number, *arguments):
+        """What is printed if a rank, or else mpirun, gets a signal."""
+        noted = ["sh", "-c", 'echo $$ > pid$OMPI_COMM_WORLD_RANK; exec "$@"', "sh"]
+        words = [*MPIRUN, "-n", "2", *noted, *program(*arguments)]
+        with subprocess.Popen(words, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as job:
+            time.sleep(4)
+            os.kill(job.pid if rank is None else int((self.folder / f"pid{rank}").read_text()), number)
+            printed = job.communicate(timeout=60)[0].decode()
+        self.assertNotEqual(job.returncode, 0)
+        return printed
+
+    def test_a_rank_that_dies_in_a_sweep_leaves_the_rows_that_have_ended(self):
+        rows = self.stopped(1, signal.SIGKILL, "notch.toml", "--sweep", "c=0,1,0,1").split()
+        self.assertEqual([row.split(",")[1] for row in rows[1:]], ["converged", "not_converged"] * 2)
+
     def test_signals_keep_the_best_solution(self):
         # Ctrl-C reaches mpirun, which ends its ranks within a second.
         for rank, number in ((1, signal.SIGINT), (1, signal.SIGKILL), (None, signal.SIGINT)):
-            noted = ["sh", "-c", 'echo $$ > pid$OMPI_COMM_WORLD_RANK; exec "$@"', "sh"]
-            words = [*MPIRUN, "-n", "2", *noted, *program("notch.toml", "-o", "s")]
-            with subprocess.Popen(
-                words, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-            ) as job:
-                time.sleep(4)
-                os.kill(job.pid if rank is None else int((self.folder / f"pid{rank}").read_text()), number)
-                job.communicate(timeout=60)
-            self.assertNotEqual(job.returncode, 0)
+            self.stopped(rank, number, "notch.toml", "-o", "s")
             self.check_notch_was_saved()
             (self.folder / "s").unlink()
 

@@ -28,6 +28,11 @@ try:
     jetspan.solve(problem, ranks=ranks, progress=stop)
 except (KeyError, jetspan.NotConvergedError, jetspan.ResourceError):
     pass
+try:
+    jetspan.solve(problem | {"define": {"k": 1, "q": lambda x: x + ranks.rank}, "equations": ["laplace(u) = q"]}, ranks=ranks)
+    raise SystemExit("callbacks that differ were taken")
+except jetspan.InputError as error:
+    assert "rank 1 has callbacks" in str(error)
 middle = jetspan.solve(problem, ranks=ranks)(x=0.5, y=0.5)
 means = jetspan.sweep(problem, {"k": [3, 6, 9]}, ranks=ranks)["average"]
 print(f"{ranks.rank}/{ranks.count} {float(middle):.5f} {means.round(5).tolist()}\\n", end="")

@@ -48,9 +48,10 @@ class Adaptation final : public AdaptiveProblem {
       if (is_unsettled_) continue;
       if (error <= tolerance_) return std::nullopt;
       idle = error < policy.loop.progress * before ? 0 : idle + 1;
+      if (too_dear_) return Stop::memory;
       if (end == LoopEnd::exhausted || idle > policy.weak.stall_rounds / 2)
         return error < policy.weak.rounding_error ? Stop::rounding : Stop::no_gain;
-      if (!refine()) return too_dear_ ? Stop::too_dear : Stop::no_gain;
+      if (!refine()) return too_dear_ ? Stop::memory : Stop::no_gain;
     }
   }
 
