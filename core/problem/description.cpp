@@ -42,10 +42,11 @@ Setting parse_setting(const Text& name, const Text& value) {
 }  // namespace
 
 std::string add_unknown(Description& description, Text text) {
+  std::optional<Text> region;
   if (const std::size_t cut = text.value.find(" in "); cut != std::string::npos) {
     const std::string whole = text.value;
     text = unwrapped(text, std::string_view(whole).substr(0, cut));
-    description.regions[text.value] = unwrapped(text, std::string_view(whole).substr(cut + 4));
+    region = unwrapped(text, std::string_view(whole).substr(cut + 4));
   }
   if (const std::string whole = unwrapped(text, text.value).value; whole.ends_with(')'))
     if (const std::size_t open = whole.find('('); open != std::string::npos) {
@@ -53,6 +54,7 @@ std::string add_unknown(Description& description, Text text) {
       text = unwrapped(text, std::string_view(whole).substr(0, open));
       description.arguments[text.value] = parse_setting(text, list).values;
     }
+  if (region) description.regions[text.value] = *region;
   return description.unknowns.emplace_back(std::move(text)).value;
 }
 

@@ -19,16 +19,25 @@ constexpr std::size_t most_corners = 200;
 /// Of a curve. A cubic spline through so many points follows it to about 1e-12.
 constexpr int curve_points = 8192;
 
+/// 1 if a polygon turns only left and runs round once, -1 if it does so to the right, and otherwise 0.
+int convex_sense(const std::vector<Vector2>& corners) {
+  const auto side = [&](std::size_t k) {
+    return corners[(k + 1) % corners.size()] - corners[k % corners.size()];
+  };
+  double left = 0, right = 0;
+  for (std::size_t k = 0; k < corners.size(); ++k) {
+    const double turn = turn_between(side(k), side(k + 1));
+    (turn > 0 ? left : right) += std::abs(turn);
+  }
+  if (left + right > 3 * pi) return 0;
+  return right == 0 ? 1 : left == 0 ? -1 : 0;
+}
+
 /// Writes a simple shape as a formula, which all methods can follow or blur.
 class TestBuilder {
  public:
   TestBuilder(const ShapeEntry& shape, Scope& scope) : shape_(shape), scope_(scope), graph_(scope.graph()) {
-    if (shape.type == Type::polygon) {
-      for (const auto& [x, y] : corners_of(shape, scope)) {
-        first_.push_back(x);
-        second_.push_back(y);
-      }
-    } else {
+    if (shape.type != Type::polygon) {
       for (const Text& text : shape.first) first_.push_back(scope.number(text));
       for (const Text& text : shape.second)
         if (shape.type != Type::curve) second_.push_back(scope.number(text));
@@ -76,23 +85,23 @@ class TestBuilder {
 
   /// A convex one is on one side of every edge. Otherwise a ray from the point crosses an odd number of them.
   NodeId polygon() {
-    const std::size_t n = first_.size();
+    std::vector<Vector2> corners = corners_of(shape_, scope_);
+    corners.erase(std::unique(corners.begin(), corners.end()), corners.end());
+    if (corners.size() > 1 && corners.front() == corners.back()) corners.pop_back();
+    const std::size_t n = corners.size();
     if (n < 3 || n > most_corners || !shape_.fillet.empty() || !shape_.scale.empty()) return no_node;
-    double area = 0;
-    for (std::size_t i = 0; i < n; ++i) area += turn(0, i, (i + 1) % n);
-    bool is_convex = true;
-    for (std::size_t i = 0; i < n; ++i)
-      is_convex = is_convex && area * turn(i, (i + 1) % n, (i + 2) % n) >= 0;
+    const int sense = convex_sense(corners);
+    const bool is_convex = sense != 0;
     NodeId test = graph_.constant(is_convex ? 1 : 0);
     for (std::size_t i = 0; i < n; ++i) {
-      const std::size_t j = (i + 1) % n;
-      const double dx = first_[j] - first_[i], dy = second_[j] - second_[i];
-      const double sign = (is_convex ? area : dy) > 0 ? 1 : -1;
-      const NodeId left = at_most(graph_.constant(0), plus(times(sign * dx, offset(1, second_[i])),
-                                                           times(-sign * dy, offset(0, first_[i]))));
-      const NodeId level = both(
-          at_most(graph_.constant(std::min(second_[i], second_[j])), x(1)),
-          graph_.make(Op::logical_not, at_most(graph_.constant(std::max(second_[i], second_[j])), x(1))));
+      const Vector2 &from = corners[i], &to = corners[(i + 1) % n];
+      const double dx = to[0] - from[0], dy = to[1] - from[1];
+      const double sign = is_convex ? sense : dy > 0 ? 1 : -1;
+      const NodeId left = at_most(graph_.constant(0), plus(times(sign * dx, offset(1, from[1])),
+                                                           times(-sign * dy, offset(0, from[0]))));
+      const NodeId level =
+          both(at_most(graph_.constant(std::min(from[1], to[1])), x(1)),
+               graph_.make(Op::logical_not, at_most(graph_.constant(std::max(from[1], to[1])), x(1))));
       if (is_convex)
         test = both(test, left);
       else if (dy != 0)
@@ -142,11 +151,6 @@ class TestBuilder {
     const double radius = scope_.number(shape_.radius);
     if (!(radius > 0)) fail(shape_.radius, "a radius must be positive");
     return graph_.constant(radius * radius);
-  }
-
-  double turn(std::size_t a, std::size_t b, std::size_t c) const {
-    return (first_[b] - first_[a]) * (second_[c] - second_[a]) -
-           (first_[c] - first_[a]) * (second_[b] - second_[a]);
   }
 
   const ShapeEntry& shape_;

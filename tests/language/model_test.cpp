@@ -161,6 +161,37 @@ TEST_CASE("faults of a problem are refused with their place") {
   }
 }
 
+TEST_CASE("a polygon that is a region may list its only inner corner twice") {
+  for (const char* last : {"[0, 0]", "[-1e-17, 1e-17]"}) {
+    const Model model = model_of("laplace(u) = 0", "'u = if(inside(ell), 1, 0) on boundary'",
+                                 fmt::format("{}[shapes.ell]\ntype = 'polygon'\npoints = [[0, 0], [1, 0], "
+                                             "[1, 1], [-1, 1], [-1, -1], [0, -1], {}]",
+                                             square, last));
+    const auto is_inside = [&](double x, double y) {
+      return model.graph.evaluate(model.conditions[0].residual,
+                                  {.coordinates = std::array{x, y}, .field = [](Slot) { return 0.0; }}) != 0;
+    };
+    CHECK(is_inside(0.5, 0.5));
+    CHECK(is_inside(-0.5, 0.5));
+    CHECK(is_inside(-0.5, -0.5));
+    CHECK_FALSE(is_inside(0.5, -0.5));
+  }
+}
+
+TEST_CASE("an unknown that names its coordinates keeps its region") {
+  const auto model_with = [](const std::string& unknown) {
+    return model_from_text(fmt::format(
+        "unknowns = ['{}']\nequations = ['laplace(u) = 1 in core']\nconditions = ['u = 0 on core']\n"
+        "{}[shapes.core]\ntype = 'disk'\ncenter = [0.5, 1]\nradius = 0.3",
+        unknown, square));
+  };
+  const Model model = model_with("u(x, y) in core");
+  REQUIRE(model.region_of(0) != no_node);
+  CHECK(model.graph.evaluate(model.region_of(0), {.coordinates = std::array{0.5, 1.1}}) == 1);
+  CHECK(model.graph.evaluate(model.region_of(0), {.coordinates = std::array{0.5, 1.5}}) == 0);
+  check_contains(refusal([&] { model_with("u(x) in core"); }), "has no region");
+}
+
 TEST_CASE("data that are finite wherever they are used are accepted") {
   CHECK(refusal([] {
           model_of("laplace(u) = if(x > 0.5, log(x - 0.5), 0) + sqrt(u - 1)", "'u = 1/x at x = 1'");
