@@ -119,18 +119,18 @@ constexpr int few_axes = 4;
 /// middle + sum of slopes[axis] * e[axis] + slack * e, with every e in [-1, 1]. The box is e[axis] in [-1,
 /// 1].
 template <int MostAxes>
-struct Affine {
+struct AffineForm {
   double middle = 0, slack = 0;
   int dimension = 0;
   std::array<double, MostAxes> slopes;
 
-  Affine(Interval range, int count)
+  AffineForm(Interval range, int count)
       : middle(0.5 * (range.lo + range.hi)), slack(range.width() / 2), dimension(count) {
     std::fill_n(slopes.begin(), axes(), 0.0);
   }
   // Only the slopes in use are copied.
-  Affine(const Affine& other) { *this = other; }
-  Affine& operator=(const Affine& other) {
+  AffineForm(const AffineForm& other) { *this = other; }
+  AffineForm& operator=(const AffineForm& other) {
     if (this == &other) return *this;
     middle = other.middle;
     slack = other.slack;
@@ -145,13 +145,13 @@ struct Affine {
     for (int axis = 0; axis < axes(); ++axis) sum += std::abs(slopes[axis]);
     return sum;
   }
-  void add(double factor, const Affine& other) {
+  void add(double factor, const AffineForm& other) {
     middle += factor * other.middle;
     slack += std::abs(factor) * other.slack;
     for (int axis = 0; axis < axes(); ++axis) slopes[axis] += factor * other.slopes[axis];
   }
-  Affine times(const Affine& other) const {
-    Affine result({}, dimension);
+  AffineForm times(const AffineForm& other) const {
+    AffineForm result({}, dimension);
     result.add(middle, other);
     result.add(other.middle, *this);
     result.middle = middle * other.middle;
@@ -221,8 +221,8 @@ void enclose(const Formula& formula, std::span<const double> lo, std::span<const
 
 void enclose_closely(const Formula& formula, const Box& box, std::span<const double> parameters,
                      std::vector<Interval>& ranges) {
-  (box.dimension() <= few_axes ? enclose_with<Affine<few_axes>>
-                               : enclose_with<Affine<max_dimensions>>)(formula, box, parameters, ranges);
+  (box.dimension() <= few_axes ? enclose_with<AffineForm<few_axes>>
+                               : enclose_with<AffineForm<max_dimensions>>)(formula, box, parameters, ranges);
 }
 
 }  // namespace jetspan::detail

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "jetspan/errors.h"
+#include "core/number_reader.h"
 #include "nn/harmonics.h"
 
 namespace jetspan::detail {
@@ -15,52 +15,26 @@ constexpr int most_power = 64, most_level = 8;
 constexpr std::array most_degree{1000, 100};
 constexpr double most_lambda = 1e6;
 
-class Numbers {
- public:
-  explicit Numbers(std::span<const double> numbers) : left_(numbers) {}
+Vector3 read_point(NumberReader& in) { return {in.real(), in.real(), in.real()}; }
 
-  static void require(bool holds) {
-    if (!holds) throw InputError("the multipoles do not fit the problem");
-  }
-  bool at_end() const { return left_.empty(); }
-  double real() {
-    require(!left_.empty() && std::abs(left_[0]) < 1e300);
-    return std::exchange(left_, left_.subspan(1))[0];
-  }
-  double positive() {
-    const double value = real();
-    require(value > 0);
-    return value;
-  }
-  int whole(double most) {
-    const double value = real();
-    require(value >= 0 && value <= most && value == std::floor(value));
-    return static_cast<int>(value);
-  }
-  int count() { return whole(static_cast<double>(left_.size())); }
-  Vector3 point() { return {real(), real(), real()}; }
-
- private:
-  std::span<const double> left_;
-};
-
-Expansion read_expansion(Numbers& in, const Model& model, const Frame& frame) {
+Expansion read_expansion(NumberReader& in, const Model& model, const Frame& frame) {
   const int dimension = model.dimension();
-  Expansion expansion{{dimension, {in.real(), in.real()}, in.whole(1) == 1}, in.point(), in.positive()};
+  Expansion expansion{
+      {dimension, {in.real(), in.real()}, in.whole(0, 1) == 1}, read_point(in), in.positive()};
   const std::complex<double> lambda = expansion.family.lambda;
   const double reach =
       (frame.unit +
        std::sqrt(dot(frame.local(expansion.center), frame.local(expansion.center))) * frame.unit) /
       expansion.radius;
-  Numbers::require(!expansion.family.is_regular || lambda == 0.0 ||
-                   std::abs(lambda) * reach * reach < most_lambda);
+  in.require(!expansion.family.is_regular || lambda == 0.0 || std::abs(lambda) * reach * reach < most_lambda);
   for (int k = 0; k < model.unknown_count(); ++k) {
     Multipoles& sum = expansion.unknowns.emplace_back();
     for (int left = in.count(); left > 0; --left)
-      sum.terms.push_back({{in.whole(first_harmonic(dimension, most_degree[dimension - 2])),
-                            in.whole(lambda == 0.0 ? most_level : 0), in.whole(lambda == 0.0 ? 0 : 1) == 1},
-                           in.real(),
-                           0});
+      sum.terms.push_back(
+          {{in.whole(0, first_harmonic(dimension, most_degree[dimension - 2])),
+            in.whole(0, lambda == 0.0 ? most_level : 0), in.whole(0, lambda == 0.0 ? 0 : 1) == 1},
+           in.real(),
+           0});
   }
   return expansion;
 }
@@ -99,25 +73,24 @@ std::vector<double> numbers_of(const MultipoleSum& sum) {
 }
 
 std::shared_ptr<const Basis> multipoles_from(const Model& model, const std::vector<double>& numbers) {
-  Numbers in(numbers);
-  Numbers::require((model.dimension() == 2 || model.dimension() == 3) && !model.time_axis);
-  const Frame frame{model.dimension(), in.point(), in.positive()};
-  Numbers::require(frame.unit >= model.domain.bounds().width(0) / 4 &&
-                   model.domain.bounds().contains(frame.origin));
+  NumberReader in(numbers, "the multipoles do not fit the problem");
+  in.require((model.dimension() == 2 || model.dimension() == 3) && !model.time_axis);
+  const Frame frame{model.dimension(), read_point(in), in.positive()};
+  in.require(frame.unit >= model.domain.bounds().width(0) / 4 &&
+             model.domain.bounds().contains(frame.origin));
   std::vector<MultipoleSum::Piece> pieces(in.count());
   for (MultipoleSum::Piece& piece : pieces) {
     piece.polynomials.resize(model.unknown_count());
     for (Polynomial& polynomial : piece.polynomials)
       for (int left = in.count(); left > 0; --left)
         polynomial.terms.push_back(
-            {{in.whole(most_power), in.whole(most_power), in.whole(most_power)}, in.real()});
+            {{in.whole(0, most_power), in.whole(0, most_power), in.whole(0, most_power)}, in.real()});
     for (int left = in.count(); left > 0; --left)
       piece.expansions.push_back(read_expansion(in, model, frame));
   }
   std::vector<Parts::Witness> witnesses(in.count());
-  for (Parts::Witness& witness : witnesses)
-    witness = {in.point(), in.whole(static_cast<double>(pieces.size()) - 1)};
-  Numbers::require(in.at_end() && !witnesses.empty());
+  for (Parts::Witness& witness : witnesses) witness = {read_point(in), in.whole(0, std::ssize(pieces) - 1)};
+  in.require(in.left() == 0 && !witnesses.empty());
   auto parts =
       std::make_shared<const Parts>(model, std::make_shared<const Arrangement>(model), std::move(witnesses));
   return std::make_shared<const MultipoleSum>(frame, std::move(parts), std::move(pieces));

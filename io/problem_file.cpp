@@ -182,8 +182,7 @@ class ProblemReader : TomlReader {
         table.width = static_cast<int>(cells.size());
         for (const toml::node& cell : cells) {
           if (!cell.is_number()) refuse(cell, "a table holds numbers, without quotes");
-          table.cells.push_back(cell.is_integer() ? static_cast<double>(cell.as_integer()->get())
-                                                  : cell.value_or(double{NAN}));
+          table.cells.push_back(number(cell));
         }
       }
     }
@@ -238,8 +237,7 @@ class ProblemReader : TomlReader {
   void read_cell(DataEntry& data, const toml::node& cell) const {
     if (!cell.is_number())
       if (Text text = scalar(cell); !text.value.empty()) data.formulas[data.cells.size()] = std::move(text);
-    data.cells.push_back(cell.is_integer() ? static_cast<double>(cell.as_integer()->get())
-                                           : cell.value_or(double{NAN}));
+    data.cells.push_back(number(cell));
   }
 
   Description problem_;

@@ -10,10 +10,6 @@ namespace {
 using Names = TomlReader::Names;
 using Type = ShapeEntry::Type;
 
-double number_of(const toml::node& node) {
-  return node.is_integer() ? static_cast<double>(node.as_integer()->get()) : node.value_or(double{NAN});
-}
-
 class ShapeReader {
  public:
   ShapeReader(const TomlReader& reader, const Text& name, const toml::table& keys, Description& problem)
@@ -102,7 +98,8 @@ class ShapeReader {
     std::vector<Vector2> corners;
     for (const toml::node& point : points) {
       const toml::array& pair = reader_.list(point, "[x, y]", 2);
-      if (const Vector2 corner{number_of(pair[0]), number_of(pair[1])}; std::isfinite(corner[0] + corner[1]))
+      if (const Vector2 corner{TomlReader::number(pair[0]), TomlReader::number(pair[1])};
+          std::isfinite(corner[0] + corner[1]))
         corners.push_back(corner);
     }
     if (corners.size() == points.size()) {
@@ -128,7 +125,7 @@ class ShapeReader {
     for (const toml::node& entry : reader_.list(get("strokes"), "[[0, 0, 0, 0, 1, 1]]")) {
       std::vector<double> numbers;
       for (const toml::node& number : reader_.list(entry, "[0, 0, 0, 0, 1, 1]"))
-        numbers.push_back(number_of(number));
+        numbers.push_back(TomlReader::number(number));
       const Index size = std::ssize(numbers) - 2;
       const bool is_line = size == 4 && numbers[0] == 0, is_arc = size == 8 && numbers[0] == 1;
       const Index count = is_line ? 2 : is_arc ? 3 : size / 3;

@@ -78,6 +78,11 @@ class TomlReader {
     return text_at(node.source(), unmasked(node.as_string()->get()));
   }
 
+  /// NaN for anything but a number.
+  static double number(const toml::node& node) {
+    return node.is_integer() ? static_cast<double>(node.as_integer()->get()) : node.value_or(double{NAN});
+  }
+
   // A number, or an expression in quotes.
   Text scalar(const toml::node& node) const {
     if (const auto* whole = node.as_integer()) return text_at(node.source(), std::to_string(whole->get()));

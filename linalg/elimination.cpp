@@ -3,19 +3,9 @@
 #include <algorithm>
 
 #include "core/parallel.h"
+#include "linalg/product.h"
 
 namespace jetspan::detail {
-namespace {
-
-Matrix copy_of(ConstMatrixView view) {
-  Matrix result(view.rows, view.cols);
-  for (Index i = 0; i < view.rows; ++i) std::copy_n(view.row(i), view.cols, result.row(i));
-  return result;
-}
-
-Index bytes_of(const Matrix& matrix) { return static_cast<Index>(matrix.values().size_bytes()); }
-
-}  // namespace
 
 Leaf::Leaf(Matrix own_rows, Matrix coupled_rows, double ridge, int threads, const std::function<void()>& poll)
     : own_rows_(own_rows.rows()), solved_(own_rows.cols(), coupled_rows.cols()) {
@@ -26,9 +16,7 @@ Leaf::Leaf(Matrix own_rows, Matrix coupled_rows, double ridge, int threads, cons
   remainder_ = copy_of(coupled_rows.view().block(0, own, coupled_rows.rows(), coupled_rows.cols() - own));
 }
 
-Index Leaf::bytes() const {
-  return bytes_of(solved_) + bytes_of(remainder_) + own_.bytes() + coupled_.bytes();
-}
+Index Leaf::bytes() const { return solved_.bytes() + remainder_.bytes() + own_.bytes() + coupled_.bytes(); }
 
 Elimination::Elimination(std::vector<Member> members, std::vector<Index> group_sizes, double ridge,
                          int threads, std::function<void()> poll)
@@ -150,7 +138,7 @@ double Elimination::flops() const {
 Index Elimination::bytes() const {
   Index total = 0;
   for (const Member& member : members_) total += member.leaf->bytes();
-  for (const Factors& factors : factors_) total += factors.reflectors.bytes() + bytes_of(factors.solved);
+  for (const Factors& factors : factors_) total += factors.reflectors.bytes() + factors.solved.bytes();
   return total;
 }
 

@@ -8,7 +8,7 @@
 
 namespace jetspan::detail {
 
-/// One Householder QR of an upper trapezoid stacked on dense rows, the only factorisation in the project:
+/// One Householder QR of an upper trapezoid stacked on dense rows:
 ///
 ///     Q' [ R11  R12 ]  =  [ R11'  R12' ]        R11 is n x n and upper triangular
 ///        [ B1   B2  ]     [ 0     B2'  ]

@@ -1,6 +1,6 @@
 #pragma once
 
-// Decompositions of small matrices, by Eigen, which is instantiated only here.
+// Decompositions of small matrices, by Eigen.
 
 #include <complex>
 

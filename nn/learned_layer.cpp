@@ -3,39 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/number_reader.h"
 #include "core/shares.h"
-#include "jetspan/errors.h"
 #include "nn/learned_jets.h"
 
 namespace jetspan::detail {
-namespace {
-
-class NumberReader {
- public:
-  explicit NumberReader(std::span<const double> numbers) : rest_(numbers) {}
-
-  static void require(bool holds) {
-    if (!holds) throw InputError("the numbers of a learned layer are damaged");
-  }
-  double real() {
-    require(!rest_.empty() && std::isfinite(rest_[0]));
-    const double value = rest_[0];
-    rest_ = rest_.subspan(1);
-    return value;
-  }
-  int whole(Index least, Index most) {
-    const double value = real();
-    require(value >= static_cast<double>(least) && value <= static_cast<double>(most) &&
-            value == std::floor(value));
-    return static_cast<int>(value);
-  }
-  Index left() const { return std::ssize(rest_); }
-
- private:
-  std::span<const double> rest_;
-};
-
-}  // namespace
 
 double legendre_sum(std::span<const double> series, double x) {
   double total = 0, previous = 0, present = 1, n = 0;
@@ -74,8 +46,8 @@ void LearnedUnits::set_hidden(std::span<const double> values) {
 }
 
 LearnedLayer::LearnedLayer(int dimension, std::span<const double> numbers) : units_{dimension} {
-  NumberReader reader(numbers);
-  NumberReader::require(dimension >= 1 && dimension <= max_dimensions);
+  NumberReader reader(numbers, "the numbers of a learned layer are damaged");
+  reader.require(dimension >= 1 && dimension <= max_dimensions);
   units_.features.resize(reader.whole(0, LearnedUnits::max_features));
   for (Feature& feature : units_.features) {
     feature.kind = reader.whole(0, 1) == 0 ? Feature::Kind::sum : Feature::Kind::product;
@@ -95,7 +67,7 @@ LearnedLayer::LearnedLayer(int dimension, std::span<const double> numbers) : uni
       least = factor.variable + 1;
     }
   }
-  NumberReader::require(reader.left() == 0);
+  reader.require(reader.left() == 0);
 }
 
 std::vector<double> LearnedLayer::numbers() const {

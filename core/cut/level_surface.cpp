@@ -6,7 +6,7 @@ namespace {
 
 /// A line is halved at most this often in search of stretches on which the formula is monotone. Crossings
 /// that lie closer together than that are taken for a tangent.
-constexpr int max_halvings = 22;
+constexpr int max_line_halvings = 22;
 
 bool changes_sign(Interval range) { return range.lo < 0 && range.hi > 0; }
 
@@ -91,7 +91,7 @@ class LevelSurface final : public Surface {
     const auto ranges = bound(line);
     if (ranges[0].lo > 0 || ranges[0].hi <= 0) return;
     const Vector3 middle = line.center();
-    if (const Interval slope = ranges[1 + axis]; changes_sign(slope) && depth < max_halvings) {
+    if (const Interval slope = ranges[1 + axis]; changes_sign(slope) && depth < max_line_halvings) {
       if (std::abs(value(middle)) > std::max(-slope.lo, slope.hi) * line.width(axis) / 2) return;
       for (const Brick& half : line.halves({axis, middle[axis]})) isolate(half, axis, depth + 1, places);
     } else if (const bool falls = is_above(line.lo); falls != is_above(line.hi)) {

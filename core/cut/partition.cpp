@@ -7,6 +7,7 @@
 
 #include "core/cut/balance.h"
 #include "core/cut/quadric_sweep.h"
+#include "core/disjoint_sets.h"
 
 namespace jetspan::detail {
 namespace {
@@ -180,28 +181,24 @@ void Partition::join_cells(const Cell& a, const Cell& b, std::vector<std::array<
 }
 
 void Partition::find_parts(const std::vector<std::array<int, 2>>& joints) {
-  std::vector<int> materials, leaders(regions_.size());
+  std::vector<int> materials;
   materials.reserve(regions_.size());
   for (const Region& region : regions_) materials.push_back(arrangement_.material_of(region.zone));
-  std::iota(leaders.begin(), leaders.end(), 0);
-  const auto leader = [&](int id) {
-    while (leaders[id] != id) id = leaders[id] = leaders[leaders[id]];
-    return id;
-  };
+  DisjointSets sets(regions_.size());
   for (const auto& [a, b] : joints) {  // The deepest region of a part leads it.
-    const int first = leader(a), second = leader(b);
     if (materials[a] != materials[b]) continue;
-    leaders[first] = leaders[second] = regions_[first].depth > regions_[second].depth ? first : second;
+    const bool is_deeper = regions_[sets.leader(a)].depth > regions_[sets.leader(b)].depth;
+    sets.join(is_deeper ? b : a, is_deeper ? a : b);
   }
   for (int id = 0; id < std::ssize(regions_); ++id) {
     Region& region = regions_[id];
-    if (leader(id) != id || materials[id] == Arrangement::outside ||
+    if (sets.leader(id) != id || materials[id] == Arrangement::outside ||
         region.depth < least_share * brick_.measure())
       continue;
     region.part = static_cast<int>(parts_.size());
     parts_.push_back({region.zone, region.witness});
   }
-  for (int id = 0; id < std::ssize(regions_); ++id) regions_[id].part = regions_[leader(id)].part;
+  for (int id = 0; id < std::ssize(regions_); ++id) regions_[id].part = regions_[sets.leader(id)].part;
 
   for (const Cell& cell : cells_)
     for (const auto& [key, id] : cell.regions)

@@ -7,7 +7,7 @@ using Three = std::array<const Quadric*, 3>;
 using Rows = std::array<Vector3, 3>;
 
 /// Planes at a smaller angle than this are parallel.
-constexpr double parallel = 1e-12;
+constexpr double parallel_angle = 1e-12;
 /// What is left after so many bricks, in a plane and in space, holds a multiple zero or a curve. Simple zeros
 /// take a few dozen each, and a few hundred where surfaces meet at a small angle.
 constexpr std::size_t max_flat_bricks = 400, max_solid_bricks = 5000;
@@ -50,7 +50,8 @@ void add_zeros_on_line(const Quadric& first, const Quadric& second, const Quadri
                        double size, std::vector<CommonZero>& zeros) {
   const Vector3 along = cross(first.slope, second.slope);
   const double square = dot(along, along);
-  if (!(square > parallel * parallel * dot(first.slope, first.slope) * dot(second.slope, second.slope)))
+  if (!(square >
+        parallel_angle * parallel_angle * dot(first.slope, first.slope) * dot(second.slope, second.slope)))
     return;
   Vector3 foot = near - value_of(first, near) / square * cross(second.slope, along);
   foot = foot - value_of(second, near) / square * cross(along, first.slope);

@@ -11,7 +11,7 @@ namespace jetspan::detail {
 namespace {
 
 /// A brick on which two rules differ is halved at most this often.
-constexpr int max_halvings = 6;
+constexpr int max_brick_halvings = 6;
 
 double volume_in(const Arrangement& arrangement, const Brick& brick, double accuracy, int halvings) {
   const auto divided = [&](const Plane& plane, int left) {
@@ -66,7 +66,7 @@ double shape_volume(const Domain& domain, double accuracy) {
   if (domain.shape_dimension() != 3 || domain.shape()->kind == Shape::Kind::basic)
     return domain.region() != nullptr ? domain.region()->volume() : 1;
   const Arrangement arrangement(bare_model(domain, 3));
-  return volume_in(arrangement, arrangement.bounds(), accuracy, max_halvings);
+  return volume_in(arrangement, arrangement.bounds(), accuracy, max_brick_halvings);
 }
 
 double volume(const Domain& domain) {

@@ -17,12 +17,6 @@ void add_joined(const Shape& shape, std::vector<const Box*>& boxes) {
     add_joined(*shape.first, boxes);
 }
 
-bool touch(const Box& a, const Box& b) {
-  for (int axis = 0; axis < a.dimension(); ++axis)
-    if (a.hi[axis] < b.lo[axis] || b.hi[axis] < a.lo[axis]) return false;
-  return true;
-}
-
 }  // namespace
 
 int count_outer_loops(std::span<const Arc> outline) {
@@ -58,7 +52,8 @@ bool may_be_several_bodies(const Domain& domain) {
   add_joined(*domain.shape(), boxes);
   auto end = boxes.begin() + 1;
   for (auto reached = boxes.begin(); reached != end; ++reached)
-    end = std::partition(end, boxes.end(), [&](const Box* other) { return touch(**reached, *other); });
+    end = std::partition(end, boxes.end(),
+                         [&](const Box* other) { return intersect(**reached, *other).has_value(); });
   return end != boxes.end();
 }
 

@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "core/geometry/arc_index.h"
+#include "core/geometry/clusters.h"
 #include "core/geometry/primitive.h"
 #include "core/geometry/trim.h"
 #include "jetspan/errors.h"
@@ -187,14 +188,7 @@ class Assembler {
     std::vector<BoxTree::Item> items;
     items.reserve(ends.size());
     for (const int end : ends) items.push_back({{in_space(position(end)), in_space(position(end))}, end});
-    const BoxTree tree(items);
-    std::vector<bool> settled(ends_.size());
-    for (const BoxTree::Item& item : items)
-      if (!settled[item.id])
-        tree.visit(item.box.widened(reach), [&](int other) {
-          if (!settled[other]) ends_[other] = ends_[item.id];
-          settled[other] = true;
-        });
+    visit_clusters(items, ends_.size(), reach, [&](int first, int end) { ends_[end] = ends_[first]; });
   }
 
   /// Drops the strokes that repeat another, and those that are shorter than a gap and have closed up.

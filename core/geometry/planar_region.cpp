@@ -74,7 +74,7 @@ class ArcPiece final : public Piece {
 
 /// Rounding goes with the size of the coordinates, and with that of any sloping arc that they are computed
 /// from.
-Vector2 tolerance_of(const Shape& shape) {
+Vector2 tolerances_of(const Shape& shape) {
   std::optional<Box> hull = shape.bounds;
   for (const Shape* basic : basic_shapes(shape))
     for (const Arc& arc : basic->outline)
@@ -92,7 +92,7 @@ Intervals intervals_of(const std::vector<Chord>& chords) {
 class PlanarRegion final : public Region {
  public:
   explicit PlanarRegion(const Shape& shape)
-      : tolerance_(tolerance_of(shape)), outline_(trimmed_outline(shape, tolerance_)), index_(outline_) {}
+      : tolerance_(tolerances_of(shape)), outline_(trimmed_outline(shape, tolerance_)), index_(outline_) {}
 
   std::optional<Box> bounds() const override {
     const Box box = outline_bounds(outline_);

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "core/disjoint_sets.h"
 #include "core/geometry/gauss.h"
 
 namespace jetspan::detail {
@@ -144,11 +145,7 @@ Box Trapezoid::bounds() const {
 std::vector<std::vector<Trapezoid>> connected_parts(const ArcIndex& outline, const Box& box,
                                                     const Vector2& tolerance) {
   std::vector<Trapezoid> all;
-  std::vector<std::size_t> parent;  // A union-find forest over `all`.
-  const auto root = [&](std::size_t i) {
-    while (parent[i] != i) i = parent[i] = parent[parent[i]];
-    return i;
-  };
+  DisjointSets sets;  // Of `all`.
   const std::vector<double> edges = strip_edges(outline, box, tolerance);
   std::size_t previous_strip = 0;
   for (std::size_t edge = 1; edge < edges.size(); ++edge) {
@@ -159,17 +156,17 @@ std::vector<std::vector<Trapezoid>> connected_parts(const ArcIndex& outline, con
     for (const Trapezoid& trapezoid :
          strip_trapezoids(outline, {x, edges[edge]}, {box.lo[1], box.hi[1]}, tolerance[1])) {
       const Interval side = trapezoid.section(x);
-      parent.push_back(all.size());
+      const int own = sets.add();
       for (std::size_t i = 0; i < sides.size(); ++i)
         if (std::min(side.hi, sides[i].hi) - std::max(side.lo, sides[i].lo) > tolerance[1])
-          parent[root(previous_strip + i)] = all.size();
+          sets.join(static_cast<int>(previous_strip + i), own);
       all.push_back(trapezoid);
     }
     previous_strip = this_strip;
   }
 
-  std::map<std::size_t, std::vector<Trapezoid>> by_root;
-  for (std::size_t i = 0; i < all.size(); ++i) by_root[root(i)].push_back(all[i]);
+  std::map<int, std::vector<Trapezoid>> by_root;
+  for (int i = 0; i < std::ssize(all); ++i) by_root[sets.leader(i)].push_back(all[i]);
   std::vector<std::vector<Trapezoid>> parts;
   parts.reserve(by_root.size());
   for (auto& entry : by_root) parts.push_back(std::move(entry.second));

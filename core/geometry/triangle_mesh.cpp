@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/geometry/box_tree.h"
+#include "core/geometry/clusters.h"
 #include "core/geometry/primitive.h"
 #include "jetspan/errors.h"
 
@@ -107,14 +108,7 @@ void join_cracks(FacetList& list, const std::vector<std::array<int, 2>>& open, d
   std::vector<BoxTree::Item> loose;
   for (const std::array<int, 2>& side : open)
     for (const int vertex : side) loose.push_back({{list.vertices[vertex], list.vertices[vertex]}, vertex});
-  const BoxTree tree(loose);
-  std::vector<bool> settled(numbers.size());
-  for (const BoxTree::Item& item : loose)
-    if (!settled[item.id])
-      tree.visit(item.box.widened(reach), [&](int other) {
-        if (!settled[other]) numbers[other] = item.id;
-        settled[other] = true;
-      });
+  visit_clusters(loose, numbers.size(), reach, [&](int first, int vertex) { numbers[vertex] = first; });
   renumber(list, numbers);
 }
 

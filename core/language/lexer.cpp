@@ -11,54 +11,54 @@
 namespace jetspan::detail {
 namespace {
 
-using Kind = Token::Kind;
+using Sign = Token::Kind;
 
-struct Sign {
+struct SignSpelling {
   std::string_view spelling;
-  Kind kind;
+  Sign kind;
 };
 
 // A sign comes before any that it starts with.
-constexpr Sign signs[] = {
-    {"**", Kind::power},
-    {"<=", Kind::less_equal},
-    {">=", Kind::greater_equal},
-    {"==", Kind::equal},
-    {"+", Kind::plus},
-    {"-", Kind::minus},
-    {"*", Kind::times},
-    {"/", Kind::divide},
-    {"^", Kind::power},
-    {"(", Kind::open},
-    {")", Kind::close},
-    {"[", Kind::open_list},
-    {"]", Kind::close_list},
-    {",", Kind::comma},
-    {".", Kind::dot},
-    {"'", Kind::prime},
-    {"=", Kind::equal},
-    {"<", Kind::less},
-    {">", Kind::greater},
-    {"\u2212", Kind::minus},
-    {"\u2013", Kind::minus},
-    {"\u2010", Kind::minus},
-    {"\u2011", Kind::minus},
-    {"\u00D7", Kind::times},
-    {"\u00B7", Kind::times},
-    {"\u22C5", Kind::times},
-    {"\u2217", Kind::times},
-    {"\u2219", Kind::times},
-    {"\u00F7", Kind::divide},
-    {"\u2215", Kind::divide},
-    {"\u2044", Kind::divide},
-    {"\u2264", Kind::less_equal},
-    {"\u2A7D", Kind::less_equal},
-    {"\u2265", Kind::greater_equal},
-    {"\u2A7E", Kind::greater_equal},
-    {"\u2032", Kind::prime},
-    {"\u2019", Kind::prime},
-    {"\u2033", Kind::prime},
-    {"\u2034", Kind::prime},
+constexpr SignSpelling signs[] = {
+    {"**", Sign::power},
+    {"<=", Sign::less_equal},
+    {">=", Sign::greater_equal},
+    {"==", Sign::equal},
+    {"+", Sign::plus},
+    {"-", Sign::minus},
+    {"*", Sign::times},
+    {"/", Sign::divide},
+    {"^", Sign::power},
+    {"(", Sign::open},
+    {")", Sign::close},
+    {"[", Sign::open_list},
+    {"]", Sign::close_list},
+    {",", Sign::comma},
+    {".", Sign::dot},
+    {"'", Sign::prime},
+    {"=", Sign::equal},
+    {"<", Sign::less},
+    {">", Sign::greater},
+    {"\u2212", Sign::minus},
+    {"\u2013", Sign::minus},
+    {"\u2010", Sign::minus},
+    {"\u2011", Sign::minus},
+    {"\u00D7", Sign::times},
+    {"\u00B7", Sign::times},
+    {"\u22C5", Sign::times},
+    {"\u2217", Sign::times},
+    {"\u2219", Sign::times},
+    {"\u00F7", Sign::divide},
+    {"\u2215", Sign::divide},
+    {"\u2044", Sign::divide},
+    {"\u2264", Sign::less_equal},
+    {"\u2A7D", Sign::less_equal},
+    {"\u2265", Sign::greater_equal},
+    {"\u2A7E", Sign::greater_equal},
+    {"\u2032", Sign::prime},
+    {"\u2019", Sign::prime},
+    {"\u2033", Sign::prime},
+    {"\u2034", Sign::prime},
 };
 
 constexpr std::string_view spaces[] = {" ",      "\t",     "\r",     "\n",     "\u00A0", "\u2002",
@@ -67,17 +67,17 @@ constexpr std::array<std::string_view, 10> raised_digits = {"\u2070", "\u00B9", 
                                                             "\u2075", "\u2076", "\u2077", "\u2078", "\u2079"};
 constexpr std::string_view raised_minus = "\u207B";
 
-struct Advice {
+struct SignAdvice {
   std::string_view spelling, fix;
 };
 
-constexpr Advice advice[] = {
+constexpr SignAdvice sign_advice[] = {
     {"\u2202", "write a derivative as u_x or diff(u, x)"},
     {"\u2207", "write grad(u), div(U), curl(U) or laplace(u)"},
     {"\u2206", "write laplace(u)"},
     {"\u221A", "write sqrt(x)"},
     {"\u222B", "write integral(u)"},
-    {"\u221E", "every range and value must be finite"},
+    {"\u221E", "write inf"},
     {"\u2014", "write - for a minus"},
     {"||", "write 'or'"},
     {"&", "write 'and'"},
@@ -125,14 +125,14 @@ class Lexer {
   std::vector<Token> run() {
     while (!rest_.empty())
       if (!space() && !number() && !name() && !sign() && !superscript()) refuse();
-    take(Kind::end, 0);
+    take(Sign::end, 0);
     return std::move(tokens_);
   }
 
  private:
   std::size_t offset() const { return text_.value.size() - rest_.size(); }
 
-  bool take(Kind kind, std::size_t length, double value = 0) {
+  bool take(Sign kind, std::size_t length, double value = 0) {
     tokens_.push_back({kind, rest_.substr(0, length), offset(), value});
     rest_.remove_prefix(length);
     return true;
@@ -154,14 +154,14 @@ class Lexer {
     const std::string_view after = rest_.substr(end - rest_.data());
     if (after.starts_with("e\u2212") || after.starts_with("E\u2212"))
       fail(text_, offset(), "write the exponent with a plain minus, as in 1e-3");
-    return take(Kind::number, end - rest_.data(), value);
+    return take(Sign::number, end - rest_.data(), value);
   }
 
   bool name() {
     const std::size_t length = name_length(rest_);
     if (length > max_name_bytes)
       fail(text_, offset(), fmt::format("this name is longer than the limit of {} bytes", max_name_bytes));
-    return length > 0 && take(Kind::name, length);
+    return length > 0 && take(Sign::name, length);
   }
 
   bool sign() {
@@ -182,11 +182,11 @@ class Lexer {
       value = 10 * value + static_cast<double>(digit - raised_digits.begin());
       length += digit->size();
     }
-    return length > start && take(Kind::superscript, length, start > 0 ? -value : value);
+    return length > start && take(Sign::superscript, length, start > 0 ? -value : value);
   }
 
   [[noreturn]] void refuse() const {
-    for (const auto& [spelling, fix] : advice)
+    for (const auto& [spelling, fix] : sign_advice)
       if (rest_.starts_with(spelling))
         fail(text_, offset(), fmt::format("'{}' is not understood; {}", spelling, fix));
     std::size_t length = 1;

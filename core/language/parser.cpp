@@ -1,12 +1,18 @@
 // Recursive descent over
 //
-//   statement  = "periodic" names | sum ("=" sum)+ ["in" region | ("on" parts | "at" fixings | "elsewhere")
-//   ["where" test]] test       = all ("or" all)*          all     = negation ("and" negation)* negation   =
-//   "not" negation | chain   chain   = sum (("<" | "<=" | ">" | ">=") sum)* sum        = product (("+" | "-")
-//   product)* product    = signed (("*" | "/") signed)* signed     = ("+" | "-") signed | postfix ["^"
-//   signed] postfix    = (number | name | call | "(" test ")" | "[" tests "]") ("[" tests "]")* prime*
-//   [superscript] call       = name "(" test ("on" parts | "at" fixings | "in" region | "where" test)* (","
-//   test)* ")"
+//   statement = "periodic" ["in"] names | "outgoing" names ["at" "infinity"] | sum ("=" sum)+ [place]
+//   place     = "in" region | "at" "infinity" | "before" fixing | locus ["where" test]
+//   locus     = "on" parts | "at" fixings | "elsewhere"
+//   test      = all ("or" all)*
+//   all       = negation ("and" negation)*
+//   negation  = "not" negation | chain
+//   chain     = sum (("<" | "<=" | ">" | ">=") sum)*
+//   sum       = product (("+" | "-") product)*
+//   product   = signed (("*" | "/") signed)*
+//   signed    = ("+" | "-") signed | postfix ["^" signed]
+//   postfix   = primary ("[" tests "]")* prime* [superscript]
+//   primary   = number | name | call | "inside" "(" region ")" | "(" test ")" | "[" tests "]"
+//   call      = name "(" test ("on" parts | "at" fixings | "in" region | "where" test)* ("," test)* ")"
 
 #include <fmt/format.h>
 
@@ -128,9 +134,7 @@ class Parser {
     } else if (accept("elsewhere")) {
       result.kind = Statement::Kind::elsewhere;
     } else if (accept("in")) {
-      const std::size_t first = next_;
       result.region = region();
-      for (std::size_t k = first; k < next_; ++k) result.region_text += tokens_[k].spelling;
       return;
     } else if (sees("where")) {
       refuse("'where' narrows a place; put 'on boundary' or 'at x = ...' before it");

@@ -57,8 +57,7 @@ struct Statement {
   std::size_t place_offset = 0;  ///< Of `on` or `at`.
   std::vector<Name> names;       ///< Parts of the boundary, coordinates or unknowns.
   int where = -1;
-  int region = -1;          ///< The test after `in`,
-  std::string region_text;  ///< and its names and signs.
+  int region = -1;  ///< The test after `in`.
 };
 
 SyntaxPtr parse_expression(const Text& text);

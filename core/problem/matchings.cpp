@@ -19,12 +19,12 @@ namespace {
 
 constexpr int probe_count = 128;
 
-struct Term {
+struct FluxTerm {
   NodeId coefficient = no_node, argument = no_node;
 };
 
 struct Terms {
-  std::vector<Term> fluxes;
+  std::vector<FluxTerm> fluxes;
   NodeId load = no_node;  ///< The factor of the delta, or zero.
 };
 
@@ -181,9 +181,9 @@ class Matcher {
     return graph_.make(Op::add, sum, graph_.make(Op::multiply, a, b));
   }
 
-  NodeId sum_of(const std::vector<Term>& terms) {
+  NodeId sum_of(const std::vector<FluxTerm>& terms) {
     NodeId sum = graph_.constant(0);
-    for (const Term& term : terms) sum = add_product(sum, term.coefficient, term.argument);
+    for (const FluxTerm& term : terms) sum = add_product(sum, term.coefficient, term.argument);
     return sum;
   }
 
@@ -203,9 +203,8 @@ class Matcher {
       const NodeId coefficient = graph_.partial(root, marker.leaf);
       if (scope_.traits(coefficient).delta)
         refuse(
-            "delta is multiplied by another delta or by a derivative that jumps. A load at a single point of "
-            "a plane or "
-            "solid is not supported; use a narrow bump such as exp(-(x^2 + y^2)/w^2)/(pi*w^2)");
+            "delta is multiplied by another delta or by a derivative that jumps; use a narrow bump such as "
+            "exp(-(x/w)^2)/(w*sqrt(pi))");
       if (!graph_.is_zero(flux) && !graph_.is_zero(coefficient)) terms.fluxes.push_back({coefficient, flux});
       terms.load = add_product(terms.load, coefficient, load);
     }
@@ -213,13 +212,13 @@ class Matcher {
   }
 
   bool has_continuous_factors(const Terms& terms) {
-    return is_continuous(terms.load) && std::ranges::all_of(terms.fluxes, [&](const Term& term) {
+    return is_continuous(terms.load) && std::ranges::all_of(terms.fluxes, [&](const FluxTerm& term) {
              return is_continuous(term.coefficient);
            });
   }
 
   void divide(Terms& terms, NodeId factor) {
-    for (Term& term : terms.fluxes)
+    for (FluxTerm& term : terms.fluxes)
       term.coefficient =
           term.coefficient == factor ? graph_.constant(1) : graph_.make(Op::divide, term.coefficient, factor);
     terms.load = graph_.make(Op::divide, terms.load, factor);
@@ -228,7 +227,7 @@ class Matcher {
   // Adds the matching that keeps a delta out of `root`, and returns its quantity, if it needs one.
   NodeId match(NodeId root) {
     Terms terms = terms_of(root);
-    const auto has_unknown = [&](const Term& term) {
+    const auto has_unknown = [&](const FluxTerm& term) {
       return graph_.uses(scope_.expand(term.argument)).fields;
     };
     const auto first = std::ranges::find_if(terms.fluxes, has_unknown);

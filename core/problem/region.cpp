@@ -11,7 +11,7 @@
 namespace jetspan::detail {
 namespace {
 
-using Kind = SyntaxNode::Kind;
+using NodeKind = SyntaxNode::Kind;
 using Type = ShapeEntry::Type;
 
 /// The name of all of space, unless a shape has it.
@@ -28,8 +28,9 @@ std::vector<const ShapeEntry*> resolve(const Description& description, const Syn
   std::vector<const ShapeEntry*> entries;
   for (const SyntaxNode& node : syntax.nodes) {
     entries.push_back(nullptr);
-    if (node.kind == Kind::add || node.kind == Kind::subtract || node.kind == Kind::multiply) continue;
-    if (node.kind != Kind::name)
+    if (node.kind == NodeKind::add || node.kind == NodeKind::subtract || node.kind == NodeKind::multiply)
+      continue;
+    if (node.kind != NodeKind::name)
       fail(syntax.text, node.offset,
            "a shape is made of names from [shapes] with + (union), - (difference) and * (intersection)");
     const auto found = std::ranges::find(names, node.name);
@@ -54,7 +55,7 @@ std::vector<std::string> names_in(const Text& expression) {
   std::vector<std::string> names;
   const SyntaxPtr syntax = parse_expression(expression);
   for (const SyntaxNode& node : syntax->nodes)
-    if (node.kind == Kind::name) names.push_back(node.name);
+    if (node.kind == NodeKind::name) names.push_back(node.name);
   return names;
 }
 
@@ -73,14 +74,14 @@ class ShapeBuilder {
     const std::vector<const ShapeEntry*> entries = resolve(description_, *syntax);
     std::vector<ShapePtr> shapes;
     for (const SyntaxNode& node : syntax->nodes) {
-      if (node.kind == Kind::name) {
+      if (node.kind == NodeKind::name) {
         const ShapeEntry* entry = entries[shapes.size()];
         shapes.push_back(entry != nullptr ? build(*entry) : window(region_dimension(description_)));
         continue;
       }
-      const auto combine = node.kind == Kind::add        ? shape_union
-                           : node.kind == Kind::subtract ? shape_difference
-                                                         : shape_intersection;
+      const auto combine = node.kind == NodeKind::add        ? shape_union
+                           : node.kind == NodeKind::subtract ? shape_difference
+                                                             : shape_intersection;
       shapes.push_back(with_place(syntax->text, node.offset, [&] {
         return combine(shapes[node.operands[0]], shapes[node.operands[1]]);
       }));
@@ -200,7 +201,8 @@ class ShapeBuilder {
     const SyntaxPtr syntax = parse_expression(shape.section);
     const std::vector<const ShapeEntry*> entries = resolve(description_, *syntax);
     for (std::size_t k = 0; k < entries.size(); ++k)
-      if (syntax->nodes[k].kind == Kind::name && (entries[k] == nullptr || dimension_of(*entries[k]) != 2))
+      if (syntax->nodes[k].kind == NodeKind::name &&
+          (entries[k] == nullptr || dimension_of(*entries[k]) != 2))
         fail(shape.section, syntax->nodes[k].offset,
              fmt::format("only a plane shape can be {}, and '{}' is none",
                          shape.type == Type::extrude ? "extruded" : "revolved", syntax->nodes[k].name));

@@ -17,9 +17,9 @@ constexpr int first_scan = 4096;
 constexpr double max_work = 5e8;
 
 // A function along one axis.
-class Line {
+class AxisFunction {
  public:
-  Line(const Graph& graph, NodeId function, const Box& bounds, int axis, double& work)
+  AxisFunction(const Graph& graph, NodeId function, const Box& bounds, int axis, double& work)
       : formula_(graph, function),
         point_(bounds.lo),
         axis_(axis),
@@ -95,7 +95,7 @@ bool has_callback(const Graph& graph, NodeId root) { return axis_count(graph.use
 }  // namespace
 
 std::vector<double> RootFinder::find(Graph& graph, NodeId function, const Box& bounds, int axis) {
-  Line line(graph, function, bounds, axis, work_);
+  AxisFunction line(graph, function, bounds, axis, work_);
   const NodeId slope = has_callback(graph, function) ? no_node : graph.derivative(function, axis);
   const auto is_piecewise = [&](NodeId id) { return graph[id].op == Op::sign || graph[id].op >= Op::min; };
   if (slope != no_node && graph.is_constant(slope) &&
@@ -105,7 +105,8 @@ std::vector<double> RootFinder::find(Graph& graph, NodeId function, const Box& b
   for (int count = first_scan;; count *= 4) {
     std::vector<double> samples = scan(bounds.lo[axis], bounds.hi[axis], count);
     if (slope != no_node) {
-      const std::vector<double> extrema = Line(graph, slope, bounds, axis, work_).sign_changes(samples);
+      const std::vector<double> extrema =
+          AxisFunction(graph, slope, bounds, axis, work_).sign_changes(samples);
       samples.insert(samples.end(), extrema.begin(), extrema.end());
       std::ranges::sort(samples);
     }

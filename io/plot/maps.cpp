@@ -7,6 +7,7 @@
 
 #include "io/plot/colors.h"
 
+#include "core/language/scope.h"
 #include "io/plot/mesh.h"
 #include "io/plot/raster.h"
 
@@ -18,12 +19,6 @@ constexpr double sharpness = 1.25;
 
 /// In pixels of the figure.
 constexpr double arrow_spacing = 17;
-
-/// Whether a coordinate is a Cartesian one of space, so that its unit is that of the others.
-bool is_length(const std::string& name) {
-  return name == "y" || name == "z" ||
-         (name[0] == 'x' && name.find_first_not_of("0123456789", 1) == std::string::npos);
-}
 
 }  // namespace
 
@@ -43,7 +38,7 @@ Panel PlaneView::blank(const std::string& title) const {
   const std::string place = position_label(model, plane_);
   Panel panel(place.empty() ? title : title + " at " + place, x, y,
               std::ranges::all_of(plane_.axes, [&](int k) {
-                return k < model.domain.shape_dimension() || is_length(model.coordinates[k]);
+                return k < model.domain.shape_dimension() || Scope::is_cartesian(model.coordinates[k]);
               }));
   panel.clip_to(outline_);
   return panel;

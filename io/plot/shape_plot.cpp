@@ -33,9 +33,7 @@ struct Layer {
 };
 
 bool is_same(const Locus& a, const Locus& b) {
-  const auto is_equal = [](Locus::Fixed p, Locus::Fixed q) { return p.axis == q.axis && p.value == q.value; };
-  return a.kind == b.kind && a.parts == b.parts && a.where == b.where &&
-         std::ranges::equal(a.fixed, b.fixed, is_equal);
+  return a.kind == b.kind && a.parts == b.parts && a.where == b.where && a.fixed == b.fixed;
 }
 
 /// The whole boundary comes first. Initial values have no place in space.

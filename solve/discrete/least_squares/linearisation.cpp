@@ -1,8 +1,8 @@
 #include "solve/discrete/least_squares/linearisation.h"
 
 #include <algorithm>
-#include <numeric>
 
+#include "core/disjoint_sets.h"
 #include "solve/discrete/least_squares/moment_weights.h"
 
 namespace jetspan::detail::least_squares {
@@ -63,15 +63,9 @@ bool Linearisation::reads_free_parameters(const Block& block) const {
 
 void Linearisation::link_cells() {
   if (operators_.means.empty()) return;
-  std::vector<int> leaders(layouts_.size());
-  std::iota(leaders.begin(), leaders.end(), 0);
-  const auto leader = [&](int id) {
-    while (leaders[id] != id) id = leaders[id] = leaders[leaders[id]];
-    return id;
-  };
+  DisjointSets linked(layouts_.size());
   const auto link = [&](int a, int b) {
-    if (leader(a) == leader(b)) return;
-    leaders[leader(a)] = leader(b);
+    if (!linked.join(a, b)) return;
     layouts_[a].links.emplace_back(group_sizes_.size(), 1.0);
     layouts_[b].links.emplace_back(group_sizes_.size(), -1.0);
     group_sizes_.push_back(std::ssize(operators_.means));
