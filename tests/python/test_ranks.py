@@ -28,8 +28,9 @@ try:
     jetspan.solve(problem, ranks=ranks, progress=stop)
 except (KeyError, jetspan.NotConvergedError, jetspan.ResourceError):
     pass
+own = {"define": {"k": 1, "q": lambda x: x + ranks.rank}, "equations": ["laplace(u) = q"]}
 try:
-    jetspan.solve(problem | {"define": {"k": 1, "q": lambda x: x + ranks.rank}, "equations": ["laplace(u) = q"]}, ranks=ranks)
+    jetspan.solve(problem | own, ranks=ranks)
     raise SystemExit("callbacks that differ were taken")
 except jetspan.InputError as error:
     assert "rank 1 has callbacks" in str(error)
