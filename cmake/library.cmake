@@ -28,7 +28,7 @@ foreach(layer core linalg autodiff nn device solve io api)
     set_target_properties(jetspan_${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON
                           CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
     target_link_libraries(jetspan_${layer} PUBLIC ${jetspan_below})
-    if(JETSPAN_UNITY AND NOT layer MATCHES "core|linalg")  # The files of those two share private names.
+    if(JETSPAN_UNITY AND NOT layer STREQUAL "linalg")  # Its files share private names.
       set_target_properties(jetspan_${layer} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
       foreach(source ${sources})
         cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE group)
@@ -57,7 +57,9 @@ endif()
 # These read the problem and run once a solve, so full optimisation would only cost build time.
 file(GLOB sources core/language/*.cpp core/problem/*.cpp io/problem_*.cpp io/shapes/*.cpp api/expression.cpp api/problem.cpp
      api/shape.cpp api/solve.cpp)
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+if(NOT JETSPAN_UNITY)  # A file with options of its own joins no group.
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+endif()
 
 # GCC 12 sees an uninitialised value in its own AVX-512 intrinsics, as Eigen calls them.
 set_source_files_properties(linalg/small_decompositions.cpp linalg/dense_factors.cpp linalg/polynomial_roots.cpp

@@ -74,6 +74,7 @@ void add_terms(const FrontPlan& plan, std::span<const Matrix* const> members, Sp
 
 bool Multifrontal::factorise(Team& team, std::span<const Matrix* const> members, bool symmetric, int threads,
                              double most_bytes, const std::function<void()>& poll) {
+  release();
   const std::vector<Index>& sizes = plan_->tree.group_sizes;
   const Index size = std::reduce(sizes.begin(), sizes.end());
   if (size >= std::numeric_limits<int>::max()) return false;

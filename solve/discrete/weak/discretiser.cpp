@@ -25,7 +25,7 @@ Dealing deal(Budget& budget, Team& team, const PatchMesh& mesh, int dimension, S
   enum Holding : char { nothing, outline, rules };
   std::string holdings;
   for (const auto& space : knows)
-    holdings += !space ? nothing : space->owner == team.rank() ? rules : outline;
+    holdings += static_cast<char>(!space ? nothing : space->owner == team.rank() ? rules : outline);
   const std::vector<std::string> all = team.gather(std::move(holdings), [&] { budget.check_clock(); });
 
   Dealing dealing;
