@@ -237,8 +237,19 @@ Evaluator::Function Evaluator::spread_of(NodeId argument) {
   if (mode_.spread.rows() == 0)
     throw InputError("standard_error needs a solution in which a field has been fitted");
   std::vector<NodeId> slopes;
-  for (int j = 0; j < mode_.spread.cols(); ++j)
-    slopes.push_back(graph().partial(argument, graph().parameter(j)));
+  for (int j = 0; j < mode_.spread.cols(); ++j) {
+    NodeId slope = graph().partial(argument, graph().parameter(j));
+    for (const Marker& marker : scope_.markers_in(argument)) {
+      if (marker.argument == no_node) continue;
+      const NodeId inner = graph().partial(marker.argument, graph().parameter(j));
+      slope = graph().make(
+          Op::add, slope,
+          graph().make(Op::multiply, graph().partial(argument, marker.leaf),
+                       marker.kind == Marker::Kind::mean ? scope_.mean(inner)
+                                                         : scope_.reduce(scope_.reduction(marker), inner)));
+    }
+    slopes.push_back(resolve(slope));
+  }
   return [this, formula = Formula(graph(), slopes)](std::span<const double> at, int) {
     std::vector<double> values, gradient;
     formula.run({.coordinates = at, .parameters = mode_.parameters}, values);
@@ -252,12 +263,16 @@ Evaluator::Function Evaluator::spread_of(NodeId argument) {
 
 Evaluator::Function Evaluator::integral_to_infinity(const Extent& extent, NodeId argument) {
   const Tails tails = cut_tails(model_, mode_.field, graph(), extent, argument, uncertainty_);
-  return [reducer = std::make_shared<const Reducer>(model_, mode_.field, graph(), tails.extent, argument,
-                                                    accuracy_),
+  if (tails.doubt > 0)
+    far_error_ = std::max(far_error_, tails.converge ? tails.share + tails.doubt : INFINITY);
+  if (!tails.converge) return [](std::span<const double>, int) { return Reducer::Reading(); };
+  // Rules that are far finer than the tails would only integrate noise.
+  const double accuracy = std::max(accuracy_, 0.01 * tails.share);
+  return [reducer =
+              std::make_shared<const Reducer>(model_, mode_.field, graph(), tails.extent, argument, accuracy),
           tails](std::span<const double> at, int threads) {
     Reducer::Reading reading = reducer->integral(at, threads);
     reading.error += tails.share * reading.size;
-    if (!tails.converge) reading.value = NAN;
     return reading;
   };
 }

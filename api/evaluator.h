@@ -45,6 +45,9 @@ class Evaluator {
   /// Of an expression without fields, at these coordinates. It has the place of its extreme, if it has just
   /// one.
   Reducer::Reading read(NodeId node, std::span<const double> at);
+  /// The largest relative error that the mode's uncertainty leaves in the integrals to infinity so far. It is
+  /// infinite if one seems to have no limit.
+  double far_error() const { return far_error_; }
 
  private:
   /// With numbers in place of fitted constants, integrals and means.
@@ -68,7 +71,7 @@ class Evaluator {
   const Mode& mode_;
   Scope scope_;
   int threads_;
-  double uncertainty_, accuracy_;
+  double uncertainty_, accuracy_, far_error_ = 0;
   std::optional<double> asked_;
   std::optional<double> volume_;
   std::unordered_map<NodeId, Function> functions_;  ///< By marker.

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "api/evaluator.h"
+#include "api/far_integrals.h"
 #include "api/stated_range.h"
 #include "core/language/limits.h"
 #include "core/language/unicode.h"
@@ -49,24 +50,29 @@ Evaluation Solution::evaluate(const std::vector<Expr>& expressions, std::span<co
     throw InputError(fmt::format("{} numbers do not make whole points of {}", points.size(),
                                  fmt::join(coordinates(), ", ")));
 
-  detail::Evaluator evaluator(*solved_->problem, solved_->outcome.modes[options.mode - 1],
-                              detail::checked_threads(options.threads), summary().error_estimate.value_or(0));
+  const int threads = detail::checked_threads(options.threads);
   Evaluation result;
-  std::vector<detail::NodeId> nodes;
-  for (const Expr& expression : expressions)
-    for (const auto& [part, index] : evaluator.translate(expression, solved_->has_callbacks)) {
-      result.columns.push_back(
-          {.is_complex = !evaluator.graph().is_zero(part.im), .name = expression.text() + index});
-      nodes.push_back(part.re);
-      if (result.columns.back().is_complex) nodes.push_back(part.im);
+  detail::read_with_far_integrals(*solved_, threads, [&](const detail::Outcome& outcome) {
+    detail::Evaluator evaluator(*solved_->problem, outcome.modes[options.mode - 1], threads,
+                                outcome.summary.error_estimate.value_or(0));
+    result = {};
+    std::vector<detail::NodeId> nodes;
+    for (const Expr& expression : expressions)
+      for (const auto& [part, index] : evaluator.translate(expression, solved_->has_callbacks)) {
+        result.columns.push_back(
+            {.is_complex = !evaluator.graph().is_zero(part.im), .name = expression.text() + index});
+        nodes.push_back(part.re);
+        if (result.columns.back().is_complex) nodes.push_back(part.im);
+      }
+    detail::Evaluator::Values values = evaluator.run(nodes, evaluator.reference_points(points));
+    auto row = values.rows.begin();
+    for (Evaluation::Column& column : result.columns) {
+      column.re = std::move(*row++);
+      if (column.is_complex) column.im = std::move(*row++);
     }
-  detail::Evaluator::Values values = evaluator.run(nodes, evaluator.reference_points(points));
-  auto row = values.rows.begin();
-  for (Evaluation::Column& column : result.columns) {
-    column.re = std::move(*row++);
-    if (column.is_complex) column.im = std::move(*row++);
-  }
-  result.outside = values.outside;
+    result.outside = values.outside;
+    return evaluator.far_error();
+  });
   return result;
 }
 

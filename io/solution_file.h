@@ -1,6 +1,8 @@
 #pragma once
 
+#include <deque>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -16,6 +18,14 @@ struct Solved {
   Method method = Method::automatic;
   /// False after loading, when each callback is a stand-in that gives NaN.
   bool has_callbacks = true;
+
+  /// Solves to tighter tolerances that evaluations have needed, the finest last. No file stores them.
+  struct Finer {
+    std::mutex mutex;
+    std::deque<Outcome> outcomes;
+    bool is_exhausted = false;
+  };
+  std::shared_ptr<Finer> finer = std::make_shared<Finer>();
 };
 
 /// The bytes of a solution file. docs/solution-file.md describes them.

@@ -11,6 +11,9 @@ namespace {
 
 using Vector = KrylovVector;
 
+/// Values that differ by more than this share are never one. Their vectors need not be orthogonal.
+constexpr double most_twin_gap = 1e-3;
+
 double product(const Vector& a, const Vector& b) {
   return dot(a.values.data(), b.values.data(), std::ssize(a.values));
 }
@@ -110,7 +113,8 @@ std::vector<Eigenpair> nearest_pairs(const ShiftInverted& inverse, std::vector<V
       if (std::ssize(pairs) < count - spare) residual = std::max(residual, outside);
       std::vector<Vector> twins;
       for (std::size_t i = 0; i < pairs.size(); ++i)
-        if (std::abs(ritz.values[order[i]] - ritz.values[j]) < 100 * accuracy * std::abs(ritz.values[j]))
+        if (std::abs(ritz.values[order[i]] - ritz.values[j]) <
+            std::min(100 * accuracy, most_twin_gap) * std::abs(ritz.values[j]))
           twins.push_back(pairs[i].vector);
       orthonormalise(image, twins);
       block.push_back(image);

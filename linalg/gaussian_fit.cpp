@@ -66,41 +66,49 @@ double GaussianFit::distance(std::span<const double> change) const {
   return std::sqrt(sum);
 }
 
-// In units of the deviations, b has the covariance  I + A P A' = R'R.  With R'y = b,
+// In units of the deviations, b has the covariance  I + A P A' = R'R.  With the given rows first and R'y = b,
+// the others have
 //
 //     evidence = -|y|^2 / 2 - sum_i log |R_ii| - sum over the rows of log(deviation)
-GaussianPrediction::GaussianPrediction(std::span<const GaussianFit::Term> terms, std::span<const double> priors)
-    : count_(terms[0].rows->count()), kept_(terms[0].rows->rows().rows()) {
-  Index size = 0;
-  for (const GaussianFit::Term& term : terms) size += term.rows->rows().rows();
-  triangle_ = Matrix(size, size);
-  whitened_ = Matrix(size, 1);
-  Matrix columns(std::ssize(priors), size);
-  for (Index at = 0; const auto& [term, deviation] : terms) {
-    const Matrix& rows = term->rows();
-    for (Index i = 0; i < rows.rows(); ++i, ++at) {
-      for (Index j = 0; j < columns.rows(); ++j) columns(j, at) = rows(i, j) * (priors[j] / deviation);
-      whitened_(at, 0) = rows(i, columns.rows()) / deviation;
+GaussianPrediction::GaussianPrediction(GaussianFit::Term rows, const GaussianRows& given,
+                                       std::span<const double> priors)
+    : count_(rows.rows->count()),
+      given_(given.rows().rows()),
+      kept_(rows.rows->rows().rows()),
+      triangle_(given_ + kept_, given_ + kept_),
+      whitened_(given_ + kept_, 1),
+      evidence_(-static_cast<double>(count_) * std::log(rows.deviation)) {
+  Matrix columns(std::ssize(priors), given_ + kept_);
+  for (Index at = 0; const auto& [term, deviation] : {GaussianFit::Term{&given}, rows}) {
+    const Matrix& own = term->rows();
+    for (Index i = 0; i < own.rows(); ++i, ++at) {
+      for (Index j = 0; j < columns.rows(); ++j) columns(j, at) = own(i, j) * (priors[j] / deviation);
+      whitened_(at, 0) = own(i, columns.rows()) / deviation;
       triangle_(at, at) = 1;
     }
-    evidence_ -= static_cast<double>(term->count()) * std::log(deviation);
   }
-  if (size == 0) return;
+  if (triangle_.rows() == 0) return;
   const Reflectors absorbed(triangle_, columns);
   solve_transposed(triangle_, whitened_);
-  evidence_ -= squared_norm(whitened_.values()) / 2;
-  for (Index i = 0; i < size; ++i) evidence_ -= std::log(std::abs(triangle_(i, i)));
+  evidence_ -= (surprise() +
+                std::max(0.0, squared_norm(whitened_.values().first(given_)) - static_cast<double>(given_))) /
+               2;
+  for (Index i = given_; i < triangle_.rows(); ++i) evidence_ -= std::log(std::abs(triangle_(i, i)));
 }
 
-// The fit leaves the misfits inverse(R'R) b, and the diagonal of that inverse is the share of each row that it does not follow.
+double GaussianPrediction::surprise() const { return squared_norm(whitened_.values().last(kept_)); }
+
+// The fit leaves the misfits inverse(R'R) b, and the diagonal of that inverse is the share of each row that
+// it does not follow.
 double GaussianPrediction::cross_validation(double penalty) const {
-  Matrix misfits = whitened_, inverse(triangle_.rows(), kept_);
-  solve_upper(triangle_, misfits.row(0));
+  const ConstMatrixView own = triangle_.view().block(given_, given_, kept_, kept_);
+  Matrix misfits = copy_of(whitened_.view().block(given_, 0, kept_, 1)), inverse(kept_, kept_);
+  solve_upper(own, misfits.row(0));
   for (Index i = 0; i < kept_; ++i) inverse(i, i) = 1;
-  solve_transposed(triangle_, inverse);
+  solve_transposed(own, inverse);
   const auto count = static_cast<double>(count_);
   const double freedom = count - penalty * (static_cast<double>(kept_) - squared_norm(inverse.values()));
-  return freedom > 0 ? count * squared_norm(misfits.values().first(kept_)) / (freedom * freedom) : INFINITY;
+  return freedom > 0 ? count * squared_norm(misfits.values()) / (freedom * freedom) : INFINITY;
 }
 
 }  // namespace jetspan::detail

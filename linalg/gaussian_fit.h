@@ -6,7 +6,8 @@
 
 namespace jetspan::detail {
 
-/// Rows [A b] that say A c = b, each with an error of unit variance. Many are kept as the triangle of their QR.
+/// Rows [A b] that say A c = b, each with an error of unit variance. Many are kept as the triangle of their
+/// QR.
 class GaussianRows {
  public:
   /// They are orthonormal combinations of `count` rows, whose other combinations are zero.
@@ -47,18 +48,24 @@ class GaussianFit {
   Matrix triangle_;
 };
 
-/// How well such priors predict the rows. The work grows with the square of the rows that are kept, and only in proportion to the c_j.
+/// How well such priors predict some `rows`, once other rows are `given`. The work grows with the square of
+/// the rows that are kept, and only in proportion to the c_j.
 class GaussianPrediction {
  public:
-  GaussianPrediction(std::span<const GaussianFit::Term> terms, std::span<const double> priors);
+  GaussianPrediction(GaussianFit::Term rows, const GaussianRows& given, std::span<const double> priors);
 
-  /// The logarithm of the rows' probability, whatever c is: the marginal likelihood.
+  /// The logarithm of the rows' probability, whatever c is: the marginal likelihood. Given rows that the
+  /// priors make unlikely lower it, but they never raise it.
   double evidence() const { return evidence_; }
-  /// The mean square by which a row of the first term is missed by the fit to all others, in its deviations, as generalised cross-validation estimates it (Golub, Heath and Wahba, 1979). Each number that the fit determines counts `penalty` times. It is infinite if that leaves no row.
+  /// The squared size of the rows' b, in its own standard deviations. It should be about their count.
+  double surprise() const;
+  /// The mean square by which a row is missed by the fit to all others, in its deviations, as generalised
+  /// cross-validation estimates it (Golub, Heath and Wahba, 1979). Each number that the fit determines counts
+  /// `penalty` times. It is infinite if that leaves no row.
   double cross_validation(double penalty = 1) const;
 
  private:
-  Index count_, kept_;  ///< Of the first term.
+  Index count_, given_, kept_;
   Matrix triangle_, whitened_;
   double evidence_ = 0;
 };

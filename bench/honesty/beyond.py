@@ -50,6 +50,29 @@ def tank(dice: Dice) -> Problem:
     return p
 
 
+def carried(dice: Dice) -> Problem:
+    """What flows in differs from the initial values, and a lumped unknown takes up all that is lost."""
+    p = on_line(dice)
+    speed, loss = dice.between(0.5, 3), dice.between(0, 3)
+    level, height, k = dice.between(-1, 1), dice.between(0.5, 2), dice.between(0.5, 4)
+    p.unknown("U", f"exp(-{loss}*T)*if(X > {speed}*T, {level}, {height}*exp({k}*(X - {speed}*T)))")
+    front = p.name(f"min({speed}*T, 1)")
+    behind = f"{height / k}*(exp({k}*({front} - {speed}*T)) - exp(-{k * speed}*T))"
+    p.unknown("C", f"-exp(-{loss}*T)*({level}*(1 - {front}) + {behind})")
+    p.arguments["C"] = "t"
+    inflow, near = f"{height}*exp(-{loss + k * speed}*T)", p.scales["X"]
+    p.equation(f"{p.d('U', 'T')} + {speed}*{p.d('U', 'X')} + {loss}*U")
+    p.equation(
+        p.d("C", "T"),
+        f"{loss}*integral(U, x)/{near.unit} + {speed}*(value(U at x = {near.outer(1)}) - {inflow})",
+    )
+    p.conditions += [f"U = {level} {p.place(START)}", f"C = {-level} {p.place(START)}"]
+    p.conditions.append(f"U = {inflow} {p.place(p.shape.pieces[0])}")
+    p.tolerances = (1e-2, 1e-3, 1e-4, 1e-5)
+    p.loss *= 100
+    return p
+
+
 def moving_end(dice: Dice) -> Problem:
     kind = dice.pick({"given": 1, "melting": 2, "from nothing": 1})
     p = on_line(dice)
@@ -134,7 +157,7 @@ def infinite(dice: Dice) -> Problem:
 
 def unknown_field(dice: Dice) -> Problem:
     """The readings have no noise, and are close enough to tell the solution between them."""
-    kind = dice.choice(("source", "conductivity", "condition"))
+    kind = dice.choice(("source", "conductivity", "condition", "waves"))
     p = on_line(dice) if kind == "condition" else Problem(dice, shapes.box(dice, 1))
     p.traits.append(kind)
     k, phase = dice.between(1, 5), dice.between(0, 6)
@@ -144,15 +167,16 @@ def unknown_field(dice: Dice) -> Problem:
         conditions.values(p, [START, p.shape.pieces[1]])
         points = [[x, (n + 0.5) / 40] for x in (0.02, 0.1) for n in range(40)]
     else:
+        k *= 8 if kind == "waves" else 1
         p.unknown("U", f"X + {dice.between(0.1, 0.5) / k}*sin({k}*X + {phase})")
-        if kind == "source":
+        if kind != "conductivity":
             p.equation(p.laplace("U"), "Q")
         else:
             p.equation(p.d(f"Q*{p.d('U', 'X')}", "X"))
             conditions.impose(p, p.shape.pieces[0], "Q", f"1/{p.d(p.exact['U'], 'X')}")
         conditions.values(p, p.shape.pieces)
-        p.tables += ["[fit]", f'Q = {{ field = ["x"], start = {int(kind != "source")} }}']
-        points = [[(n + 0.5) / 60] for n in range(60)]
+        p.tables += ["[fit]", f'Q = {{ field = ["x"], start = {int(kind == "conductivity")} }}']
+        points = [[(1 - math.cos(math.pi * (n + 0.5) / 100)) / 2] for n in range(100)]
     exact = p.function(p.exact["U"])
     rows = [[*p.outer(point), p.scales["U"].outer(exact(*point))] for point in points]
     p.tables += ["[[data]]", f"columns = {[*(axis.lower() for axis in p.axes), 'u']}", f"rows = {rows}"]

@@ -56,6 +56,7 @@ WEIGHTS: dict[Callable[[Dice], Problem], float] = {
     special.special: 3,
     many.many: 2,
     beyond.tank: 2,
+    beyond.carried: 1,
     beyond.moving_end: 2,
     beyond.delay: 2,
     beyond.infinite: 2,

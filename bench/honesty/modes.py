@@ -83,7 +83,7 @@ def lossy(dice: Dice) -> Problem:
     p.is_complex = True
     p.unknown("U", "0", scales.Scale())
     factor, shift = complex(1, dice.between(-2, 2)), complex(0, dice.between(-5, 5))
-    drift, unit = dice.choice((0, dice.between(0, 4))), scales.unit(dice)
+    drift, unit = dice.choice((0, dice.between(0, 4), dice.between(4, 50))), scales.unit(dice)
     operator = f"{2 * drift}*{p.d('U', 'X')} - {p.laplace('U')}"
     p.equation(f"{unit}*((1 + {factor.imag}*i)*({operator}) + {shift.imag}*i*U)", "E*U")
     p.conditions.append("u = 0 on boundary")

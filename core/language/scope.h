@@ -104,6 +104,8 @@ class Scope {
 
   // Each of these comes before anything that it bears on is translated.
   void redefine(std::string_view name, Value value);
+  /// Has the definitions translated again when they are next needed, as a later `redefine` calls for.
+  void forget_definitions();
   void map_axis(int axis, const AxisMap& map);
   /// The ends may not depend on a coordinate that moves.
   void move_axis(int axis, const AxisMap& map, NodeId from, NodeId to);
@@ -166,6 +168,7 @@ class Scope {
   /// Of a real expression along a reference coordinate, as a marker.
   NodeId derivative(NodeId argument, int axis);
   NodeId mean(NodeId integrand);
+  NodeId reduce(Reduction reduction, NodeId argument);
   NodeId blur() { return add_marker({Marker::Kind::blur}, {}); }
   Traits traits(NodeId id);
   NodeId expand(NodeId id) { return traits(id).expansion; }
@@ -291,7 +294,6 @@ class Scope {
   // scope_reductions.cpp
   Value call_reduction(const SyntaxNode& node, std::vector<Value> operands, const Origin& origin);
   Extent extent_of(const SyntaxNode& node, const std::vector<Value>& operands, const Origin& origin);
-  NodeId reduce(Reduction reduction, NodeId argument);
   NodeId integral(const Extent& extent, NodeId argument);
 
   Algebra algebra_;

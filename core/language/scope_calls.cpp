@@ -223,10 +223,21 @@ Value Scope::call_diff(const std::vector<Value>& arguments) {
 Value Scope::call_standard_error(const Value& argument) {
   const Traits own = traits(argument.re);
   const Uses uses = graph().uses(own.expansion);
-  if (!algebra_.is_real(argument) || uses.fields || uses.normals || own.mean)
-    throw InputError("standard_error takes a field under [fit], or a formula of such fields and constants");
-  return algebra_.real(add_marker({Marker::Kind::spread, own.expansion},
-                                  {.mean = true, .rest = uses.axes & axes_below(coordinates_.size())}));
+  const auto is_of_fit = [&](const Marker& marker) {
+    return marker.kind == Marker::Kind::constant || marker.kind == Marker::Kind::volume ||
+           ((marker.kind == Marker::Kind::mean ||
+             (marker.kind == Marker::Kind::reduction && reduction(marker).kind != Reduction::Kind::maximum &&
+              reduction(marker).kind != Reduction::Kind::minimum)) &&
+            !graph().uses(marker.argument).fields && !traits(marker.argument).mean);
+  };
+  if (!algebra_.is_real(argument) || uses.fields || uses.normals ||
+      !std::ranges::all_of(markers_in(own.expansion), is_of_fit))
+    throw InputError(
+        "standard_error takes a field under [fit], or a formula of such fields and constants, with their "
+        "integrals and values");
+  return algebra_.real(
+      add_marker({Marker::Kind::spread, own.expansion},
+                 {.mean = true, .rest = (uses.axes | own.rest) & axes_below(coordinates_.size())}));
 }
 
 Value Scope::call_delta(Value argument) {

@@ -13,6 +13,11 @@ void Scope::redefine(std::string_view name, Value value) {
   symbols_[symbol_index_.find(name)->second].value = std::move(value);
 }
 
+void Scope::forget_definitions() {
+  for (Symbol& symbol : symbols_)
+    if (symbol.syntax) symbol.value.reset();
+}
+
 void Scope::map_axis(int axis, const AxisMap& map) {
   frames_[axis] = {map, map.position(graph(), axis), map.slope(graph(), axis)};
   redefine(coordinates_[axis], algebra_.real(position(axis)));

@@ -7,6 +7,7 @@
 
 #include "core/language/limits.h"
 #include "core/problem/draft.h"
+#include "core/problem/evolution.h"
 #include "core/problem/inside.h"
 #include "core/problem/region.h"
 #include "core/problem/settings.h"
@@ -250,11 +251,15 @@ void set_meanings(Draft& draft, std::span<const SyntaxPtr> definitions, std::vec
 /// The transformations that leave local equations, for unknowns of all coordinates.
 void transform(Draft& draft, std::span<const SyntaxPtr> definitions, std::span<const Statement> statements) {
   take_bindings(draft);
+  take_out_fronts(draft);
   localise(draft);
   extend_unknowns(draft);
   check_equation_count(draft);
-  reform_eigenproblem(draft);
   Model& model = draft.model;
+  if (model.eigen) {
+    linearise_eigenproblem(draft);
+    skip_gradients(draft);
+  }
   if (model.complex &&
       model.unknown_count() % 2 != 0)  // Solvers take the parts of a complex problem in pairs.
     draft.equations.push_back(added_for(draft.equations[0].origin(),
@@ -302,6 +307,9 @@ void run_steps(Compiled& compiled, Purpose purpose) {
   add_observations(draft);
   add_guesses(draft);
   compiled.exact = given_functions(draft, draft.description.exact, "exact");
+  for (const auto& [unknown, fronts] : draft.fronts)
+    if (NodeId& exact = compiled.exact[unknown]; exact != no_node)
+      exact = draft.graph().make(Op::subtract, exact, fronts);
 
   add_condition_integrals(draft);
   compiled.outputs = add_outputs(draft);
@@ -337,7 +345,11 @@ void run_steps(Compiled& compiled, Purpose purpose) {
   if (Model& model = draft.model; model.auxiliary_count > 0 && !model.eigen) {
     model.is_waived.resize(model.unknown_count());
     std::fill(model.is_waived.end() - model.auxiliary_count, model.is_waived.end(), true);
+    for (const int amplitude : draft.amplitudes) model.is_waived[amplitude] = false;
   }
+  // Only steps follow the kinks that are left.
+  if (!draft.fronts.empty() && evolution_of(draft.model))
+    draft.require_weak(draft.equations[0].origin(), "a front that is carried along");
   if (purpose == Purpose::solving) check_model(draft);
   plan_trials(draft, purpose);
 

@@ -53,6 +53,9 @@ struct Draft {
   std::vector<Residual> bindings;              ///< Conditions on fitted fields alone.
   /// Where Newton's method starts for an unknown end or one that grows, unless the problem says. By unknown.
   std::map<int, NodeId> default_guesses;
+  /// By unknown: what is added to the part that is solved for, where fronts are taken out of it.
+  std::map<int, NodeId> fronts;
+  std::vector<int> amplitudes;       ///< The auxiliary unknowns in those.
   bool needs_least_squares = false;  ///< A transformation has left equations that weak patches would misread.
 
   Graph& graph() const { return scope.graph(); }
@@ -116,6 +119,10 @@ std::vector<Side> sides_of(Draft& draft, int unknown, Axes axes);
 void insulate(Draft& draft, const Origin& origin, int unknown, Axes axes,
               std::optional<Locus::Fixed> open = {});
 
+// carried_fronts.cpp
+/// Takes the jumps and kinks that a constant speed carries along a range out of the unknowns.
+void take_out_fronts(Draft& draft);
+
 // nonlocal.cpp
 /// Replaces the integrals and values in equations and conditions that are more than one number.
 void localise(Draft& draft);
@@ -130,14 +137,22 @@ void add_delays(Draft& draft, std::span<const Statement> statements);
 std::vector<double> echoes(Draft& draft, const std::set<double>& kinks);
 
 // fields.cpp
+/// The label of a condition that readings stand in for.
+constexpr std::string_view missing_label = "a missing condition";
 /// Gives each fitted field its polynomials. `plain` is as for `map_ranges`.
 void expand_fields(Draft& draft, Scope& plain, std::span<const SyntaxPtr> definitions);
 /// Moves the conditions on those fields alone to the bindings.
 void take_bindings(Draft& draft);
 
-// eigen_forms.cpp
-/// Makes an eigenproblem linear in its eigenvalue, and takes a null space of gradients out of it.
-void reform_eigenproblem(Draft& draft);
+// eigen_squares.cpp
+/// Makes an eigenproblem linear in its eigenvalue.
+void linearise_eigenproblem(Draft& draft);
+/// With the eigenvalue at zero.
+NodeId without_eigenvalue(Draft& draft, NodeId root);
+
+// gradient_modes.cpp
+/// Takes a null space of gradients out of an eigenproblem.
+void skip_gradients(Draft& draft);
 
 // conditions.cpp
 /// The middle, if the domain has it.

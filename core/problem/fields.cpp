@@ -55,6 +55,35 @@ void visit_products(Graph& graph, std::span<const std::vector<NodeId>> axes, int
                    visit);
 }
 
+/// An initial value that is found from readings agrees with the values that are given on the boundary. It
+/// would otherwise start with a jump, which they cannot show.
+void bind_missing_starts(Draft& draft) {
+  const std::optional<int> time = draft.model.time_axis;
+  Graph& graph = draft.graph();
+  const auto is_timed = [&](const Residual& condition) {
+    return std::ranges::count(condition.locus.fixed, time, &Locus::Fixed::axis) > 0;
+  };
+  for (const Residual& start : draft.conditions) {
+    const auto missing = time && start.syntax->text.label == missing_label && is_timed(start)
+                             ? solved_for(draft.scope, start.node)
+                             : std::nullopt;
+    if (!missing) continue;
+    for (const Residual& side : draft.conditions) {
+      const auto given = is_timed(side) || side.is_elsewhere || side.locus.kind == Locus::Kind::once
+                             ? std::nullopt
+                             : solved_for(draft.scope, side.node);
+      if (!given || given->first != Slot{missing->first.unknown} || !graph.uses(given->second).is_formula())
+        continue;
+      const NodeId value =
+          missing->first.derivative.order() == 0 ? given->second : graph.derivative(given->second, *time);
+      Residual& binding = draft.bindings.emplace_back(side);
+      binding.node = graph.make(
+          Op::subtract, missing->second,
+          graph.substitute(value, {{graph.coordinate(*time), graph.constant(start.locus.fixed[0].value)}}));
+    }
+  }
+}
+
 }  // namespace
 
 void expand_fields(Draft& draft, Scope& plain, std::span<const SyntaxPtr> definitions) {
@@ -107,6 +136,7 @@ void expand_fields(Draft& draft, Scope& plain, std::span<const SyntaxPtr> defini
 
 void take_bindings(Draft& draft) {
   if (draft.description.fields.empty()) return;
+  bind_missing_starts(draft);
   std::erase_if(draft.conditions, [&](const Residual& condition) {
     const auto reads_unknown = [&](const Marker& marker) {
       return marker.argument != no_node && draft.graph().uses(marker.argument).fields;

@@ -2,8 +2,7 @@
 // equation. With x on a range of width W, and n its outward direction:
 //
 //     V = h at one end       V_xx = 0,  W V_n + V = h there,  V_n = 0 at the other end
-//     the integral of f      W^2 K_xx = f,  K_x = 0 at the lower end,  K = 0 at the upper;  it is W^2 K_x
-//     there
+//     the integral of f      W^2 K_xx = f,  K_x = 0 below,  K = 0 above, where it is W^2 K_x
 //
 // Each is of second order with a flux condition, so weak patches can take it, and then conserve what it
 // carries.
@@ -15,6 +14,7 @@
 #include "core/collocation.h"
 #include "core/cut/extent_rule.h"
 #include "core/problem/draft.h"
+#include "core/switches.h"
 
 namespace jetspan::detail {
 namespace {
@@ -189,14 +189,20 @@ class Localiser {
     return times(width, mean);
   }
 
+  bool switches_along(NodeId root, int axis) {
+    return reads(graph_, root, [&](NodeId id) {
+      return is_switch(graph_[id].op) && (scope_.dependence(id) >> axis & 1U) != 0;
+    });
+  }
+
   /// A continuous value is that at the upper end, less the integral of its slope from the plane on.
   NodeId spread_from_inside(NodeId value, Locus::Fixed plane) {
     const auto [axis, position] = plane;
     const auto has_load = [&](const Residual& equation) { return scope_.traits(equation.node).delta; };
     if (const Traits traits = scope_.traits(value);
-        traits.order == 0 && !traits.switches && !graph_.uses(value).callbacks && !is_periodic(axis) &&
-        model_.weak_feature.empty() && std::ranges::none_of(draft_.equations, has_load) &&
-        !model_.map_of(axis).is_infinite()) {
+        traits.order == 0 && !switches_along(value, axis) && !graph_.uses(value).callbacks &&
+        !is_periodic(axis) && model_.weak_feature.empty() &&
+        std::ranges::none_of(draft_.equations, has_load) && !model_.map_of(axis).is_infinite()) {
       const NodeId beyond =
           graph_.make(Op::select, graph_.make(Op::less, graph_.coordinate(axis), graph_.constant(position)),
                       graph_.constant(0), graph_.derivative(value, axis));

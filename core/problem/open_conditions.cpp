@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/problem/compile.h"
+#include "core/problem/draft.h"
 
 namespace jetspan::detail {
 namespace {
@@ -94,7 +94,7 @@ class Completer {
   void add(int unknown, int axis, int order, const std::string& place) {
     const Text& stated = result_.unknowns[unknown];
     const auto text = [&](std::string value) {
-      return Text{.value = std::move(value), .label = "a missing condition"};
+      return Text{.value = std::move(value), .label = std::string(missing_label)};
     };
     FieldEntry field{.name = text(fmt::format("{}_given{}", stated.value, result_.fields.size() + 1)),
                      .start = text(fmt::format("{}", order == 0 ? mean_reading(unknown) : 0))};

@@ -137,10 +137,12 @@ class Mapper {
       const std::optional<int> axis = plain_.axis_of(statement.names[0].name);
       const Value& place = values[statement.names[0].value];
       if (!axis || place.array) continue;
-      for (const NodeId node : real_residuals(plain_, statement, values))
+      for (const NodeId node : real_residuals(plain_, statement, values)) {
+        at_ends_.emplace_back(*axis, plain_.expand(node));
         if (const auto solved = solved_for(plain_, node))
           givens_.push_back(
               {&statement, {*axis, number(plain_.expand(place.re))}, solved->first, solved->second});
+      }
     }
   }
 
@@ -162,8 +164,27 @@ class Mapper {
     return length_scale(graph_, equations_, data, middle(), axis, maps_[axis].kind == Kind::below ? -1 : 1);
   }
 
+  /// Whether the flux through a range that starts with no width starts infinite: it is given so, or an
+  /// unknown must have two values at once.
+  bool has_sudden_flux(int axis, const std::function<double(NodeId)>& at_start) {
+    std::map<int, std::vector<double>> values;  // By unknown. NaN is one that is tied to others.
+    for (const auto& [own_axis, residual] : at_ends_) {
+      if (own_axis != axis) continue;
+      if (!std::isfinite(at_start(residual))) return true;
+      const auto solved = solved_for(plain_, residual);
+      for (const Slot slot :
+           plain_.traits(residual).order == 0 ? graph_.slots({&residual, 1}) : std::vector<Slot>())
+        if ((plain_.axes_of(slot.unknown) >> axis & 1U) != 0)
+          values[slot.unknown].push_back(solved ? at_start(solved->second) : NAN);
+    }
+    return std::ranges::any_of(values, [](const auto& entry) {
+      const std::vector<double>& own = entry.second;
+      return own.size() > 1 && !(std::abs(own[0] - own[1]) <= 1e-12 * (1 + std::abs(own[0])));
+    });
+  }
+
   /// Newton's method needs a range that is open. One that starts with no width needs no initial values, and
-  /// its front may move as the root of the time.
+  /// its front moves as the time or, if the flux starts infinite, as its root.
   void examine_start(int axis) {
     Sample start = middle();
     const double first = time_ ? number(ends_[*time_][0]) : NAN;
@@ -196,7 +217,10 @@ class Mapper {
     for (const Slot slot : slots)
       if (const double rise = wanted / at_start(graph_.partial(width, graph_.field(slot)));
           std::isfinite(rise))
-        openings_[slot.unknown] = {at_start(graph_.field(slot)), rise, is_known};
+        openings_[slot.unknown] = {at_start(graph_.field(slot)), rise,
+                                   !is_known                         ? 0
+                                   : has_sudden_flux(axis, at_start) ? 1
+                                                                     : 2};
     if (!is_known) return;
     if (!maps_[*time_].is_identity() && maps_[*time_].kind != Kind::square)
       fail(entry(*time_).to, "a range that starts with no width needs a fixed, finite range of time");
@@ -281,10 +305,12 @@ class Mapper {
         scope.move_axis(axis, maps_[axis], scope.expand(scope.lower(entry(axis).from).re),
                         scope.expand(scope.lower(entry(axis).to).re));
     for (const auto& [unknown, opening] : openings_)
-      draft_.default_guesses[unknown] =
-          graph.make(Op::add, graph.constant(opening.start),
-                     graph.make(Op::multiply, graph.constant(opening.rise),
-                                opening.takes_time ? graph.coordinate(*time_) : graph.constant(1)));
+      draft_.default_guesses[unknown] = graph.make(
+          Op::add, graph.constant(opening.start),
+          graph.make(Op::multiply, graph.constant(opening.rise),
+                     opening.power > 0
+                         ? graph.make(Op::power, graph.coordinate(*time_), graph.constant(opening.power))
+                         : graph.constant(1)));
     std::erase_if(statements_,
                   [&](const Statement& statement) { return dropped_.contains(statement.syntax); });
     draft_.model.maps = maps_;
@@ -294,7 +320,7 @@ class Mapper {
   /// A guess for an unknown end.
   struct Opening {
     double start = 0, rise = 0;
-    bool takes_time = false;
+    int power = 0;  ///< Of the reference time, which is the root of the stated one.
   };
 
   Draft& draft_;
@@ -307,6 +333,7 @@ class Mapper {
   std::vector<std::array<NodeId, 2>> ends_;
   std::vector<NodeId> equations_;
   std::vector<Given> givens_;
+  std::vector<std::pair<int, NodeId>> at_ends_;  ///< The conditions on planes, each with its axis.
   std::map<int, Opening> openings_;
   std::set<SyntaxPtr> dropped_;
 };

@@ -6,25 +6,13 @@
 #include "solve/drivers/growing_fields.h"
 #include "solve/drivers/least_squares/lower_order.h"
 #include "solve/drivers/rescaling.h"
+#include "solve/drivers/weak/drifting_modes.h"
 #include "solve/forms/policy.h"
 #include "solve/verify/corners.h"
 #include "solve/verify/ends.h"
 
 namespace jetspan::detail {
 namespace {
-
-/// A front that starts with no width is guessed to grow as the root of the time. This has it grow as the
-/// time, as it does where the flux starts finite. Nothing if there is no such front.
-std::optional<Model> with_slower_start(const Model& model) {
-  const int time = model.time_axis.value_or(0);
-  if (model.map_of(time).kind != AxisMap::Kind::square) return std::nullopt;
-  Model other = model;
-  const NodeId root = other.graph.coordinate(time);
-  for (NodeId& guess : other.guesses)
-    if (guess != no_node)
-      guess = other.graph.substitute(guess, {{root, other.graph.make(Op::multiply, root, root)}});
-  return other;
-}
 
 Attempt fit_by_trials(Budget& budget, Model model, const Trials& trials, Device& device, Couplings allowed) {
   model.observations = trials.readings;
@@ -45,19 +33,18 @@ Attempt fit_by_trials(Budget& budget, Model model, const Trials& trials, Device&
 
 Attempt checked_attempt(Budget& budget, const Model& model, Device& device, Couplings allowed) {
   const std::optional<Trials>& trials = model.trials;
-  const auto attempt_on = [&](const Model& own) { return with_delays(budget, own, device, allowed); };
+  const auto attempt_on = [&](const Model& own) {
+    if (own.eigen && allowed != Couplings::least_squares)
+      if (std::optional<Result> modes = weak::solve_drifting_modes(budget, own))
+        return Attempt{std::move(*modes)};
+    return with_delays(budget, own, device, allowed);
+  };
   const bool has_fields = !model.field_fit.fields.empty() && !model.observations.empty();
   Attempt attempt = trials && !trials->readings.empty()
                         ? fit_by_trials(budget, model, *trials, device, allowed)
                     : has_fields ? fit_growing_fields(budget, model, attempt_on)
                                  : attempt_on(model);
   Result& result = attempt.result;
-  // From a poor guess, Newton's method may find the front's mirror image.
-  if (!result.failure && model.observations.empty() && test_ends(model, result.modes[0], false))
-    if (const std::optional<Model> slower = with_slower_start(model)) try {
-        attempt = attempt_on(*slower);
-      } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): the first attempt is reported.
-      }
   const std::vector<double> units = extreme_units(model, result.modes[0].field);
   if (std::ranges::count(units, 1.0) < std::ssize(units) && !model.eigen && !trials &&
       model.weak_feature.empty() && !model.auto_feature) {

@@ -4,7 +4,8 @@
 #include <utility>
 
 #include "core/parameters.h"
-#include "solve/drivers/field_fit.h"
+#include "solve/drivers/fields/values.h"
+#include "solve/drivers/inverse.h"
 
 namespace jetspan::detail {
 namespace {
@@ -34,7 +35,15 @@ Attempt fit_growing_fields(Budget& budget, const Model& model,
                            const std::function<Attempt(const Model&)>& fit) {
   Model sized = model.field_fit.at_level(0);
   Attempt attempt = fit(sized);
-  for (int level = 1; attempt.result.needs_larger_fields; ++level) {
+  const auto can_grow = [&] {
+    return sized.field_fit.can_grow && fitted_count(sized) < fitted_count(model) &&
+           attempt.result.modes[0].spread.rows() > 0 &&
+           (attempt.result.needs_larger_fields || !attempt.result.failure ||
+            attempt.result.failure->status != Status::ill_posed);
+  };
+  for (int level = 0; can_grow();) {
+    const bool is_needed = attempt.result.needs_larger_fields;
+    level = is_needed ? level + 1 : FieldFit::levels - 1;
     Model larger = model.field_fit.at_level(level);
     for (std::size_t j = 0; const int place : places_in(larger, sized))
       larger.parameters[place].start = attempt.result.modes[0].parameters[j++];
@@ -45,10 +54,16 @@ Attempt fit_growing_fields(Budget& budget, const Model& model,
     } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): the smaller fields stand.
     }
     budget.start = start;
-    if (next.result.modes.empty() || next.result.modes[0].spread.rows() == 0) {
+    const bool has_fit = !next.result.modes.empty() && next.result.modes[0].spread.rows() > 0;
+    if (!is_needed && (!has_fit || (next.result.failure && budget.monitor.should_stop(0.9)))) {
+      attempt.result.notes.emplace_back(
+          "a larger field could not be tried, so the standard errors leave out finer detail");
+      break;
+    }
+    if (!has_fit) {
       attempt.result.failure = {
           Status::not_converged,
-          "the readings ask for a larger field, whose solve failed or did not fit the limits"};
+          "the readings ask for a larger field, whose solve failed. " + std::string(why_unsettled(budget))};
       std::ranges::fill(attempt.result.errors, INFINITY);
       break;
     }

@@ -4,8 +4,8 @@
 
 namespace jetspan::detail {
 
-/// Runs `fit` on ever larger fields, each from the result of the last, for as long as the readings ask for
-/// more. The result has the parameters of `model`.
+/// Runs `fit` on ever larger fields, each from the result of the last. It ends with the largest, since only
+/// that shows what the readings leave open. The result has the parameters of `model`.
 Attempt fit_growing_fields(Budget& budget, const Model& model,
                            const std::function<Attempt(const Model&)>& fit);
 

@@ -7,7 +7,7 @@
 #include "linalg/norm.h"
 #include "linalg/product.h"
 #include "linalg/small_decompositions.h"
-#include "solve/drivers/field_fit.h"
+#include "solve/drivers/fields/fit.h"
 #include "solve/forms/policy.h"
 #include "solve/solution/moments.h"
 
@@ -160,6 +160,12 @@ void within_usual_work(Budget& budget, double usual, const std::function<void()>
   budget.work_ceiling = INFINITY;
 }
 
+std::string_view why_unsettled(const Budget& budget) {
+  return budget.monitor.was_cancelled()    ? "The solve was interrupted"
+         : budget.monitor.should_stop(0.9) ? "The time limit was reached"
+                                           : "Try another start under [fit], or a looser tolerance";
+}
+
 Result fit_to_data(Budget& budget, const Model& model, const ForwardSolve& forward,
                    std::vector<double> parameters, std::vector<FittedConstant>& fitted) {
   if (!model.field_fit.fields.empty())
@@ -205,8 +211,8 @@ Result fit_to_data(Budget& budget, const Model& model, const ForwardSolve& forwa
   } else if (!result.failure && result.estimate() > budget.options.tolerance) {
     result.failure = {Status::not_converged,
                       fmt::format("the fit has not settled: a further step would change the solution by "
-                                  "{:.1e}. Try other starting values under [fit]",
-                                  remaining)};
+                                  "{:.1e}. {}",
+                                  remaining, why_unsettled(budget))};
   }
   return std::move(result);
 }

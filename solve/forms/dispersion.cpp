@@ -207,18 +207,14 @@ Disturbances disturbances(const FrozenOperator& frozen, const Box& bounds, int t
 }
 
 int conditions_needed(const FrozenOperator& frozen, const Box& bounds, std::span<const double> normal,
-                      std::optional<int> time_axis, int direction) {
+                      std::optional<int> time_axis, int direction, std::span<const int> parameters) {
   // The tangent is along the axis of space that is most nearly one. A parameter carries no waves.
-  const auto is_parameter = [&](int axis) {
-    return std::ranges::none_of(frozen.terms,
-                                [axis](const auto& term) { return term.slot.derivative[axis] > 0; });
-  };
   const int dimension = bounds.dimension();
   std::vector<double> tangent(dimension);
   int along = -1;
   double length = 0;
   for (int axis = 0; axis < dimension; ++axis) {
-    if (axis == time_axis || is_parameter(axis)) continue;
+    if (axis == time_axis || std::ranges::count(parameters, axis) > 0) continue;
     if (along < 0 || std::abs(normal[axis]) < std::abs(normal[along])) along = axis;
     length += std::abs(normal[axis]) * bounds.width(axis);
   }

@@ -64,6 +64,6 @@ double growth_rate(const FrozenOperator& frozen, int axis, double wavenumber, in
 /// How many short waves along a boundary with that outward normal die away into the domain, each of which
 /// needs a condition. Layers that are too thin to tell from a degenerate operator do not count.
 int conditions_needed(const FrozenOperator& frozen, const Box& bounds, std::span<const double> normal,
-                      std::optional<int> time_axis, int direction);
+                      std::optional<int> time_axis, int direction, std::span<const int> parameters);
 
 }  // namespace jetspan::detail

@@ -84,17 +84,20 @@ Tails cut_tails(const Model& model, const Field& field, Graph& graph, Extent ext
       extent.test == no_node ? integrand : graph.make(Op::select, extent.test, integrand, graph.constant(0));
   const Tape tape(graph, {&tested, 1});
   const double floor = standing_out * std::max(uncertainty, 1e-14);
-  double share = 0;
+  double share = 0, doubt = 0;
   for (Axes left = infinite_axes(model, extent); left != 0; left &= left - 1) {
     const int axis = first_axis(left);
-    double kept = 0, lost = 0;
+    double kept = 0, lost = 0, noise = 0;
     for (const double end : {model.domain.bounds().lo[axis], model.domain.bounds().hi[axis]}) {
       if (end == 0) continue;
       const std::vector<Octave> all = octaves_of(model, field, tape, extent, axis, end);
       int first = octaves - 1;
       while (first > 0 && all[first - 1].weight <= floor * all[first - 1].noise) --first;
       const auto least = std::ranges::min_element(all.begin() + first, all.end(), {}, &Octave::weight);
-      for (auto octave = all.begin(); octave <= least; ++octave) kept += octave->weight;
+      for (auto octave = all.begin(); octave <= least; ++octave) {
+        kept += octave->weight;
+        noise += octave->noise;
+      }
       lost += 2 * least->weight;
       const NodeId near =
           graph.make(Op::less, graph.make(Op::multiply, graph.constant(end), graph.coordinate(axis)),
@@ -102,8 +105,10 @@ Tails cut_tails(const Model& model, const Field& field, Graph& graph, Extent ext
       extent.test = extent.test == no_node ? near : graph.make(Op::logical_and, extent.test, near);
     }
     if (lost > 0) share += lost / kept;
+    if (kept > 0) doubt += uncertainty * noise / kept;
   }
-  return {std::move(extent), share, share <= std::clamp(std::sqrt(floor), most_share, 10 * most_share)};
+  return {std::move(extent), share, share <= std::clamp(std::sqrt(floor), most_share, 10 * most_share),
+          doubt};
 }
 
 }  // namespace jetspan::detail

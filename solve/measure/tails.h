@@ -12,6 +12,7 @@ struct Tails {
   Extent extent;     ///< Without them.
   double share = 0;  ///< What they may hold, of the integral of the absolute value.
   bool converge = true;
+  double doubt = 0;  ///< What the error of the unknowns may add to the rest, likewise.
 };
 
 /// Far out, a solution's error outweighs the solution, and its integral has no limit. This ends each infinite

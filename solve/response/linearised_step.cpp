@@ -13,7 +13,9 @@ namespace {
 /// The factors take so many right sides at once.
 constexpr Index lanes = 8;
 
-Vector part_of(const Matrix& batch, Index first, Index rows) { return {batch.row(first), batch.row(first + rows)}; }
+Vector part_of(const Matrix& batch, Index first, Index rows) {
+  return {batch.row(first), batch.row(first + rows)};
+}
 
 /// The norm of each column, with the weights of one stage.
 Vector norms_of(const Matrix& batch, const Vector& weights) {
@@ -28,7 +30,8 @@ Vector norms_of(const Matrix& batch, const Vector& weights) {
 double largest_ratio(const Vector& above, const Vector& below) {
   double largest = 0;
   for (std::size_t j = 0; j < above.size(); ++j)
-    if (above[j] != 0) largest = std::isnan(above[j] / below[j]) ? INFINITY : std::max(largest, above[j] / below[j]);
+    if (above[j] != 0)
+      largest = std::isnan(above[j] / below[j]) ? INFINITY : std::max(largest, above[j] / below[j]);
   return largest;
 }
 
@@ -37,15 +40,22 @@ double largest_ratio(const Vector& above, const Vector& below) {
 Matrix mixed(ConstMatrixView factors, const Matrix& batch) {
   const Index size = batch.rows() / factors.cols, length = size * batch.cols();
   Matrix result(factors.rows * size, batch.cols());
-  multiply(factors, {batch.row(0), factors.cols, length, length}, {result.row(0), factors.rows, length, length});
+  multiply(factors, {batch.row(0), factors.cols, length, length},
+           {result.row(0), factors.rows, length, length});
   return result;
 }
 
-LinearisedStep::LinearisedStep(const System& system, std::span<const Stage> stages, bool is_exact, const Timing& timing)
-    : system_(system), stages_(stages), timing_(timing), size_(std::ssize(system.zero())), elements_(is_exact ? 0 : stages.size() * system.patch_count()) {
+LinearisedStep::LinearisedStep(const System& system, std::span<const Stage> stages, bool is_exact,
+                               const Timing& timing)
+    : system_(system),
+      stages_(stages),
+      timing_(timing),
+      size_(std::ssize(system.zero())),
+      elements_(is_exact ? 0 : stages.size() * system.patch_count()) {
   for (Index s = 0; s < std::ssize(stages) && !is_exact; ++s)
     system.for_patches([&](int id) {
-      elements_[s * system.patch_count() + id].emplace(system.element(id).layout(), system.gather(stages[s].state, id), stages[s].parameters);
+      elements_[s * system.patch_count() + id].emplace(
+          system.element(id).layout(), system.gather(stages[s].state, id), stages[s].parameters);
     });
   const auto is_degenerate = [&](int id) {
     for (Index s = 0; s < std::ssize(stages); ++s)
@@ -78,16 +88,21 @@ Matrix LinearisedStep::by_stages(const Matrix& batch, const OfPatch& of_patch) c
   Matrix result(batch.rows(), batch.cols());
   for (Index s = 0; s < std::ssize(stages_); ++s) {
     const Vector own = part_of(batch, s * size_, size_);
-    std::ranges::copy(system_.assemble([&](int id) { return of_patch(s, id, system_.gather(own, id, batch.cols())); }, batch.cols()), result.row(s * size_));
+    std::ranges::copy(
+        system_.assemble([&](int id) { return of_patch(s, id, system_.gather(own, id, batch.cols())); },
+                         batch.cols()),
+        result.row(s * size_));
   }
   return result;
 }
 
 Matrix LinearisedStep::parameter_terms(ConstMatrixView changes) const {
   const PhaseTimer timer(system_.budget().monitor, "parameters");
-  return by_stages(Matrix(std::ssize(stages_) * size_, changes.rows), [&](Index s, int id, const Vector& /*local*/) {
-    return element(s, id).parameter_terms(system_.gather(stages_[s].state, id), stages_[s].parameters, changes);
-  });
+  return by_stages(Matrix(std::ssize(stages_) * size_, changes.rows),
+                   [&](Index s, int id, const Vector& /*local*/) {
+                     return element(s, id).parameter_terms(system_.gather(stages_[s].state, id),
+                                                           stages_[s].parameters, changes);
+                   });
 }
 
 void LinearisedStep::add_parameter_gradients(const Matrix& batch, MatrixView gradients) const {
@@ -96,7 +111,8 @@ void LinearisedStep::add_parameter_gradients(const Matrix& batch, MatrixView gra
   for (Index s = 0; s < std::ssize(stages_); ++s) {
     const Vector tests = part_of(batch, s * size_, size_);
     system_.for_patches([&](int id) {
-      element(s, id).add_parameter_gradients(system_.gather(stages_[s].state, id), stages_[s].parameters, system_.gather(tests, id, batch.cols()), shares[id]);
+      element(s, id).add_parameter_gradients(system_.gather(stages_[s].state, id), stages_[s].parameters,
+                                             system_.gather(tests, id, batch.cols()), shares[id]);
     });
   }
   Matrix total(gradients.rows, gradients.cols);
@@ -117,28 +133,34 @@ Matrix LinearisedStep::rate_terms(int order, const Matrix& batch, Side side) con
 
 Matrix LinearisedStep::apply(const Matrix& batch, Side side) const {
   const PhaseTimer timer(system_.budget().monitor, "residuals");
-  Matrix result = by_stages(batch, [&](Index s, int id, const Vector& local) { return element(s, id).apply(local, side); });
+  Matrix result = by_stages(
+      batch, [&](Index s, int id, const Vector& local) { return element(s, id).apply(local, side); });
   for (int order = 1; order <= timing_.order; ++order) {
     const Matrix& rates = timing_.radau->rates;
     const Matrix power = order == 1 ? rates : product(rates, rates);
     add_multiple(std::pow(timing_.length, -order),
-                 side == Side::plain ? rate_terms(order, mixed(power, batch), side) : mixed(transposed(power), rate_terms(order, batch, side)), result);
+                 side == Side::plain ? rate_terms(order, mixed(power, batch), side)
+                                     : mixed(transposed(power), rate_terms(order, batch, side)),
+                 result);
   }
   return result;
 }
 
 Vector LinearisedStep::weights_for(const Matrix& batch, Side side, bool only_rates) const {
   Vector magnitudes(size_), weights(size_);
-  for (Index i = 0; i < batch.rows(); ++i) magnitudes[i % size_] += dot(batch.row(i), batch.row(i), batch.cols());
+  for (Index i = 0; i < batch.rows(); ++i)
+    magnitudes[i % size_] += dot(batch.row(i), batch.row(i), batch.cols());
   for (double& magnitude : magnitudes) magnitude = std::sqrt(magnitude);
   const Sizes sizes = system_.sizes(magnitudes);
   const std::vector<bool>& has_rate = has_rate_[side == Side::plain ? 0 : 1];
   for (int i = 0; i < std::ssize(has_rate); ++i) {
     if (only_rates && !has_rate[i]) continue;
-    const double scale = std::max(std::hypot(sizes.variations[i], sizes.means[i]), side == Side::plain ? policy.weak.faint_share * sizes.typical[i] : 0);
+    const double scale = std::max(std::hypot(sizes.variations[i], sizes.means[i]),
+                                  side == Side::plain ? policy.weak.faint_share * sizes.typical[i] : 0);
     for (int id = 0; id < system_.patch_count() && scale > 0; ++id)
       for (int k = 0; k < std::ssize(system_.space(id).parts); ++k)
-        std::ranges::fill(system_.coefficients(weights, id, k, i), system_.space(id).parts[k].volume / system_.volume() / scale / scale);
+        std::ranges::fill(system_.coefficients(weights, id, k, i),
+                          system_.space(id).parts[k].volume / system_.volume() / scale / scale);
   }
   return weights;
 }
@@ -155,16 +177,19 @@ Matrix LinearisedStep::precondition_steady(const Matrix& batch, Side side) const
   return result;
 }
 
-// D = F Z T, where Z multiplies by the shifts. The transpose is T' Z' F', and Z' multiplies by their conjugates.
+// D = F Z T, where Z multiplies by the shifts. The transpose is T' Z' F', and Z' multiplies by their
+// conjugates.
 Matrix LinearisedStep::precondition(const Matrix& batch, Side side, double accuracy) const {
   if (timing_.order == 0) return precondition_steady(batch, side);
   const Radau& radau = *timing_.radau;
   const bool is_plain = side == Side::plain;
   const Matrix to_columns = is_plain ? transposed(radau.to_columns) : radau.from_columns,
                from_columns = is_plain ? radau.from_columns : transposed(radau.to_columns);
-  const double gain = std::abs(std::ranges::max(from_columns.values(), {}, [](double entry) { return std::abs(entry); }));
+  const double gain =
+      std::abs(std::ranges::max(from_columns.values(), {}, [](double entry) { return std::abs(entry); }));
   std::vector<std::complex<double>> shifts;
-  for (const std::complex<double> shift : radau.shifts) shifts.push_back((is_plain ? shift : std::conj(shift)) / timing_.length);
+  for (const std::complex<double> shift : radau.shifts)
+    shifts.push_back((is_plain ? shift : std::conj(shift)) / timing_.length);
 
   const Index stages = radau.stages(), width = to_columns.cols();
   Matrix problems = transposed(batch);
@@ -177,8 +202,10 @@ Matrix LinearisedStep::precondition(const Matrix& batch, Side side, double accur
     Matrix rough(size_, stages);
     multiply_nt({columns.data(), size_, width, width}, from_columns, rough);
     const Vector weights = weights_for(rough, side, true);
-    const double error = ShiftedSolver(system_, timing_.shift, timing_.order, weights, shifts, side).solve(columns, accuracy / gain);
-    if (!(error * gain < std::sqrt(accuracy))) throw Stalled{{"the linearised step has no solution"}};
+    const double error = ShiftedSolver(system_, timing_.shift, timing_.order, weights, shifts, side)
+                             .solve(columns, accuracy / gain);
+    if (elements_.empty() && !(error * gain < std::sqrt(accuracy)))
+      throw Stalled{{"the linearised step has no solution"}};
     multiply_nt(from_columns, {columns.data(), size_, width, width}, own);
   }
   return transposed(problems);
@@ -201,14 +228,16 @@ Matrix LinearisedStep::solve(const Matrix& batch, Side side, double accuracy) co
     if (norms_of(correction(product(x, shares), product(batch, shares)), weights)[0] < accuracy) return x;
   }
   Vector all_weights;
-  for (std::size_t s = 0; s < stages_.size(); ++s) all_weights.insert(all_weights.end(), weights.begin(), weights.end());
+  for (std::size_t s = 0; s < stages_.size(); ++s)
+    all_weights.insert(all_weights.end(), weights.begin(), weights.end());
   std::vector<Mixing> mixings(x.cols(), Mixing(all_weights));
   double error = INFINITY, last = 1;
   for (int step = 0; step < policy.steps.most_newton_steps; ++step) {
     const Matrix change = correction(x, batch);
     Matrix steps = transposed(change);
     for (Index j = 0; j < steps.rows(); ++j)
-      std::ranges::copy(mixings[j].step(copy_of(steps.view().block(j, 0, 1, steps.cols()))).values(), steps.row(j));
+      std::ranges::copy(mixings[j].step(copy_of(steps.view().block(j, 0, 1, steps.cols()))).values(),
+                        steps.row(j));
     add_multiple(-1, transposed(steps), x);
     const double now = largest_ratio(norms_of(change, weights), norms);
     const bool stalls = step > 1 && now >= last;

@@ -7,14 +7,19 @@
 namespace jetspan::detail {
 namespace {
 
-/// So many random changes, with the step, test the combinations. Before the first fit, they are expected to take so many solves.
+/// So many random changes, with the step, test the combinations. Before the first fit, they are expected to
+/// take so many solves.
 constexpr Index first_draws = 7, first_solves = 48;
-/// The squares by which a random change may move the other combinations, in units of the noise. That is the sum over all directions of the share by which the variance is overstated.
+/// The squares by which a random change may move the other combinations, in units of the noise. That is the
+/// sum over all directions of the share by which the variance is overstated.
 constexpr double missed_information = 0.3;
 /// The combinations that are kept for the next fit miss so much of this one's.
 constexpr double dropped_information = 0.03;
 /// A step may move the others by this share of its own length, or of one standard error.
 constexpr double missed_step = 0.3;
+
+/// A reading that changes by less than this share of the solution does so by rounding.
+constexpr double blind_share = 1e-12;
 
 Matrix identity(Index size) {
   Matrix result(size, size);
@@ -22,7 +27,9 @@ Matrix identity(Index size) {
   return result;
 }
 
-Matrix as_row(std::span<const double> values) { return copy_of({values.data(), 1, std::ssize(values), std::ssize(values)}); }
+Matrix as_row(std::span<const double> values) {
+  return copy_of({values.data(), 1, std::ssize(values), std::ssize(values)});
+}
 
 Matrix checked(Matrix answer) {
   if (answer.rows() == 0 || !std::isfinite(squared_norm(answer.values()))) throw NoResponse();
@@ -31,10 +38,17 @@ Matrix checked(Matrix answer) {
 
 }  // namespace
 
-ReadingJacobian::ReadingJacobian(const Model& model, std::vector<Observations> probes, Index count, Matrix informative)
-    : places_(model.observations), tables_(places_.size()), count_(count), draws_(first_draws), informative_(std::move(informative)), expected_(std::max(first_solves, 2 * informative_.rows())) {
+ReadingJacobian::ReadingJacobian(const Model& model, std::vector<Observations> probes, Index count,
+                                 Matrix informative)
+    : places_(model.observations),
+      tables_(places_.size()),
+      count_(count),
+      draws_(first_draws),
+      informative_(std::move(informative)),
+      expected_(std::max(first_solves, 2 * informative_.rows())) {
   for (const Observations& table : places_)
-    for (Index i = 0; i < table.points.size(); ++i) weights_.push_back(table.sigmas.empty() ? 1 : 1 / table.sigmas[i]);
+    for (Index i = 0; i < table.points.size(); ++i)
+      weights_.push_back(table.sigmas.empty() ? 1 : 1 / table.sigmas[i]);
   for (Observations& probe : probes) places_.push_back(std::move(probe));
 }
 
@@ -43,9 +57,11 @@ Matrix ReadingJacobian::tangents(const Result& result, const Matrix& changes) co
   if (result.response) values = result.response->tangents(places_, changes);
   for (Index j = 0; j < std::ssize(result.tangents); ++j)
     for (Index i = 0; i < changes.rows(); ++i)
-      for (Index first = 0; const Observations& place : std::span(places_).first(changes(i, j) == 0 ? 0 : places_.size())) {
+      for (Index first = 0;
+           const Observations& place : std::span(places_).first(changes(i, j) == 0 ? 0 : places_.size())) {
         const Slot slot{place.unknown, place.derivative};
-        add_multiple(changes(i, j), result.tangents[j].evaluate(place.points, {&slot, 1}).row(0), place.points.size(), values.row(i) + first);
+        add_multiple(changes(i, j), result.tangents[j].evaluate(place.points, {&slot, 1}).row(0),
+                     place.points.size(), values.row(i) + first);
         first += place.points.size();
       }
   for (Index i = 0; i < values.rows(); ++i)
@@ -63,7 +79,15 @@ Matrix ReadingJacobian::gradients(Matrix combinations) const {
 Matrix ReadingJacobian::columns(const Result& result, std::span<const int> parameters) const {
   Matrix changes(std::ssize(parameters), count_);
   for (Index i = 0; i < changes.rows(); ++i) changes(i, parameters[i]) = 1;
-  return copy_of(tangents(result, changes).view().block(0, 0, changes.rows(), std::ssize(weights_)));
+  const Matrix all = tangents(result, changes);
+  const Index readings = std::ssize(weights_);
+  Matrix found(all.rows(), readings);
+  for (Index i = 0; i < all.rows(); ++i) {
+    const double elsewhere = norm({all.row(i) + readings, all.row(i + 1)});
+    for (Index k = 0; k < readings; ++k)
+      if (std::abs(all(i, k)) > blind_share * elsewhere * weights_[k]) found(i, k) = all(i, k);
+  }
+  return found;
 }
 
 void ReadingJacobian::take_all_columns() {
@@ -96,7 +120,8 @@ Matrix ReadingJacobian::rows(std::span<const double> misfits) const {
   Matrix result(rows_.rows(), count_ + 1);
   for (Index i = 0; i < rows_.rows(); ++i) {
     std::copy_n(rows_.row(i), count_, result.row(i));
-    result(i, count_) = is_complete_ ? misfits[i] : dot(combinations_.row(i), misfits.data(), std::ssize(misfits));
+    result(i, count_) =
+        is_complete_ ? misfits[i] : dot(combinations_.row(i), misfits.data(), std::ssize(misfits));
   }
   return result;
 }
@@ -110,7 +135,8 @@ void ReadingJacobian::keep_informative(const Matrix& spread, double noise) {
   expected_ = informative_.rows() + 2 * (first_draws + 1);
 }
 
-bool ReadingJacobian::enlarge(const Matrix& spread, std::span<const double> step, double distance, double noise) {
+bool ReadingJacobian::enlarge(const Matrix& spread, std::span<const double> step, double distance,
+                              double noise) {
   const Index readings = std::ssize(weights_);
   Matrix draws(is_complete_ ? 0 : draws_, spread.rows());
   for (double& entry : draws.values()) entry = random_.uniform(-1, 1) < 0 ? -1 : 1;
@@ -123,7 +149,10 @@ bool ReadingJacobian::enlarge(const Matrix& spread, std::span<const double> step
     // Each is scaled so that squares of 1 are allowed, for the step and for the draws together.
     Matrix missed(values.rows(), readings);
     for (Index i = 0; i < missed.rows(); ++i)
-      add_multiple(1 / noise / (i == 0 ? missed_step * std::max(distance, 1.0) : std::sqrt(missed_information * static_cast<double>(draws_))), values.row(i), readings, missed.row(i));
+      add_multiple(1 / noise /
+                       (i == 0 ? missed_step * std::max(distance, 1.0)
+                               : std::sqrt(missed_information * static_cast<double>(draws_))),
+                   values.row(i), readings, missed.row(i));
     if (!is_complete_) remove_parts(combinations_, missed);
     if (const double squares = squared_norm(missed.values()); !is_complete_ && squares > 1) {
       const Matrix more = further_directions(combinations_, std::move(missed), 0.01);

@@ -8,20 +8,25 @@ namespace jetspan::detail {
 /// A `Response` has given nothing.
 struct NoResponse {};
 
-/// J, the derivatives of a model's readings, over their sigmas, by its first parameters. It takes the fewest solves of three ways:
+/// J, the derivatives of a model's readings, over their sigmas, by its first parameters. It takes the fewest
+/// solves of three ways:
 ///
 /// - a linearised solve for each parameter;
 /// - an adjoint solve for each reading;
-/// - an adjoint solve for each of some orthonormal combinations Q of the readings, which gives QJ. The first is the misfit, so the gradient of the fit is exact. The others are those that told the last fit
-///   anything, and grow until random changes of the size of the standard errors move no other combination (Halko, Martinsson and Tropp, 2011).
+/// - an adjoint solve for each of some orthonormal combinations Q of the readings, which gives QJ. The first
+/// is the misfit, so the gradient of the fit is exact. The others are those that told the last fit
+///   anything, and grow until random changes of the size of the standard errors move no other combination
+///   (Halko, Martinsson and Tropp, 2011).
 ///
 /// Methods that solve throw Interrupted and NoResponse.
 class ReadingJacobian {
  public:
-  /// `probes` are further places, at which only the effect of a step is wanted. `informative` is that of a fit of fewer parameters.
+  /// `probes` are further places, at which only the effect of a step is wanted. `informative` is that of a
+  /// fit of fewer parameters.
   ReadingJacobian(const Model& model, std::vector<Observations> probes, Index count, Matrix informative = {});
 
-  /// The readings' change for a unit of each of these parameters, a row each.
+  /// The readings' change for a unit of each of these parameters, a row each, and zero where it is only
+  /// rounding.
   Matrix columns(const Result& result, std::span<const int> parameters) const;
 
   /// Takes the derivatives at a solution, which must outlive the calls below.
@@ -31,7 +36,8 @@ class ReadingJacobian {
   /// Q [J misfits]
   Matrix rows(std::span<const double> misfits) const;
   /// Given the fit to those rows, adds the combinations that it lacks. Returns whether there were any.
-  /// `spread` is as for a `Mode`, `distance` is the step's length in standard errors, and `noise` that of the readings.
+  /// `spread` is as for a `Mode`, `distance` is the step's length in standard errors, and `noise` that of the
+  /// readings.
   bool enlarge(const Matrix& spread, std::span<const double> step, double distance, double noise);
   /// At the probes, of the step that needed no more.
   const std::vector<double>& effect() const { return effect_; }

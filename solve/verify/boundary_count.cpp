@@ -139,7 +139,8 @@ std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode,
     if (std::ranges::any_of(model.periodic_axes, [&](int axis) { return std::abs(normal[axis]) == 1; }))
       continue;
     const int needed = conditions_needed(symbol.frozen(i), bounds, normal, model.time_axis,
-                                         model.time_axis ? time_direction(model, *model.time_axis) : 1);
+                                         model.time_axis ? time_direction(model, *model.time_axis) : 1,
+                                         parameter_axes(model));
     const int given = conditions_at(model, points[i], normal);
     if (needed > 0 && given > needed) return std::nullopt;
     if (given < needed && !lacking) lacking = i;

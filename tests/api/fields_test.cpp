@@ -1,6 +1,7 @@
 // Unknown fields, and conditions, from data.
 
 #include <cmath>
+#include <functional>
 
 #include "core/random.h"
 #include "tests/support/stated.h"
@@ -52,11 +53,70 @@ TEST_CASE("a fit says when the readings cannot be explained, or cannot tell the 
 }
 
 TEST_CASE("a source that starts as zero is found, and an output of it has the fit's value") {
-  Problem heater = Problem::from_file(JETSPAN_SOURCE_DIR "/problems/gallery/hidden-heater.toml");
-  const double peak = solved(heater).value("q", {0.25});
+  Problem hidden = Problem::from_file(JETSPAN_SOURCE_DIR "/problems/gallery/hidden-heater.toml");
+  const double peak = solved(hidden).value("q", {0.25});
   CHECK(peak == near(10, 0.05));
-  heater.output("peak", "value(q at x = 0.25)");
-  CHECK(solved(heater).summary().outputs.at(0).value == near(peak, 1e-12));
+  hidden.output("peak", "value(q at x = 0.25)");
+  CHECK(solved(hidden).summary().outputs.at(0).value == near(peak, 1e-12));
+}
+
+/// The heat source q in a rod that is cold at both ends, from readings of T, which `exact` gives, at `count`
+/// places.
+Problem heater(const std::function<double(double)>& exact, int count, double noise,
+               const std::string& left = "-T_xx", const std::string& more = "") {
+  Problem problem = Problem::from_text("unknowns = ['T']\nequations = ['" + left +
+                                       " = q']\nconditions = ['T = 0 on boundary']\ndomain.x = [0, "
+                                       "1]\n[fit]\nq = { field = ['x'], start = 0 }\n" +
+                                       more);
+  detail::Random random(2);
+  std::vector<std::vector<double>> rows;
+  for (int n = 1; n <= count; ++n) {
+    const double x = n / (count + 1.0);
+    rows.push_back({x, exact(x) + noise * std::sqrt(3) * random.uniform(-1, 1)});
+  }
+  problem.data({"x", "T"}, rows);
+  return problem;
+}
+
+TEST_CASE("waves in the readings are not taken for noise") {
+  const auto waves = [](int k) { return [k](double x) { return x * (1 - x) + 0.1 * std::sin(k * pi * x); }; };
+  CHECK(solved(heater(waves(13), 100, 1e-3)).value("q", {0.5}) == near(2 + 16.9 * pi * pi, 0.03));
+  check_contains(testing::attempted(heater(waves(61), 600, 1e-3), 1e-3).summary().message, "is no noise");
+}
+
+TEST_CASE("a few readings leave a large standard error, in any units") {
+  for (const double unit : {1.0, 1e9}) {
+    const Solution solution = solved(heater(
+        [&](double x) { return unit * (std::sin(pi * x) + std::sin(3 * pi * x) / 18); }, 6, 0.005 * unit));
+    for (const double x : {0.0, 0.25, 0.5})
+      CHECK(std::abs(solution.value("q", {x}) -
+                     unit * pi * pi * (std::sin(pi * x) + std::sin(3 * pi * x) / 2)) <
+            3 * solution.value("standard_error(q)", {x}));
+    const double doubt = solution.value("standard_error(integral(q))", {0});
+    CHECK(std::abs(solution.value("integral(q)", {0}) - unit * pi * 7 / 3) < 3 * doubt);
+    CHECK(doubt < solution.value("integral(standard_error(q))", {0}));
+  }
+}
+
+TEST_CASE("a source and a conductivity that share a factor are not determined") {
+  check_contains(testing::attempted(
+                     heater([](double x) { return std::sin(pi * x); }, 30, 1e-3, "-k*T_xx", "k = 2"), 1e-3)
+                     .summary()
+                     .message,
+                 "up to a factor");
+}
+
+TEST_CASE("readings of a string give the shape that it started from") {
+  Problem string = Problem::from_text(R"(
+    unknowns = ["u"]
+    equations = ["u_tt = u_xx"]
+    conditions = ["u = 0 on boundary", "u_t = 0 at t = 0"]
+    domain = { x = [0, 1], t = [0, 1] })");
+  std::vector<std::vector<double>> rows;
+  for (int n = 1; n <= 30; ++n)
+    rows.push_back({0.3, n / 30.0, std::sin(0.3 * pi) * std::cos(pi * n / 30), 0.01});
+  string.data({"x", "t", "u", "sigma"}, rows);
+  CHECK(solved(string, 1e-3).value("u", {0.5, 0}) == near(1, 0.01));
 }
 
 TEST_CASE("readings stand in for missing initial values") {

@@ -178,6 +178,43 @@ TEST_CASE("an integral to infinity finds what lies far out, and bears a factor t
           .value("integral(x*p, x)", {0, 1}) == near(2 * std::sqrt(2 * pi) / std::exp(1), 1e-4));
 }
 
+TEST_CASE("a moment on an infinite range has the digits of the solution") {
+  const Solution decay =
+      reopened(solved(problem("'u'", "'u_xx = u'", "'u = 1 at x = 0', 'u = 0 at x = inf'", "x = [0, inf]")));
+  CHECK(decay.value("integral(x^2*u)", {0}) == near(2, 1e-6));
+  CHECK(decay.value("integral(x^4*u)", {0}) == near(24));
+  check_contains(testing::refusal([&] { return decay.value("integral(x^7*u)", {0}); }), "magnifies");
+}
+
+TEST_CASE("a jump that is carried along a range stays sharp") {
+  const std::string ages = "a = [0, 2]\nt = [0, 3]";
+  const Solution births =
+      reopened(solved(problem("'n', 'N(t)'", "'n_t + n_a = -n', 'N_t = value(n at a = 2)'",
+                              "'n = 2*integral(n, a) at a = 0', 'n = 1 at t = 0', 'N = 0 at t = 0'", ages),
+                      1e-4));
+  // Until t = 2 the births are b = 2 B, where B' = B - exp(-t) and B(0) = 2.
+  CHECK(births.value("n", {1.0001, 1}) == near(std::exp(-1), 1e-4));
+  CHECK(births.value("n", {0.5, 1}) == near((3 * std::exp(0.5) + std::exp(-0.5)) * std::exp(-0.5), 1e-4));
+  CHECK(births.value("integral(n, a)", {0, 1}) == near(1.5 * std::exp(1) + 0.5 * std::exp(-1), 1e-4));
+  CHECK(births.value("N", {0, 2}) == near(1 - std::exp(-2), 1e-4));
+
+  const Solution cohort =
+      solved(problem("'n', 'N(t)'", "'n_t - n_a = -a*n', 'N_t = integral(a*n, a)'",
+                     "'n = 0 at a = 2', 'n = if(a > 1.5, 1, 0) at t = 0', 'N = 0 at t = 0'",
+                     "a = [0, 2]\nt = [0, 1]"),
+             1e-4);
+  CHECK(cohort.value("n", {0.75, 1}) == near(std::exp(-1.25), 3e-4));
+  CHECK(cohort.value("N", {0, 1}) == near(0.5 - std::exp(-1) + std::exp(-1.5), 3e-4));
+}
+
+TEST_CASE("a front that starts with a finite flux is found at a tight tolerance") {
+  CHECK(solved(problem("'u', 's(t)'", "'u_t = u_xx'",
+                       "'u = exp(t) - 1 at x = 0', 'u = 0 at x = s', 's_t = -u_x at x = s', 's = 0 at t = 0'",
+                       front),
+               1e-10)
+            .value("s", {0, 1.5}) == near(1.5, 1e-9));
+}
+
 TEST_CASE("an output of time that has no value at any time does not converge") {
   const std::string pulse =
       problem("'u'", "'u_t = u_xx'", "'u = exp(-(x - 30)^2) at t = 0', 'u = 0 at infinity'",

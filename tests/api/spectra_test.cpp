@@ -81,7 +81,7 @@ TEST_CASE("a well far out on the whole line is found, and a continuous spectrum 
                  "continuous spectrum");
 }
 
-TEST_CASE("the gradients of a cavity are skipped, unless it has an inner corner") {
+TEST_CASE("the gradients of a cavity are skipped, also with an inner corner or two materials") {
   const std::string cavity = R"(
     unknowns = ["a", "b"]
     equations = ["diff(b_x - a_y, y) = E*a", "-diff(b_x - a_y, x) = E*b"]
@@ -94,7 +94,51 @@ TEST_CASE("the gradients of a cavity are skipped, unless it has an inner corner"
   CHECK(summary.eigenvalues.at(0) == near(pi * pi / 9, 1e-4));
   CHECK(summary.eigenvalues.at(1) == near(pi * pi / 4, 1e-4));
   check_contains(summary.notes.at(0), "null space is skipped");
-  check_contains(testing::fault(cavity + "domain.shape = 'room - notch'"), "convex");
+
+  // Dauge's benchmark, whose first mode is infinite at the corner.
+  const Solution bent = testing::reopened(solved(cavity + R"(
+    shapes.square = { type = "box", min = [1, 0], max = [3, 2] }
+    domain.shape = "square - notch")",
+                                                 1e-4));
+  CHECK(bent.summary().eigenvalues.at(0) == near(1.47562182408, 1e-5));
+  CHECK(bent.summary().eigenvalues.at(1) == near(3.53403136678, 1e-5));
+  CHECK(bent.value("integral(a^2 + b^2)", {1.5, 0.5}) == near(1, 1e-4));
+
+  // Along a layered strip, b = sin(k n x) and sin(k (2 - x)) meet at x = 1. For n = 2 that has tan(k)^2 = 2.
+  const Summary layers = solved(R"toml(
+    complex = true
+    unknowns = ["a", "b"]
+    equations = ["curl(curl([a, b])) = E*if(x < 1, 4, 1)*(1 + i)*[a, b]"]
+    conditions = ["b = 0 at x = 0", "b = 0 at x = 2", "a = 0 at y = 0", "a = 0 at y = 0.1"]
+    domain = { x = [0, 2], y = [0, 0.1] }
+    eigen.value = "E")toml")
+                             .summary();
+  CHECK(layers.eigenvalues.at(0) == near(std::pow(std::atan(std::sqrt(2)), 2) / 2));
+  CHECK(layers.eigenvalues_im.at(0) == near(-layers.eigenvalues.at(0)));
+}
+
+TEST_CASE("the modes of a drift are not made orthogonal at a loose tolerance") {
+  const Solution solution = solved(R"(
+    unknowns = ["u"]
+    equations = ["-u_xx + 12*u_x = E*u"]
+    conditions = ["u = 0 on boundary"]
+    domain.x = [0, 1]
+    eigen = { value = "E", count = 2 })",
+                                   0.1);
+  CHECK(solution.value("u", {0.9}, {.mode = 2}) / solution.value("u", {0.6}, {.mode = 2}) ==
+        near(std::exp(1.8), 0.1));
+}
+
+TEST_CASE("a strong drift does not move the eigenvalues") {
+  const Solution solution = testing::reopened(solved(R"(
+    unknowns = ["u"]
+    equations = ["-u_xx + 200*u_x = E*u"]
+    conditions = ["u = 0 on boundary"]
+    domain.x = [0, 1]
+    eigen = { value = "E", count = 2 })"));
+  CHECK(solution.summary().eigenvalues.at(1) - 1e4 == near(4 * pi * pi));
+  const double size = std::sqrt((1 / 200.0 - 200 / (4e4 + 4 * pi * pi)) / 2);
+  CHECK(solution.value("u", {0.99}) == near(std::exp(-1) * std::sin(0.99 * pi) / size));
 }
 
 }  // namespace

@@ -23,13 +23,14 @@ TEST_CASE("the fit of one number has the textbook's mean, spread and evidence") 
   CHECK(fit.distance(std::array{1.0}) == doctest::Approx(1 / std::sqrt(variance)));
   CHECK(readings.misfit(std::array{0.0}) == doctest::Approx(5));
   const double along = s * s + 2 * p * p, across = s * s;
-  CHECK(GaussianPrediction({&term, 1}, std::array{p}).evidence() ==
+  CHECK(GaussianPrediction(term, GaussianRows(Matrix(0, 2)), std::array{p}).evidence() ==
         doctest::Approx(-(std::pow(first + second, 2) / along + std::pow(first - second, 2) / across) / 4 -
                         std::log(along * across) / 2));
 }
 
 // With equal leverages, as the mean of some readings has, generalised cross-validation is the plain one.
-TEST_CASE("cross-validation gives the misses of fits that leave out one row, also from combinations of the rows") {
+TEST_CASE(
+    "cross-validation gives the misses of fits that leave out one row, also from combinations of the rows") {
   constexpr double s = 0.5, p = 2;
   const std::array readings{1.0, 2.0, 0.5, 3.0};
   Matrix rows(4, 2);
@@ -41,7 +42,8 @@ TEST_CASE("cross-validation gives the misses of fits that leave out one row, als
   }
   for (const GaussianRows& own : {GaussianRows(rows), GaussianRows::of_low_rank(rows)}) {
     const GaussianFit::Term term{&own, s};
-    CHECK(GaussianPrediction({&term, 1}, std::array{p}).cross_validation() == doctest::Approx(misses));
+    CHECK(GaussianPrediction(term, GaussianRows(Matrix(0, 2)), std::array{p}).cross_validation() ==
+          doctest::Approx(misses));
   }
 }
 

@@ -82,7 +82,7 @@ TEST_CASE("a boundary needs a condition for each wave that dies away from it") {
   const auto needed = [](const std::string& equation, const std::string& axis, std::vector<double> normal) {
     const Frozen frozen(equation, axis);
     return conditions_needed(frozen.symbol.frozen(0), frozen.model.domain.bounds(), normal,
-                             frozen.model.time_axis, 1);
+                             frozen.model.time_axis, 1, {});
   };
   CHECK(needed("laplace(u) + 900*u = 1", "y", {0.6, -0.8}) == 1);
   CHECK(needed("laplace(laplace(u)) = 1", "y", {0.6, 0.8}) == 2);

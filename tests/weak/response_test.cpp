@@ -4,7 +4,7 @@
 
 #include "core/parameters.h"
 #include "linalg/norm.h"
-#include "solve/drivers/field_fit.h"
+#include "solve/drivers/fields/values.h"
 #include "solve/drivers/weak/forward_steps.h"
 #include "solve/drivers/weak/steady.h"
 #include "tests/support/weak_patches.h"
@@ -42,7 +42,8 @@ void check_response(const std::string& text, double tolerance) {
   };
   const Result reference = solves(plain)(parameters, tolerance, all);
   REQUIRE(std::ssize(reference.tangents) == count);
-  Matrix expected(count, point_count(places)), changes(count, count), weights(expected.cols(), expected.cols());
+  Matrix expected(count, point_count(places)), changes(count, count),
+      weights(expected.cols(), expected.cols());
   for (int j = 0; j < count; ++j) {
     std::ranges::copy(at_observations(plain, reference.tangents[j], false), expected.row(j));
     changes(j, j) = 1;
@@ -68,7 +69,8 @@ TEST_CASE("the adjoint of a steady problem gives the derivatives that its tangen
     shapes.d = { type = "disk", center = [0, 0], radius = 1 }
     domain.shape = "d"
     fit = { c = 1, k = { field = ["x", "y"], start = 1 } }
-    data = [{ columns = ["x", "y", "u"], rows = [[0, 0, 1], [0.1, 0, 1]] }])toml", 1e-4);
+    data = [{ columns = ["x", "y", "u"], rows = [[0, 0, 1], [0.1, 0, 1]] }])toml",
+                 1e-4);
   // A constraint, and a border.
   check_response(R"toml(
     unknowns = ["u", "v", "p"]
@@ -76,7 +78,8 @@ TEST_CASE("the adjoint of a steady problem gives the derivatives that its tangen
     conditions = ["u = 0 on boundary", "v = 0 on boundary", "mean(p) = 0"]
     domain = { x = [0, 1], y = [0, 1] }
     fit.k = { field = ["x"], start = 1 }
-    data = [{ columns = ["x", "y", "u"], rows = [[0.5, 0.5, 1]] }])toml", 1e-3);
+    data = [{ columns = ["x", "y", "u"], rows = [[0.5, 0.5, 1]] }])toml",
+                 1e-3);
 }
 
 TEST_CASE("the adjoint of a march gives the derivatives that its tangents do") {
@@ -87,7 +90,8 @@ TEST_CASE("the adjoint of a march gives the derivatives that its tangents do") {
     conditions = ["u = 0 on boundary", "w = 0 at x = 0", "w_x = k - 1 at x = 1", "u = k*sin(pi*x) at t = 0"]
     domain = { x = [0, 1], t = [0, 0.6] }
     fit.k = { field = ["x"], start = 1 }
-    data = [{ columns = ["x", "t", "u"], rows = [[0.5, 0.5, 1]] }])toml", 1e-5);
+    data = [{ columns = ["x", "t", "u"], rows = [[0.5, 0.5, 1]] }])toml",
+                 1e-5);
   // Second rates, and a boundary value that is a field of the time.
   check_response(R"toml(
     unknowns = ["u"]
@@ -95,7 +99,8 @@ TEST_CASE("the adjoint of a march gives the derivatives that its tangents do") {
     conditions = ["u = t^4*g at x = 0", "u = 0 at x = 1", "u = 0 at t = 0", "u_t = k*sin(pi*x)^5 at t = 0"]
     domain = { x = [0, 1], t = [0, 1] }
     fit = { k = { field = ["x"], start = 1 }, g = { field = ["t"], start = 1 } }
-    data = [{ columns = ["x", "t", "u"], rows = [[0.5, 0.5, 1]] }])toml", 1e-5);
+    data = [{ columns = ["x", "t", "u"], rows = [[0.5, 0.5, 1]] }])toml",
+                 1e-5);
 }
 
 }  // namespace

@@ -310,10 +310,11 @@ Indicators find_indicators(const System& system, const Vector& x, const Vector& 
   const Sizes& sizes = local.sizes;
   Vector slopes, source = x;
   double norm = 0;
-  for (int i = 0; i < channels.primal; ++i) norm = std::hypot(norm, sizes.variations[i], sizes.means[i]);
+  for (int i = 0; i < system.form().mode_size(); ++i)
+    norm = std::hypot(norm, sizes.variations[i], sizes.means[i]);
   for (int i = 0; i < channels.unknowns; ++i) {
     double& scale = local.scales[i];
-    if (measure == Measure::together) scale = i < channels.primal ? norm : 0;
+    if (measure == Measure::together) scale = i < system.form().mode_size() ? norm : 0;
     slopes.push_back(policy.weak.typical_slope * std::max(scale, local.is_faint[i] ? sizes.typical[i] : 0) /
                      system.length());
     for (int id = 0; id < system.patch_count(); ++id)

@@ -4,7 +4,7 @@
 
 #include "core/random.h"
 #include "linalg/arnoldi.h"
-#include "linalg/product.h"
+#include "linalg/norm.h"
 #include "solve/discrete/weak/linear_solve.h"
 #include "solve/forms/policy.h"
 
@@ -19,7 +19,8 @@ class EigenSolver final : public LevelSolver {
       : engine_(engine),
         request_(engine.model.eigen.value_or(EigenRequest{})),
         parameters_(std::move(parameters)),
-        wanted_(Index{request_.count} * (engine.model.complex ? 2 : 1)),
+        wanted_(Index{request_.count + (engine.form.has_potential() ? 1 : 0)} *
+                (engine.model.complex ? 2 : 1)),
         spare_(2 + wanted_ / 4) {}
 
   std::optional<Level> solve(const PatchMesh& mesh, std::span<const Mode> start, double accuracy) override {
@@ -126,6 +127,15 @@ class EigenSolver final : public LevelSolver {
     };
   }
 
+  /// A potential that is constant stands for no mode.
+  static bool is_level(const System& system, const Vector& x) {
+    constexpr double flat = 1e-3;
+    const Sizes sizes = system.sizes(x);
+    const auto primal = static_cast<std::size_t>(system.form().channels().primal);
+    return norm(std::span(sizes.variations).first(primal)) <
+           flat * norm(std::span(sizes.means).first(primal));
+  }
+
   void find_pairs(const System& system, std::span<const Mode> start, double accuracy) {
     std::optional<bool> needs_refinement;
     const auto apply = [&](const KrylovVector& vector) {
@@ -155,6 +165,8 @@ class EigenSolver final : public LevelSolver {
     pairs_ = nearest_pairs(
         {request_.shift(offset_), apply, revalue, request_.is_complex ? times_i(system) : nullptr},
         std::move(block), spare_, 3 * accuracy);
+    if (system.form().has_potential())
+      std::erase_if(pairs_, [&](const Eigenpair& pair) { return is_level(system, pair.vector.amplitudes); });
     if (pairs_.empty()) throw Unsuitable{"the eigenvalue multiplies nothing"};
     std::ranges::stable_sort(pairs_, {},
                              [&](const Eigenpair& pair) { return std::abs(pair.value - request_.near); });

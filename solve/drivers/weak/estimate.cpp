@@ -26,8 +26,7 @@ Result compare(const Engine& engine, const LevelSolver& solver, std::span<const 
     const Vector answer = system.project(mode.field);
     double moved = 0;
     const Vector right = solver.counterpart(reference, answer, mode, index, moved);
-    // A multiplier has other units, and a mode's norm leaves it out.
-    const Index counted = !model.eigen ? model.unknown_count() : engine.form.channels().primal;
+    const Index counted = !model.eigen ? model.unknown_count() : engine.form.mode_size();
     const auto values = [&](const Vector& x, int id, int k) {
       Matrix all = system.values(x, id, k);
       for (Index i = counted; i < all.rows(); ++i)

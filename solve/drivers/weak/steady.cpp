@@ -3,6 +3,7 @@
 #include "solve/forms/policy.h"
 #include "solve/nonlinear/homotopy.h"
 #include "solve/nonlinear/weak/newton.h"
+#include "solve/response/resolution.h"
 #include "solve/response/steady_response.h"
 #include "solve/verify/weak/resonance.h"
 
@@ -101,6 +102,15 @@ Adapted solve_or_continue(Engine& engine, const Vector& parameters, const Roles&
   return solve_from(engine, parameters, tolerance, continue_from_linear(engine, parameters, roles));
 }
 
+void hold_fields(Engine& engine) {
+  std::vector<PlannedPatch> plan;
+  for (const MeshPatch& patch : engine.mesh.patches)
+    plan.push_back({patch.brick(), patch.degree, patch.partition});
+  plan = resolving(std::move(plan), widths_a_degree(engine.model));
+  for (const PlannedPatch& patch : plan) engine.mesh.planes.add(patch.brick);
+  engine.mesh.patches = engine.realised(plan);
+}
+
 void add_tangents(const Level& level, int count, Result& result) {
   const System& system = *level.system;
   const Vector scales = scales_of(system, level.states[0]);
@@ -153,7 +163,7 @@ ForwardSolve forward_solves(Budget& budget, const Model& model) {
                                                                 const std::vector<int>& tangents) {
     const bool responds = !model.field_fit.fields.empty();
     const Roles roles{.finds_constants = false, .tangents = responds ? std::vector<int>() : tangents};
-    if (!memory->engine) memory->engine.emplace(budget, model, roles, parameters);
+    if (!memory->engine) hold_fields(memory->engine.emplace(budget, model, roles, parameters));
     Engine& engine = *memory->engine;
     const PatchMesh mesh = engine.mesh.patches;
     try {
@@ -162,8 +172,10 @@ ForwardSolve forward_solves(Budget& budget, const Model& model) {
       result.reference = result.modes[0];
       if (!level.system) result.errors.clear();
       if (level.system && (!result.failure || level.system->linearise(level.states[0]))) {
-        if (responds) result.response = steady_response(std::move(level.system), std::move(level.states[0]), tolerance);
-        else add_tangents(level, static_cast<int>(tangents.size()), result);
+        if (responds)
+          result.response = steady_response(std::move(level.system), std::move(level.states[0]), tolerance);
+        else
+          add_tangents(level, static_cast<int>(tangents.size()), result);
       }
       memory->modes = result.modes;
       return result;

@@ -58,6 +58,10 @@ class WeakForm {
   bool is_steady() const { return !form_.shift; }
   bool is_linear() const { return linear_; }
   bool is_complex() const { return model_.complex; }
+  /// Whether every primal unknown is auxiliary: a potential, whose derivatives the stated ones are.
+  bool has_potential() const { return unknowns()[0] >= model_.unknown_count() - model_.auxiliary_count; }
+  /// How many of the first unknowns make the norm of a mode. A pressure has other units, and does not count.
+  int mode_size() const { return has_potential() ? channels_.unknowns : channels_.primal; }
   bool waives(int unknown) const { return model_.waives(unknowns()[unknown]); }
   /// Whether anything carries a primal unknown along, which calls for upwinding.
   bool has_drift() const { return drift_; }

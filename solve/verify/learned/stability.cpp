@@ -169,14 +169,6 @@ double gain_over_parameters(Context& context, const Approximation& about, Approx
   const Box& bounds = model.domain.bounds();
   const std::vector<int> parameters = parameter_axes(model);
   if (parameters.empty()) return 0;
-  const bool is_ordinary = std::ssize(parameters) == model.dimension() - 1;
-  for (int axis = 0; axis < model.dimension() && is_ordinary; ++axis) {
-    if (std::ranges::count(parameters, axis) > 0) continue;
-    space = {{model.dimension()}};
-    for (int owner = 0; owner < model.unknown_count(); ++owner)
-      for (int n = 0; n <= policy.modes.growth_degree; ++n)
-        space.add(owner, n > 0 ? Term{{axis, n}} : Term());
-  }
   std::vector<Locus::Fixed> corner;
   for (const int axis : parameters) corner.push_back({axis, bounds.center(axis)});
   std::vector<Sample> samples = samples_at(context, corner);
@@ -190,6 +182,18 @@ double gain_over_parameters(Context& context, const Approximation& about, Approx
       move_to(context.forms, fixed.axis, fixed.value = bounds.lo[fixed.axis], samples);
   }
   return confirmed_gain(context, about, space, std::move(samples), corner);
+}
+
+/// With only one coordinate that is no parameter: the polynomials along it, of every unknown.
+std::optional<Approximation> ordinary_space(const Model& model) {
+  const std::vector<int> parameters = parameter_axes(model);
+  if (std::ssize(parameters) != model.dimension() - 1) return std::nullopt;
+  int axis = 0;
+  while (std::ranges::count(parameters, axis) > 0) ++axis;
+  Approximation space{{model.dimension()}};
+  for (int owner = 0; owner < model.unknown_count(); ++owner)
+    for (int n = 0; n <= policy.modes.growth_degree; ++n) space.add(owner, n > 0 ? Term{{axis, n}} : Term());
+  return space;
 }
 
 /// The factor by which a long wave would grow over the span, if it were always where it grows fastest.
@@ -214,16 +218,17 @@ double fastest_growth(Context& context, const Approximation& about, int time_axi
 
 double gain_of_near_modes(Context& context, const Approximation& approximation) {
   const Model& model = context.model();
+  const std::optional<Approximation> ordinary = ordinary_space(model);
   if (model.domain.shape())
     return std::max(gain_at_new_points(context, approximation, radial_space(model)),
-                    gain_over_parameters(context, approximation, radial_space(model)));
-  double gain = 0;
+                    gain_over_parameters(context, approximation, ordinary ? *ordinary : radial_space(model)));
+  double gain = ordinary ? gain_over_parameters(context, approximation, *ordinary) : 0;
   for (int unknown = 0; unknown < model.unknown_count(); ++unknown) {
     const Approximation space = separated_space(context, approximation, unknown);
     gain = std::max(
         {gain,
          confirmed_gain(context, approximation, space, samples_at_peak(context, space.units.features[0])),
-         gain_over_parameters(context, approximation, space)});
+         ordinary ? 0 : gain_over_parameters(context, approximation, space)});
   }
   return gain;
 }

@@ -9,7 +9,4 @@ namespace jetspan::detail {
 Result fit_fields(Budget& budget, const Model& model, const ForwardSolve& forward,
                   std::vector<double> parameters, std::vector<FittedConstant>& fitted);
 
-/// The constants and the coefficients, which are the first parameters.
-int fitted_count(const Model& model);
-
 }  // namespace jetspan::detail
