@@ -17,6 +17,22 @@ double threshold(std::vector<double> errors, double power, double target) {
   return INFINITY;
 }
 
+/// For each patch, the factor by which its error must fall for the total to reach `target`.
+std::vector<double> needs_for(const Indicators& indicators, double target) {
+  std::vector<double> locals, pollutions;
+  for (const PatchIndicator& patch : indicators.patches) {
+    locals.push_back(patch.local);
+    pollutions.push_back(patch.pollution);
+  }
+  // Each kind of error gets half of the target, and what the other does not use.
+  const double local = indicators.local_total(), pollution = indicators.total() - local;
+  const double most_local = threshold(locals, 2, std::max(target / 2, target - pollution));
+  const double most_pollution = threshold(pollutions, 1, std::max(target / 2, target - local));
+  for (std::size_t id = 0; id < locals.size(); ++id)
+    locals[id] = std::max(locals[id] / most_local, std::sqrt(pollutions[id] / most_pollution));
+  return locals;
+}
+
 /// Graded towards each layer, down to a piece that holds it.
 std::vector<Plane> planes_in_layers(const MeshPatch& patch, const PatchIndicator& indicator) {
   const Brick& brick = patch.brick();
@@ -94,6 +110,14 @@ class Planner {
       return keep(patch, next_degree(decay));
     for (std::size_t k = first; k < plan.size(); ++k)
       plan[k].degree = next_degree(decay_on(plan[k].brick, indicator));
+  }
+
+  /// Likewise, but it gets at least the given degree, or else its pieces keep its own.
+  void refine_above(const MeshPatch& patch, const PatchIndicator& indicator, double need, int degree) {
+    const std::size_t first = plan.size();
+    refine(patch, indicator, need, 1);
+    if (plan.size() > first + 1) degree = patch.degree;
+    for (std::size_t k = first; k < plan.size(); ++k) plan[k].degree = std::max(plan[k].degree, degree);
   }
 
   /// Divides a patch along the axes that are to blame: towards an end if the trouble is there.
@@ -241,29 +265,21 @@ bool holds_waves(const Mesh& mesh, const Indicators& indicators) {
 std::optional<std::vector<PlannedPatch>> plan_refinement(Mesh& mesh, const Indicators& indicators,
                                                          double target, double last_target,
                                                          const WeakPolicy::Limits& limits) {
-  std::vector<double> locals, pollutions;
-  for (const PatchIndicator& patch : indicators.patches) {
-    locals.push_back(patch.local);
-    pollutions.push_back(patch.pollution);
-  }
-  // Each kind of error gets half of the target, and what the other does not use.
-  const double local = indicators.local_total(), pollution = indicators.total() - local;
-  const double most_local = threshold(locals, 2, std::max(target / 2, target - pollution));
-  const double most_pollution = threshold(pollutions, 1, std::max(target / 2, target - local));
-  const bool waves_first = !holds_waves(mesh, indicators);
+  const std::vector<double> needs = needs_for(indicators, target);
+  const bool waves_first = !holds_waves(mesh, indicators) && indicators.local_total() > policy.weak.unresolved;
 
   Planner planner(mesh, limits);
   for (std::size_t id = 0; id < mesh.patches.size(); ++id) {
-    const double need = std::max(locals[id] / most_local, std::sqrt(pollutions[id] / most_pollution));
     planner.refine(mesh.patches[id], indicators.patches[id],
-                   waves_first && local > policy.weak.unresolved ? 0 : need,
+                   waves_first ? 0 : needs[id],
                    std::max(1.0, target / last_target));
   }
   return planner.changed ? std::optional(std::move(planner.plan)) : std::nullopt;
 }
 
 std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicators, int dimension,
-                                         bool may_resonate) {
+                                         bool may_resonate, double target) {
+  const std::vector<double> needs = needs_for(indicators, target);
   const auto& limits = policy.weak.by_dimension[dimension - 1];
   const double local = indicators.local_total();
   double largest = 0;
@@ -282,16 +298,33 @@ std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicator
       planner.keep(patch, degree - 1);
       continue;
     }
+    const bool is_rough = indicator.decay > policy.weak.rough_at_edge;
+    if (const int levels = static_cast<int>(std::lround(std::log(needs[id] + 1) / std::log(policy.weak.gain_of_a_level)));
+        is_rough && levels > limits.reference_levels &&
+        planner.grade_edges(patch, degree, std::min(levels, limits.reference_levels + 1)))
+      continue;
     const bool matters = indicators.share(id, local) > limits.reference_share * largest;
-    if (matters && indicator.decay > policy.weak.rough_at_edge &&
+    if (matters && is_rough &&
         planner.grade_edges(patch, degree, limits.reference_levels))
       continue;
+    const double rest = needs[id] * std::pow(indicator.decay, limits.reference_degrees);
     if (matters && indicator.decay > policy.weak.singular_decay)
       planner.split(patch, indicator, degree, 1);
+    else if (rest > 1)
+      planner.refine_above(patch, indicator, needs[id], degree);
     else
       planner.keep(patch, degree);
   }
   return std::move(planner.plan);
+}
+
+std::optional<std::vector<PlannedPatch>> plan_sharpening(Mesh& mesh, const Indicators& indicators,
+                                                         int dimension, double target) {
+  const std::vector<double> needs = needs_for(indicators, target);
+  Planner planner(mesh, policy.weak.by_dimension[dimension - 1]);
+  for (std::size_t id = 0; id < mesh.patches.size(); ++id)
+    planner.refine_above(mesh.patches[id], indicators.patches[id], needs[id], mesh.patches[id].degree);
+  return planner.changed ? std::optional(std::move(planner.plan)) : std::nullopt;
 }
 
 std::optional<std::vector<PlannedPatch>> plan_halving(Mesh& mesh, std::span<const unsigned> axes) {

@@ -30,9 +30,13 @@ bool holds_waves(const Mesh& mesh, const Indicators& indicators);
 
 /// The patches of a reference solution: all have a higher degree, and those that are singular are split. A
 /// mode that may resonate can be singular at edges where the solution is not, so all of them are graded for
-/// it.
+/// it. Where that would leave the indicators' total above `target`, patches are refined further.
 std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicators, int dimension,
-                                         bool may_resonate = false);
+                                         bool may_resonate = false, double target = INFINITY);
+
+/// As `plan_refinement`, but no patch loses a degree, so that a reference solution stays one.
+std::optional<std::vector<PlannedPatch>> plan_sharpening(Mesh& mesh, const Indicators& indicators,
+                                                         int dimension, double target);
 
 /// Halves each patch along the axes of its entry, which has a bit for each. Nothing if no patch can change.
 std::optional<std::vector<PlannedPatch>> plan_halving(Mesh& mesh, std::span<const unsigned> axes);

@@ -5,6 +5,7 @@
 
 #include "core/parallel.h"
 #include "linalg/dense_factors.h"
+#include "linalg/normal_equations.h"
 #include "linalg/product.h"
 #include "linalg/reflectors.h"
 #include "solve/forms/trefftz/policy.h"
@@ -263,6 +264,23 @@ Matrix assemble_values(std::span<const Points> samples, int unknowns, std::vecto
   return assemble(columns, all, unknowns * total, 0, threads);
 }
 
+/// Of the functions and the right-hand side. The normal equations have only one thread.
+Matrix triangle_of(Budget& budget, Matrix columns, int threads, bool& is_tame) {
+  const Index count = columns.rows();
+  if (is_tame && threads == 1 && budget.accelerator == nullptr) {
+    const PhaseTimer timer(budget.monitor, "normal equations", static_cast<double>(count * count * columns.cols()));
+    budget.work += timer.flops;
+    if (std::optional<Matrix> triangle = triangle_by_normal_equations(columns, policy.least_singular_value))
+      return std::move(*triangle);
+    is_tame = false;
+  }
+  Matrix triangle(count, count);
+  for (Index j = 0; j + 1 < count; ++j) triangle(j, j) = policy.ridge;
+  columns = transposed(columns);
+  reflect(budget, triangle, columns, threads);
+  return triangle;
+}
+
 }  // namespace
 
 std::vector<SquaredResidual> squared_residuals(const Frame& frame, Equations& equations,
@@ -280,7 +298,7 @@ std::vector<SquaredResidual> squared_residuals(const Frame& frame, Equations& eq
 
 NestedFits fit(Budget& budget, const Skeleton& skeleton, Equations& equations,
                std::span<const Center> centers, const PointSets& points, std::span<const Points> samples,
-               std::span<const int> free_levels) {
+               std::span<const int> free_levels, bool& is_tame) {
   const Frame& frame = skeleton.frame();
   const int unknowns = equations.unknown_count();
   std::vector<MultipoleSum::Piece> pieces;
@@ -315,13 +333,8 @@ NestedFits fit(Budget& budget, const Skeleton& skeleton, Equations& equations,
     for (Matrix* matrix : {&rows, &at_samples})
       for (double& entry : std::span(matrix->row(j), matrix->cols())) entry *= scales[j];
   }
-  rows = transposed(rows);
-
   timer.reset();
-  Matrix triangle(n + 1, n + 1);
-  for (Index j = 0; j < n; ++j) triangle(j, j) = policy.ridge;
-  reflect(budget, triangle, rows, threads);
-
+  const Matrix triangle = triangle_of(budget, std::move(rows), threads, is_tame);
   timer.emplace(budget.monitor, "estimate");
 
   Matrix given(unknowns, count);

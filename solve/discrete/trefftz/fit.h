@@ -32,10 +32,10 @@ struct NestedFits {
 };
 
 /// `samples` are points inside each part. The multipoles of the unknowns in `free_levels` get a mean of zero
-/// over them.
+/// over them. `is_tame` tells whether the normal equations are worth a try, and is cleared once they are not.
 NestedFits fit(Budget& budget, const Skeleton& skeleton, Equations& equations,
                std::span<const Center> centers, const PointSets& points, std::span<const Points> samples,
-               std::span<const int> free_levels);
+               std::span<const int> free_levels, bool& is_tame);
 
 /// |r|^2 at a point, with a derivative taken over the depth there, and its term in what is minimised.
 struct SquaredResidual {

@@ -101,7 +101,7 @@ class Solver {
 
     std::vector<int> free_levels;
     for (const Gauge& gauge : gauges_) free_levels.push_back(gauge.unknown);
-    round.fits = fit(budget_, skeleton_, equations_, layout_.centers(), points, samples_.points, free_levels);
+    round.fits = fit(budget_, skeleton_, equations_, layout_.centers(), points, samples_.points, free_levels, is_tame_);
     round.fresh = std::move(points.fresh);
     const PhaseTimer timer(budget_.monitor, "estimate");
     round.found = assess(model_, equations_, round.fits, round.fresh, gauges_, samples_.volume, tolerance_);
@@ -116,7 +116,7 @@ class Solver {
                          std::log(round.functions / before.functions);
     const bool slows = std::exchange(power_, power) > policy.slowing * power && model_.dimension() == 3;
     if (model_.domain.is_open() ||
-        spent_ < (slows ? policy.slow_trial_share : policy.trial_share) * allowance_)
+        spent_ < (slows ? policy.slow_trial_share : policy.trial_share[kind_]) * allowance_)
       return false;
     const double growth =
         std::pow(round.found.estimate() / tolerance_, 1 / ((slows ? 1 : policy.hope) * std::max(power, 1.0)));
@@ -187,6 +187,7 @@ class Solver {
   double allowance_, spent_ = 0;
   double step_ = 1;   ///< The most that the next round aims to gain.
   double power_ = 0;  ///< Of the number of functions, that the error last fell with.
+  bool is_tame_ = kind_ == 1;  ///< The fits are well conditioned, which those in a plane seldom are.
   std::optional<Round> last_;
 };
 

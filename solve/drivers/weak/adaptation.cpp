@@ -41,7 +41,7 @@ class Adaptation final : public AdaptiveProblem {
     Budget& budget = engine_.budget;
     for (int idle = 0;;) {
       const LoopEnd end =
-          adapt(*this, budget, {.slack = policy.weak.slack, .seconds_limit = budget.options.max_seconds});
+          adapt(*this, budget, {.slack = policy.weak.slack * limits().reach, .seconds_limit = budget.options.max_seconds});
       if (end == LoopEnd::failed) throw Stalled{{"Newton's method stalls"}};
       const double before = best_.result.errors.empty() ? INFINITY : considered(best_.result.errors);
       const double error = estimate();
@@ -132,7 +132,7 @@ class Adaptation final : public AdaptiveProblem {
 
   bool refine() override {
     if ((too_dear_ = is_out_of_reach())) return false;
-    const double total = indicators_.total(), aim = limits().aim * tolerance_ / calibration_;
+    const double total = indicators_.total(), aim = limits().aim * limits().reach * tolerance_ / calibration_;
     const auto plan = plan_refinement(engine_.mesh, indicators_,
                                       std::clamp(aim, total / limits().most_gain, total / 2), aim, limits());
     if (!plan) return false;
@@ -214,19 +214,49 @@ class Adaptation final : public AdaptiveProblem {
     return false;
   }
 
+  struct Reference {
+    PatchMesh mesh;
+    std::optional<Level> level;
+    Indicators indicators;
+    double safety = 1;
+    Result result;  ///< Its distance from the answer, times that.
+  };
+
+  /// If the answer is near enough for the verdict, the reference is planned to meet the tolerance. Where it then
+  /// falls short, it is the reference that is refined, and most of its leaves serve again.
+  Reference solve_reference(bool grades_all) {
+    const double total = indicators_.total(), error_over_total = calibration_ / limits().calibration;
+    const bool is_near = policy.weak.least_safety * error_over_total * total < tolerance_;
+    Reference found{engine_.realised(
+        plan_reference(engine_.mesh, indicators_, dimension_, grades_all,
+                       is_near ? policy.weak.reference_aim * tolerance_ / error_over_total : INFINITY))};
+    for (int round = 0;; ++round) {
+      found.level = solver_.solve(found.mesh, found.level ? found.level->modes : level_.modes, accuracy());
+      if (!found.level) throw Stalled{{"Newton's method stalls on finer patches"}};
+      found.indicators = indicators_of(*found.level);
+      found.safety = total > 0 ? safety_for(found.indicators, total) : 1;
+      found.result = compare(engine_, solver_, level_.modes, *found.level, found.safety, tolerance_);
+      const double excess = considered(found.result.errors) / tolerance_;
+      if (excess <= 1 || round == policy.weak.most_sharpenings ||
+          !(excess / found.safety * policy.weak.least_safety < policy.weak.sharpening_aim))
+        return found;
+      Mesh mesh = engine_.mesh;
+      mesh.patches = found.mesh;
+      const auto plan = plan_sharpening(mesh, found.indicators, dimension_,
+                                        policy.weak.sharpening_aim * found.indicators.total() / excess);
+      if (!plan) return found;
+      found.level->system->release();
+      found.mesh = engine_.realised(*plan);
+    }
+  }
+
   /// Solves again on richer patches, keeps that solution if it is the best, and returns its error.
   double estimate() {
     const double coarse_gain = gain_of(level_);
     const bool grades_all = may_resonate(level_);
     level_.system.reset();  // Fresh memory is dearer than making the leaves again, which few solves need.
-    const PatchMesh richer =
-        engine_.realised(plan_reference(engine_.mesh, indicators_, dimension_, grades_all));
-    std::optional<Level> reference = solver_.solve(richer, level_.modes, accuracy());
-    if (!reference) throw Stalled{{"Newton's method stalls on finer patches"}};
-    const Indicators finer = indicators_of(*reference);
-
-    const double total = indicators_.total(), safety = total > 0 ? safety_for(finer, total) : 1;
-    Result result = compare(engine_, solver_, level_.modes, *reference, safety, tolerance_);
+    const double total = indicators_.total();
+    auto [richer, reference, finer, safety, result] = solve_reference(grades_all);
     const double imbalance = reference->system->imbalance(reference->states[0]);
     watch_balance(history_.back().imbalance, imbalance);
     std::vector<double> distances = result.errors;

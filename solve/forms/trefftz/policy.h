@@ -69,6 +69,8 @@ struct Policy {
   double value_power = 0.3;
   /// For columns of norm 1.
   double ridge = 1e-14;
+  /// Down to this singular value, the normal equations give the residual and the gain to three digits.
+  double least_singular_value = 3e-7;
   /// Fewer are not worth waking threads for.
   int least_shared_functions = 250;
   /// The coarse fit has an order less, and one more for each so many.
@@ -163,7 +165,8 @@ struct Policy {
   double open_work = 1e12;
   /// After this share of that work, it gives way if the error must fall with a power of the size that is
   /// `hope` times the last one.
-  double trial_share = 0.1, hope = 1.5;
+  Pair<> trial_share{0.1, 0.05};
+  double hope = 1.5;
   /// A power that has fallen by this factor gives no such hope, from this share of the work on.
   double slowing = 1.15, slow_trial_share = 0.03;
 

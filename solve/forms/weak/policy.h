@@ -133,12 +133,15 @@ struct WeakPolicy {
     /// The `grading` towards a named edge. In a solid each level adds many patches, so fewer and steeper ones
     /// pay.
     double edge_grading;
+    /// A steady answer may miss the tolerance by this factor, and leave the rest to its reference. In a solid, one
+    /// degree gains so little that the two would otherwise cost nearly the same.
+    double reach;
     int lowest_degree = 3;  ///< That refinement leaves a patch with.
   };
   /// In one, two and three dimensions. Degrees and splits both cost more with each, and splits more so.
-  Limits by_dimension[3] = {{1.2, 24, 0.6, 20, 2, 1e4, 8, 4, 4, 3, 0, 0.6, 0.6, 0.25},
-                            {0.9, 18, 0.6, 4, 4.5, 30, 4, 3, 2, 3, 0.01, 0.6, 0.6, 0.25},
-                            {0.8, 10, 0.65, 2, 6, 8, 2, 2, 1, 1, 0.1, 0.85, 0.8, 0.17}};
+  Limits by_dimension[3] = {{1.2, 24, 0.6, 20, 2, 1e4, 8, 4, 4, 3, 0, 0.6, 0.6, 0.25, 1},
+                            {0.9, 18, 0.6, 4, 4.5, 30, 4, 3, 2, 3, 0.01, 0.6, 0.6, 0.25, 1},
+                            {0.8, 10, 0.65, 2, 6, 8, 2, 2, 1, 1, 0.1, 0.85, 0.8, 0.17, 1.7}};
 
   // The estimate, and when to stop.
 
@@ -146,6 +149,11 @@ struct WeakPolicy {
   double first_calibration = 0.6, least_calibration = 0.03;
   /// The reference solution is tried this far above the tolerance.
   double slack = 1;
+  /// Its error is planned to be this share of the tolerance. If its estimate is too large, it is refined up to so
+  /// many times, for the last share.
+  double reference_aim = 0.55;
+  int most_sharpenings = 2;
+  double sharpening_aim = 0.82;
   /// The reference solution's own error is taken as this many times what the indicators make it, where it is
   /// local and where it is pollution,
   double local_safety = 1.5, pollution_safety = 2;
