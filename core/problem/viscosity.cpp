@@ -1,6 +1,9 @@
 #include "core/problem/viscosity.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include "core/parameters.h"
 
 namespace jetspan::detail {
 namespace {
@@ -22,6 +25,66 @@ NodeId with_safe_roots(Graph& graph, NodeId root, std::vector<NodeId>& bases) {
     images[id] = graph.make(node.op, hypotenuse(graph, graph.substitute(base, images), 1e-50), exponent);
   }
   return graph.substitute(root, images);
+}
+
+/// The factor, free of unknowns, by which a condition changes as a flux does, if there is one.
+std::optional<NodeId> proportion(Model& model, NodeId residual, NodeId flux) {
+  Graph& graph = model.graph;
+  const auto change = [&](NodeId root, double state) {
+    std::array<std::unordered_map<NodeId, NodeId>, 2> images;
+    for (int k = 0; k < model.unknown_count(); ++k) {
+      images[0][graph.field({k})] = graph.constant(std::pow(0.1123, 1 + 0.3 * k));
+      images[1][graph.field({k})] = graph.constant(std::pow(state, 1 + 0.3 * k));
+    }
+    return graph.make(Op::subtract, graph.substitute(root, images[1]), graph.substitute(root, images[0]));
+  };
+  const auto ratio = [&](double state) { return graph.make(Op::divide, change(residual, state), change(flux, state)); };
+  const Box& bounds = model.domain.bounds();
+  std::vector<double> point, normal;
+  for (int axis = 0; axis < model.dimension(); ++axis) {
+    point.push_back(std::lerp(bounds.lo[axis], bounds.hi[axis], 0.3719));
+    normal.push_back(std::sqrt(0.2 + 0.1 * axis));
+  }
+  const std::vector<double> parameters = starts_of(model);
+  const auto sample = [&](double state) { return graph.evaluate(ratio(state), {point, normal, parameters}); };
+  const double first = sample(0.2917);
+  for (const double state : {0.4637, 0.8311})
+    if (!(std::abs(sample(state) - first) < 1e-9 * std::abs(first))) return std::nullopt;
+  return ratio(0.2917);
+}
+
+/// Nonlinear conditions that give every flux through a wall then give them with their viscous parts. As
+/// conditions on values they would have several roots, and let through what they are meant to hold back.
+void keep_given_fluxes(const FluxForm& stated, Model& model, FluxForm& form) {
+  Graph& graph = model.graph;
+  const auto has_slopes = [&](NodeId root) {
+    return std::ranges::any_of(graph.slots({&root, 1}), [](Slot slot) { return slot.derivative.order() > 0; });
+  };
+  std::vector<NodeId> conditions = form.conditions;
+  std::vector<bool> is_given(form.fluxes.size());
+  const std::vector<int> powers = degrees(graph, [](const Node& node) { return node.op == Op::field; });
+  for (std::size_t k = 0; k < conditions.size(); ++k) {
+    const std::vector<Locus::Fixed>& fixed = model.conditions[k].locus.fixed;
+    if (powers[conditions[k]] < 2 || has_slopes(conditions[k]) || fixed.size() > 1) continue;
+    const auto through = [&](const std::vector<NodeId>& flux) {
+      if (!fixed.empty()) return flux[fixed[0].axis];
+      if (model.dimension() == 2) return flux[model.time_axis == 0 ? 1 : 0];
+      NodeId sum = graph.constant(0);
+      for (int axis = 0; axis < model.dimension(); ++axis)
+        sum = graph.make(Op::add, sum, graph.make(Op::multiply, graph.normal(axis), flux[axis]));
+      return sum;
+    };
+    for (std::size_t e = 0; e < is_given.size(); ++e) {
+      const NodeId flux = through(stated.fluxes[e]);
+      const std::optional<NodeId> factor = has_slopes(flux) ? std::nullopt : proportion(model, conditions[k], flux);
+      if (!factor) continue;
+      const NodeId viscous = graph.make(Op::subtract, through(form.fluxes[e]), flux);
+      conditions[k] = graph.make(Op::add, conditions[k], graph.make(Op::multiply, *factor, viscous));
+      is_given[e] = true;
+      break;
+    }
+  }
+  if (std::ranges::count(is_given, false) == 0) form.conditions = conditions;
 }
 
 }  // namespace
@@ -72,6 +135,7 @@ std::optional<Viscous> with_viscosity(const Model& model, double strength) {
       }
     }
   }
+  if (changed && model.flux_form) keep_given_fluxes(*model.flux_form, result.model, form);
   return changed ? std::optional(std::move(result)) : std::nullopt;
 }
 

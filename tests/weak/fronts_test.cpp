@@ -34,6 +34,13 @@ TEST_CASE("a jump that no entropy condition allows opens into a fan") {
               {0.2, 0.5}, 0.4, 0.02);
 }
 
+TEST_CASE("a wall without flux keeps what settles on it") {
+  const AutoRun run = solved("u_t + diff(u*(1 - u), x) = 0", "'u*(1 - u) = 0 on boundary', 'u = 0.3 at t = 0'",
+                             "x = [0, 1]\nt = [0, 0.5]", 0.2);
+  check_value(run, {0.9, 0.5}, 1, 0.02);  // The sediment's top is at 0.85.
+  check_value(run, {0.8, 0.5}, 0.3, 0.02);
+}
+
 TEST_CASE("an inlet without a condition is not filled in by the viscosity") {
   CHECK(solved("u_t + diff(u^2/2, x) = 0", "'u = if(x < 0.2, 1, 0) at t = 0'", strip, 0.1).summary.status !=
         Status::converged);

@@ -160,7 +160,7 @@ std::vector<Polynomial> Equations::limits_at_infinity(const Operator& system) co
         model_.graph, limit, skeleton_.frame().origin, skeleton_.frame().unit, policy.most_source_degree);
     if (!polynomial)
       throw Declined{
-          "a value at infinity is no polynomial. Solve for the difference from it, as for a scattered wave"};
+          "a value at infinity is no polynomial. For a wave that meets an obstacle, solve for the scattered part; one that enters a body needs a bounded domain"};
     limits.push_back(*polynomial);
   }
   if (!system.is_solved_by(limits))
