@@ -1,5 +1,7 @@
 #include "solve/forms/brief_data.h"
 
+#include <utility>
+
 #include "core/collocation.h"
 #include "core/geometry/gauss.h"
 #include "solve/forms/formula_sets.h"
@@ -122,6 +124,9 @@ BriefData::Sight BriefData::look(double from, std::vector<double> times) {
 // start.
 double BriefData::aliasing(double from, double to, std::span<const double> shares,
                            std::span<const double> weights) {
+  const Box& bounds = model_.domain.bounds();
+  if (!std::exchange(knows_sizes_, true)) aliasing(bounds.lo[axis_], bounds.hi[axis_], shares, weights);
+  const double part_of_span = std::abs(to - from) / bounds.width(axis_);
   std::array<std::vector<GaussNode>, 3> rules{gauss_nodes({0, 1}, static_cast<int>(shares.size()) + 1)};
   for (std::size_t j = 0; j < shares.size(); ++j) {
     const double share = std::min(shares[j], 1 - 1e-9);  // Switches lie on the ends.
@@ -157,8 +162,9 @@ double BriefData::aliasing(double from, double to, std::span<const double> share
     for (std::size_t k = 0; k < count; ++k) {
       const double deviation = std::sqrt(squares[k]);
       place.deviations[k] = std::max(place.deviations[k], deviation);
+      // A formula that changes far less than it does on average, as in a tail, is not what bends the solution.
       if (misses[k] > negligible_ * place.deviations[k])
-        largest = std::max(largest, misses[k] / std::max(deviation, misses[k]));  // Squares may underflow.
+        largest = std::max(largest, misses[k] / std::max({deviation, misses[k], part_of_span * place.deviations[k]}));
     }
   }
   return largest;

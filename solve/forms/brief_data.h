@@ -52,6 +52,7 @@ class BriefData {
   double negligible_;
   std::vector<Place> places_;
   std::map<NodeId, double> largest_;
+  bool knows_sizes_ = false;  ///< The deviations over the whole span are among the places'.
 };
 
 }  // namespace jetspan::detail

@@ -29,6 +29,13 @@ TEST_CASE("a source that turns quickly, but is no switch, turns at the right tim
     }
 }
 
+TEST_CASE("the steep but faint tail of a formula shortens no step") {
+  const AutoRun run = solved("u_t = 0.08*u_xx", "'u = 0 at t = 0', 'u = 1 at x = 0', 'u = erfc(1/sqrt(0.32*max(t, 1e-300))) at x = 1'",
+                             "x = [0, 1]\nt = [0, 1]", 1e-5);
+  check_value(run, {0.4, 0.5}, std::erfc(1.0), 1e-4);
+  CHECK(run.summary.patches < 1500);
+}
+
 TEST_CASE("a jump that no entropy condition allows opens into a fan") {
   check_value(solved("u_t + u*u_x = 0", "'u = sign(x) at t = 0'", "x = [-1, 1]\nt = [0, 0.5]", 0.02),
               {0.2, 0.5}, 0.4, 0.02);
