@@ -17,8 +17,9 @@ void tune_heap() {
   // memory would be faulted in anew each time.
   mallopt(M_MMAP_THRESHOLD, 1 << 25);
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
-  // A short solve spends a fifth of its time on faults of small pages. So the heap grows, untouched, by enough
-  // for one, which is asked to be of huge pages. A block that is never used leads up to the first of those.
+  // A short solve spends a fifth of its time on faults of small pages. So the heap grows, untouched, by
+  // enough for one, which is asked to be of huge pages. A block that is never used leads up to the first of
+  // those.
   constexpr std::uintptr_t huge_page = 1 << 21, reserve = 64 * huge_page;
   char* first = static_cast<char*>(sbrk(0));
   mallopt(M_TOP_PAD, reserve);

@@ -12,7 +12,8 @@ std::optional<Matrix> triangle_by_normal_equations(ConstMatrixView columns, doub
   constexpr Index panel = 48;
   for (Index first = 0; first < count; first += panel) {  // Only the upper triangle is wanted.
     const Index width = std::min(panel, count - first);
-    multiply(columns.block(0, 0, first + width, columns.cols), transposed(columns.block(first, 0, width, columns.cols)),
+    multiply(columns.block(0, 0, first + width, columns.cols),
+             transposed(columns.block(first, 0, width, columns.cols)),
              triangle.view().block(0, first, first + width, width));
   }
   std::vector<double> norms(count), probe(count);

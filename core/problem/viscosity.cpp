@@ -38,7 +38,9 @@ std::optional<NodeId> proportion(Model& model, NodeId residual, NodeId flux) {
     }
     return graph.make(Op::subtract, graph.substitute(root, images[1]), graph.substitute(root, images[0]));
   };
-  const auto ratio = [&](double state) { return graph.make(Op::divide, change(residual, state), change(flux, state)); };
+  const auto ratio = [&](double state) {
+    return graph.make(Op::divide, change(residual, state), change(flux, state));
+  };
   const Box& bounds = model.domain.bounds();
   std::vector<double> point, normal;
   for (int axis = 0; axis < model.dimension(); ++axis) {
@@ -58,7 +60,8 @@ std::optional<NodeId> proportion(Model& model, NodeId residual, NodeId flux) {
 void keep_given_fluxes(const FluxForm& stated, Model& model, FluxForm& form) {
   Graph& graph = model.graph;
   const auto has_slopes = [&](NodeId root) {
-    return std::ranges::any_of(graph.slots({&root, 1}), [](Slot slot) { return slot.derivative.order() > 0; });
+    return std::ranges::any_of(graph.slots({&root, 1}),
+                               [](Slot slot) { return slot.derivative.order() > 0; });
   };
   std::vector<NodeId> conditions = form.conditions;
   std::vector<bool> is_given(form.fluxes.size());
@@ -76,7 +79,8 @@ void keep_given_fluxes(const FluxForm& stated, Model& model, FluxForm& form) {
     };
     for (std::size_t e = 0; e < is_given.size(); ++e) {
       const NodeId flux = through(stated.fluxes[e]);
-      const std::optional<NodeId> factor = has_slopes(flux) ? std::nullopt : proportion(model, conditions[k], flux);
+      const std::optional<NodeId> factor =
+          has_slopes(flux) ? std::nullopt : proportion(model, conditions[k], flux);
       if (!factor) continue;
       const NodeId viscous = graph.make(Op::subtract, through(form.fluxes[e]), flux);
       conditions[k] = graph.make(Op::add, conditions[k], graph.make(Op::multiply, *factor, viscous));

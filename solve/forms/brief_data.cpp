@@ -162,9 +162,11 @@ double BriefData::aliasing(double from, double to, std::span<const double> share
     for (std::size_t k = 0; k < count; ++k) {
       const double deviation = std::sqrt(squares[k]);
       place.deviations[k] = std::max(place.deviations[k], deviation);
-      // A formula that changes far less than it does on average, as in a tail, is not what bends the solution.
+      // A formula that changes far less than it does on average, as in a tail, is not what bends the
+      // solution.
       if (misses[k] > negligible_ * place.deviations[k])
-        largest = std::max(largest, misses[k] / std::max({deviation, misses[k], part_of_span * place.deviations[k]}));
+        largest = std::max(largest,
+                           misses[k] / std::max({deviation, misses[k], part_of_span * place.deviations[k]}));
     }
   }
   return largest;

@@ -18,11 +18,14 @@ TEST_CASE("the normal equations give the fit of a QR, and decline columns that a
   Matrix rows = transposed(columns);
   qr.add_rows(rows);
   const std::vector<double> expected = qr.solve(0);
-  const std::vector<double> found = least_squares_solution(triangle_by_normal_equations(columns, 1e-6).value_or(Matrix(1, 1)));
+  const std::vector<double> found =
+      least_squares_solution(triangle_by_normal_equations(columns, 1e-6).value_or(Matrix(1, 1)));
   REQUIRE(found.size() == expected.size());
-  for (std::size_t j = 0; j < found.size(); ++j) CHECK(found[j] == doctest::Approx(expected[j]).epsilon(1e-9));
+  for (std::size_t j = 0; j < found.size(); ++j)
+    CHECK(found[j] == doctest::Approx(expected[j]).epsilon(1e-9));
 
-  for (Index i = 0; i < columns.cols(); ++i) columns(50, i) = columns(3, i) - columns(90, i) + 3e-7 * columns(50, i);
+  for (Index i = 0; i < columns.cols(); ++i)
+    columns(50, i) = columns(3, i) - columns(90, i) + 3e-7 * columns(50, i);
   CHECK(!triangle_by_normal_equations(columns, 1e-6));
 }
 

@@ -30,8 +30,10 @@ TEST_CASE("a source that turns quickly, but is no switch, turns at the right tim
 }
 
 TEST_CASE("the steep but faint tail of a formula shortens no step") {
-  const AutoRun run = solved("u_t = 0.08*u_xx", "'u = 0 at t = 0', 'u = 1 at x = 0', 'u = erfc(1/sqrt(0.32*max(t, 1e-300))) at x = 1'",
-                             "x = [0, 1]\nt = [0, 1]", 1e-5);
+  const AutoRun run =
+      solved("u_t = 0.08*u_xx",
+             "'u = 0 at t = 0', 'u = 1 at x = 0', 'u = erfc(1/sqrt(0.32*max(t, 1e-300))) at x = 1'",
+             "x = [0, 1]\nt = [0, 1]", 1e-5);
   check_value(run, {0.4, 0.5}, std::erfc(1.0), 1e-4);
   CHECK(run.summary.patches < 1500);
 }
@@ -42,8 +44,9 @@ TEST_CASE("a jump that no entropy condition allows opens into a fan") {
 }
 
 TEST_CASE("a wall without flux keeps what settles on it") {
-  const AutoRun run = solved("u_t + diff(u*(1 - u), x) = 0", "'u*(1 - u) = 0 on boundary', 'u = 0.3 at t = 0'",
-                             "x = [0, 1]\nt = [0, 0.5]", 0.2);
+  const AutoRun run =
+      solved("u_t + diff(u*(1 - u), x) = 0", "'u*(1 - u) = 0 on boundary', 'u = 0.3 at t = 0'",
+             "x = [0, 1]\nt = [0, 0.5]", 0.2);
   check_value(run, {0.9, 0.5}, 1, 0.02);  // The sediment's top is at 0.85.
   check_value(run, {0.8, 0.5}, 0.3, 0.02);
 }

@@ -266,12 +266,12 @@ std::optional<std::vector<PlannedPatch>> plan_refinement(Mesh& mesh, const Indic
                                                          double target, double last_target,
                                                          const WeakPolicy::Limits& limits) {
   const std::vector<double> needs = needs_for(indicators, target);
-  const bool waves_first = !holds_waves(mesh, indicators) && indicators.local_total() > policy.weak.unresolved;
+  const bool waves_first =
+      !holds_waves(mesh, indicators) && indicators.local_total() > policy.weak.unresolved;
 
   Planner planner(mesh, limits);
   for (std::size_t id = 0; id < mesh.patches.size(); ++id) {
-    planner.refine(mesh.patches[id], indicators.patches[id],
-                   waves_first ? 0 : needs[id],
+    planner.refine(mesh.patches[id], indicators.patches[id], waves_first ? 0 : needs[id],
                    std::max(1.0, target / last_target));
   }
   return planner.changed ? std::optional(std::move(planner.plan)) : std::nullopt;
@@ -299,14 +299,13 @@ std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicator
       continue;
     }
     const bool is_rough = indicator.decay > policy.weak.rough_at_edge;
-    if (const int levels = static_cast<int>(std::lround(std::log(needs[id] + 1) / std::log(policy.weak.gain_of_a_level)));
+    if (const int levels =
+            static_cast<int>(std::lround(std::log(needs[id] + 1) / std::log(policy.weak.gain_of_a_level)));
         is_rough && levels > limits.reference_levels &&
         planner.grade_edges(patch, degree, std::min(levels, limits.reference_levels + 1)))
       continue;
     const bool matters = indicators.share(id, local) > limits.reference_share * largest;
-    if (matters && is_rough &&
-        planner.grade_edges(patch, degree, limits.reference_levels))
-      continue;
+    if (matters && is_rough && planner.grade_edges(patch, degree, limits.reference_levels)) continue;
     const double rest = needs[id] * std::pow(indicator.decay, limits.reference_degrees);
     if (matters && indicator.decay > policy.weak.singular_decay)
       planner.split(patch, indicator, degree, 1);

@@ -160,7 +160,8 @@ std::vector<Polynomial> Equations::limits_at_infinity(const Operator& system) co
         model_.graph, limit, skeleton_.frame().origin, skeleton_.frame().unit, policy.most_source_degree);
     if (!polynomial)
       throw Declined{
-          "a value at infinity is no polynomial. For a wave that meets an obstacle, solve for the scattered part; one that enters a body needs a bounded domain"};
+          "a value at infinity is no polynomial. For a wave that meets an obstacle, solve for the scattered "
+          "part; one that enters a body needs a bounded domain"};
     limits.push_back(*polynomial);
   }
   if (!system.is_solved_by(limits))
@@ -226,7 +227,8 @@ Tape Equations::boundary_residuals(const Contact& contact) const {
                           ? independent_count(tape, skeleton_.frame(), starts_of(model_))
                           : std::ssize(residuals);
   if (count != needed)
-    throw Declined{fmt::format("some of the boundary has {} conditions where the equations need {}", count, needed)};
+    throw Declined{
+        fmt::format("some of the boundary has {} conditions where the equations need {}", count, needed)};
   return tape;
 }
 

@@ -268,7 +268,8 @@ Matrix assemble_values(std::span<const Points> samples, int unknowns, std::vecto
 Matrix triangle_of(Budget& budget, Matrix columns, int threads, bool& is_tame) {
   const Index count = columns.rows();
   if (is_tame && threads == 1 && budget.accelerator == nullptr) {
-    const PhaseTimer timer(budget.monitor, "normal equations", static_cast<double>(count * count * columns.cols()));
+    const PhaseTimer timer(budget.monitor, "normal equations",
+                           static_cast<double>(count * count * columns.cols()));
     budget.work += timer.flops;
     if (std::optional<Matrix> triangle = triangle_by_normal_equations(columns, policy.least_singular_value))
       return std::move(*triangle);

@@ -101,7 +101,8 @@ class Solver {
 
     std::vector<int> free_levels;
     for (const Gauge& gauge : gauges_) free_levels.push_back(gauge.unknown);
-    round.fits = fit(budget_, skeleton_, equations_, layout_.centers(), points, samples_.points, free_levels, is_tame_);
+    round.fits = fit(budget_, skeleton_, equations_, layout_.centers(), points, samples_.points, free_levels,
+                     is_tame_);
     round.fresh = std::move(points.fresh);
     const PhaseTimer timer(budget_.monitor, "estimate");
     round.found = assess(model_, equations_, round.fits, round.fresh, gauges_, samples_.volume, tolerance_);
@@ -185,8 +186,8 @@ class Solver {
   Layout layout_;
   Samples samples_;
   double allowance_, spent_ = 0;
-  double step_ = 1;   ///< The most that the next round aims to gain.
-  double power_ = 0;  ///< Of the number of functions, that the error last fell with.
+  double step_ = 1;            ///< The most that the next round aims to gain.
+  double power_ = 0;           ///< Of the number of functions, that the error last fell with.
   bool is_tame_ = kind_ == 1;  ///< The fits are well conditioned, which those in a plane seldom are.
   std::optional<Round> last_;
 };

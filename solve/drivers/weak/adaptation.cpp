@@ -41,7 +41,8 @@ class Adaptation final : public AdaptiveProblem {
     Budget& budget = engine_.budget;
     for (int idle = 0;;) {
       const LoopEnd end =
-          adapt(*this, budget, {.slack = policy.weak.slack * limits().reach, .seconds_limit = budget.options.max_seconds});
+          adapt(*this, budget,
+                {.slack = policy.weak.slack * limits().reach, .seconds_limit = budget.options.max_seconds});
       if (end == LoopEnd::failed) throw Stalled{{"Newton's method stalls"}};
       const double before = best_.result.errors.empty() ? INFINITY : considered(best_.result.errors);
       const double error = estimate();
@@ -222,8 +223,8 @@ class Adaptation final : public AdaptiveProblem {
     Result result;  ///< Its distance from the answer, times that.
   };
 
-  /// If the answer is near enough for the verdict, the reference is planned to meet the tolerance. Where it then
-  /// falls short, it is the reference that is refined, and most of its leaves serve again.
+  /// If the answer is near enough for the verdict, the reference is planned to meet the tolerance. Where it
+  /// then falls short, it is the reference that is refined, and most of its leaves serve again.
   Reference solve_reference(bool grades_all) {
     const double total = indicators_.total(), error_over_total = calibration_ / limits().calibration;
     const bool is_near = policy.weak.least_safety * error_over_total * total < tolerance_;

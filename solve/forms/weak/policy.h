@@ -133,8 +133,8 @@ struct WeakPolicy {
     /// The `grading` towards a named edge. In a solid each level adds many patches, so fewer and steeper ones
     /// pay.
     double edge_grading;
-    /// A steady answer may miss the tolerance by this factor, and leave the rest to its reference. In a solid, one
-    /// degree gains so little that the two would otherwise cost nearly the same.
+    /// A steady answer may miss the tolerance by this factor, and leave the rest to its reference. In a
+    /// solid, one degree gains so little that the two would otherwise cost nearly the same.
     double reach;
     int lowest_degree = 3;  ///< That refinement leaves a patch with.
   };
@@ -149,8 +149,8 @@ struct WeakPolicy {
   double first_calibration = 0.6, least_calibration = 0.03;
   /// The reference solution is tried this far above the tolerance.
   double slack = 1;
-  /// Its error is planned to be this share of the tolerance. If its estimate is too large, it is refined up to so
-  /// many times, for the last share.
+  /// Its error is planned to be this share of the tolerance. If its estimate is too large, it is refined up
+  /// to so many times, for the last share.
   double reference_aim = 0.55;
   int most_sharpenings = 2;
   double sharpening_aim = 0.82;
