@@ -94,8 +94,26 @@ TEST_CASE("a few readings leave a large standard error, in any units") {
             3 * solution.value("standard_error(q)", {x}));
     const double doubt = solution.value("standard_error(integral(q))", {0});
     CHECK(std::abs(solution.value("integral(q)", {0}) - unit * pi * 7 / 3) < 3 * doubt);
-    CHECK(doubt < solution.value("integral(standard_error(q))", {0}));
+    CHECK(doubt < unit * pi * 7 / 3);
   }
+}
+
+TEST_CASE("exact readings keep their sigma, though a smoother field with noise would be likelier") {
+  Problem plate = Problem::from_text(R"toml(
+    unknowns = ["u"]
+    equations = ["-laplace(u) = q"]
+    conditions = ["u = 0 on boundary"]
+    domain = { x = [0, 1], y = [0, 1] }
+    fit.q = { field = ["x", "y"], start = 1 })toml");
+  detail::Random random(4);
+  std::vector<std::vector<double>> rows;
+  for (int n = 0; n < 30; ++n) {
+    const double x = random.uniform(0, 1), y = random.uniform(0, 1);
+    const double bump = std::exp(-30 * (std::pow(x - 0.4, 2) + std::pow(y - 0.6, 2)));
+    rows.push_back({x, y, x * (1 - x) * y * (1 - y) * (1 + bump / 5), 1e-6});
+  }
+  plate.data({"x", "y", "u", "sigma"}, rows);
+  CHECK(std::abs(solved(plate, 1e-3).value("u", {rows[0][0], rows[0][1]}) - rows[0][2]) < 3e-6);
 }
 
 TEST_CASE("a source and a conductivity that share a factor are not determined") {

@@ -26,9 +26,9 @@ constexpr double wide_prior = 1e3;
 constexpr int most_steps = 40;
 constexpr double least_gain = 0.05;
 
-/// The readings' sigmas are doubted only for a gain of so much evidence. Cross-validation, which scatters,
-/// must gain as much in the same measure.
-constexpr double decisive_gain = 4;
+/// The readings' sigmas are doubted only for a gain of so much evidence, since a law that fits the field
+/// poorly passes for noise too. Cross-validation, which scatters, must gain the second number.
+constexpr double doubting_gain = 20, decisive_gain = 4;
 /// Plain cross-validation now and then smooths far too little. This factor prevents that (Kim and Gu, 2004).
 constexpr double penalty = 1.4;
 /// The evidence that one standard error of the noise costs.
@@ -195,7 +195,7 @@ Smoothing choose_smoothing(const FitRows& rows, Smoothing start, Interval noise,
   if (trusting.score > best.score) best = likeliest.with_best_noise(trusting, noise);
   if (!has_sigmas || best.noise > noise.lo)
     best = likeliest.with_best_noise(likeliest.with_best_decays(std::move(best)), noise);
-  if (has_sigmas) return best.score > trusting.score + decisive_gain ? best : trusting;
+  if (has_sigmas) return best.score > trusting.score + doubting_gain ? best : trusting;
   if (rows.readings.count() <= rows.model.field_fit.fields[0].first + std::ssize(best.decays))
     return trusting;
   best = likeliest.with_most_noise(std::move(best), noise.hi);
