@@ -138,8 +138,9 @@ TEST_CASE("three ranks find the solution that one process does") {
     CHECK(std::ranges::count(own.summary.profile, "fronts, by MUMPS", &Phase::name) == 1);
     CHECK(own.summary.status == Status::converged);
     CHECK(own.summary.patches == alone.summary.patches);
+    // Rounding sets the phase of a complex mode, and its indicators change a little with that.
     CHECK(*own.summary.error_estimate ==
-          doctest::Approx(*alone.summary.error_estimate).epsilon(0.01).scale(0));
+          doctest::Approx(*alone.summary.error_estimate).epsilon(model.eigen ? 0.3 : 0.01).scale(0));
     CHECK(value_of(own) == doctest::Approx(value_of(alone)).epsilon(1e-4).scale(0));
     CHECK(value_of(own) == value_of(shared[0]));
   }
