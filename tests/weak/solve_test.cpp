@@ -245,6 +245,15 @@ TEST_CASE("a pressure that contradicts the velocity on its side is not dropped")
   CHECK(run.summary.status != Status::converged);
 }
 
+TEST_CASE("the indicators of a first mesh alone are no estimate") {
+  const AutoRun run(model_from_text("unknowns = 'u'\nequations = 'laplace(u) = exp(x)'\n"
+                                    "conditions = 'u_n + 1e-6*u = sin(y) on boundary'\n[domain]\n" +
+                                    square),
+                    {.tolerance = 1e-6, .max_seconds = 1e-9}, Couplings::patches);
+  CHECK(run.summary.status == Status::not_converged);
+  CHECK(std::isinf(run.summary.error_estimate.value_or(0)));
+}
+
 TEST_CASE("the stress in a tube of rubber has the digits of its displacement") {
   const AutoRun run = solved(R"toml(
     unknowns = ["u", "v"]

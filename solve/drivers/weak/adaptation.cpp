@@ -86,11 +86,12 @@ class Adaptation final : public AdaptiveProblem {
     const double before = indicators_.total();
     Indicators found = indicators_of(level_);
     // The change from the last level is no estimate, but it does tell when one is worth making.
-    if (best_.result.errors.empty() && before < policy.weak.unresolved && found.total() < before / 2)
+    if (best_.result.errors.empty() && before < policy.weak.unresolved && found.total() < before / 2) {
+      const double change = considered(compare(engine_, solver_, start_, level_, 1, tolerance_).errors);
+      measured_calibration_ = limits().calibration * change / before;
       calibration_ =
-          std::clamp(limits().calibration *
-                         considered(compare(engine_, solver_, start_, level_, 1, tolerance_).errors) / before,
-                     policy.weak.least_calibration, 1 / policy.weak.least_calibration);
+          std::clamp(measured_calibration_, policy.weak.least_calibration, 1 / policy.weak.least_calibration);
+    }
     indicators_ = std::move(found);  // Only now, since an interruption must find them with their modes.
     start_ = level_.modes;
     if (history_.empty() && !has_waves(*level_.system)) gain_of(level_);
@@ -290,7 +291,8 @@ class Adaptation final : public AdaptiveProblem {
       return error;
     }
 
-    if (total > 0) calibration_ = std::max(error / total, policy.weak.least_calibration);
+    if (total > 0)
+      measured_calibration_ = calibration_ = std::max(error / total, policy.weak.least_calibration);
     result.indicator = result.residual = finer.total();
     result.worst_point = worst_point(*reference, finer);
     engine_.budget.monitor.report({.stage = "estimating",
@@ -317,9 +319,9 @@ class Adaptation final : public AdaptiveProblem {
     best_.level = {};
     if (indicators_.patches.empty()) return false;
     const double error =
-        indicators_.total() > policy.weak.unresolved
+        indicators_.total() > policy.weak.unresolved || std::isinf(measured_calibration_)
             ? INFINITY
-            : policy.weak.unconfirmed_safety * std::max(1.0, calibration_) * indicators_.total();
+            : policy.weak.unconfirmed_safety * std::max(1.0, measured_calibration_) * indicators_.total();
     if (!best_.result.modes.empty() && considered(best_.result.errors) < error) return true;
     best_.result = {start_, std::vector(ignored_.size(), error), indicators_.total(), worst_point_,
                     indicators_.total()};
@@ -349,6 +351,9 @@ class Adaptation final : public AdaptiveProblem {
   bool is_current_ = false;  ///< The level is that of the engine's mesh.
   bool too_dear_ = false;
   double calibration_ = policy.weak.first_calibration;  ///< The estimate over the indicators' total.
+  /// Without bounds. Indicators that no change has been compared with may miss a loose rigid motion of any
+  /// size.
+  double measured_calibration_ = INFINITY;
   std::vector<Round> history_;
   ResonanceTest resonance_;
   bool is_unsettled_ =
