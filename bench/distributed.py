@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PROBLEMS = [
     "bench/peers/problems/bore.toml:1e-5",
     "bench/peers/problems/manifold.toml:1e-6",
-    "bench/peers/problems/cantilever.toml:2e-4",
+    "bench/peers/problems/cantilever.toml:1e-5",
     "bench/problems/quench-3d.toml:2e-5",
 ]
 PEAK = "peak bytes: "
@@ -30,7 +30,8 @@ class Cost:
 
 def run_and_tell_peak(words: list[str]) -> int:
     code = subprocess.call(words, close_fds=False)
-    print(f"{PEAK}{1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss}", file=sys.stderr)
+    # In one write, or the ranks' lines would be mixed.
+    sys.stderr.write(f"{PEAK}{1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss}\n")
     return code
 
 

@@ -40,6 +40,21 @@ const std::string round_disk =
 const std::string round_ball =
     "\ndomain.shape = 'everywhere - body'\nshapes.body = { type = 'ball', center = [0, 0, 0], radius = 1 }";
 
+TEST_CASE("the estimate holds what the junction of a value and a flux carries into the domain") {
+  const std::string text = R"toml(
+    unknowns = ["u"]
+    equations = ["laplace(u) = 0"]
+    conditions = ["u = 0 at y = 1.394 where x < 0.7894", "u_n = 0 at y = 1.394 where x >= 0.7894",
+                  "u = v at x = 0", "u = v at x = 1", "u = v at y = 0"]
+    define.v = "((x - 0.7894)^2 + (y - 1.394)^2)^0.25*sin(atan2(x - 0.7894, 1.394 - y)/2 + pi/4)"
+    domain = { x = [0, 1], y = [0, 1.394] }
+    exact.u = "v")toml";
+  for (const double tolerance : {1e-4, 1e-9, 1e-10}) {
+    const Summary summary = solved(text, tolerance).summary();
+    CHECK(summary.error.value_or(TrueError{1}).l2 < 0.6 * summary.error_estimate.value_or(0));
+  }
+}
+
 TEST_CASE("a large mean does not hide the error of a first fit") {
   const Solution solution = attempt(R"toml(
     unknowns = "u"

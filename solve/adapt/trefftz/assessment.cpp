@@ -8,11 +8,16 @@
 namespace jetspan::detail::trefftz {
 namespace {
 
-/// Returns the squared local error of a multiplier, which is a derivative of the other unknowns.
-double add_indicators(Equations& equations, const MultipoleSum& solution, std::span<const Batch> fresh,
+/// Squared errors, beside those of the indicators.
+struct Others {
+  double rough = 0;   ///< The local one of a multiplier, which is a derivative of the other unknowns.
+  double corner = 0;  ///< The pollution from corners.
+};
+
+Others add_indicators(Equations& equations, const MultipoleSum& solution, std::span<const Batch> fresh,
                       double volume, Assessment& found) {
   const Frame& frame = solution.frame();
-  double rough = 0;
+  Others sums;
   for (const Batch& batch : fresh) {
     const std::vector<SquaredResidual> squares = squared_residuals(frame, equations, solution, batch);
     for (Index i = 0; i < batch.points.size(); ++i) {
@@ -21,7 +26,9 @@ double add_indicators(Equations& equations, const MultipoleSum& solution, std::s
       const Squares own{squares[i].plain * weight * depth / 2, squares[i].weighted};
       found.squares.add(own);
       if (batch.contact == Equations::far) found.far_squares += own.in_fit;
-      rough += own.local / (depth * depth);
+      sums.rough += own.local / (depth * depth);
+      if (frame.dimension == 2 && batch.scales[i] < policy.corner_scale)
+        sums.corner += own.local / batch.scales[i];
       const Vector3 normal =
           Brick::vector_of(std::span(batch.points.normals).subspan(i * frame.dimension, frame.dimension));
       for (int side = 0; side < 2 && batch.parts[side] >= 0 && batch.contact != Equations::far; ++side)
@@ -33,7 +40,7 @@ double add_indicators(Equations& equations, const MultipoleSum& solution, std::s
                                     squares[i].plain});
     }
   }
-  return rough;
+  return sums;
 }
 
 /// Without the sample furthest from the mean, which may lie beside a spike and would then stand for too much
@@ -61,7 +68,7 @@ Assessment assess(const Model& model, Equations& equations, const NestedFits& fi
                   double tolerance) {
   const auto& [fine, coarse, aliased] = fits;
   Assessment found;
-  const double rough = add_indicators(equations, *fine.solution, fresh, volume, found);
+  const auto [rough, corner] = add_indicators(equations, *fine.solution, fresh, volume, found);
   const int unknowns = model.unknown_count();
   std::vector<Moments> moments;
   double largest = 0;
@@ -80,7 +87,8 @@ Assessment assess(const Model& model, Equations& equations, const NestedFits& fi
     const double amplified = policy.gain_safety * scale * std::max(0.0, gain - policy.free_gain) *
                              std::sqrt(found.squares.in_fit * std::max(0.0, 1 - 1 / (growth * growth)));
     const double compared = change > 0 ? change * fine.residual / coarse.residual : 0;
-    others.push_back(std::max(amplified, policy.change_safety * std::max(compared, aliased[k])));
+    others.push_back(std::max({amplified, policy.change_safety * std::max(compared, aliased[k]),
+                               policy.corner_safety * scale * std::sqrt(corner)}));
     for (const Gauge& gauge : gauges)
       if (gauge.unknown == k && gauge.point)
         others[k] += std::abs(level_of(*fine.solution, gauge, {}) - level_of(*coarse.solution, gauge, {}));

@@ -5,9 +5,10 @@
 //
 //   local      A residual that the functions miss is a short wave, and dies away within its depth.
 //   amplified  The gain, times the residual, times the sine of the angle by which the functions miss the mode
-//   that has that gain. The residual is
-//              orthogonal to what they hold of it. The angle shows in how the gain grows from the coarse fit
-//              to the fine one.
+//              that has that gain. The residual is orthogonal to what they hold of it. The angle shows in how
+//              the gain grows from the coarse fit to the fine one.
+//   corner     A residual at a distance d from a corner feeds its r^-s, which carries it far: by d^s, and not
+//              by d. Both fits have the same innermost centre, and miss that alike. This takes s = 1/2.
 //   compared   The distance between the two fits, times the ratio of their residuals.
 //   aliased    The step that the fit would take on the fresh points.
 

@@ -78,7 +78,9 @@ struct Policy {
 
   // The estimate. With these, the true error is about a third of it, and seldom more than all of it.
 
-  double local_safety = 2, change_safety = 1.5, gain_safety = 0.5;
+  double local_safety = 2, change_safety = 1.5, gain_safety = 0.5, corner_safety = 0.4;
+  /// Of the domain: a centre is this near to the boundary only in the layers at a singular corner.
+  double corner_scale = 1e-3;
   /// The short waves of any problem add up to this gain, and the local term has them. Up to the second, no
   /// problem is near a singular one.
   double free_gain = 2, plain_gain = 10;
