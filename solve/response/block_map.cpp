@@ -46,12 +46,14 @@ std::vector<Locator::Group> Locator::locate(const Points& points) const {
   for (auto& [place, indices] : found) {
     Points own{points.dimension};
     for (const Index i : indices) own.push_back(points[i]);
-    groups.push_back({place.first, place.second, std::move(indices), transposed(system_.space(place.first).parts[place.second].basis.at(own))});
+    groups.push_back({place.first, place.second, std::move(indices),
+                      transposed(system_.space(place.first).parts[place.second].basis.at(own))});
   }
   return groups;
 }
 
-void Locator::add_values(int unknown, const Points& points, std::span<const Index> rows, ConstMatrixView shares, BlockMap& map) const {
+void Locator::add_values(int unknown, const Points& points, std::span<const Index> rows,
+                         ConstMatrixView shares, BlockMap& map) const {
   const std::vector<int>& unknowns = system_.form().unknowns();
   const auto i = static_cast<int>(std::ranges::find(unknowns, unknown) - unknowns.begin());
   for (const Group& group : locate(points))
@@ -69,17 +71,18 @@ BlockMap projection(const Locator& from, const Locator& to, int vectors) {
   std::map<const PatchSpace*, int> same;
   for (int id = 0; id < from.system().patch_count(); ++id) same[&from.system().space(id)] = id;
   return BlockMap::by_patches(to.system(), [&](int id, BlockMap& map) {
-  // Without `moments`, the two parts have one basis.
-  const auto join = [&](int k, int old_id, int old_k, const Matrix* moments) {
-    for (Index v = 0; v < vectors; ++v)
-      for (int i = 0; i < to.system().form().channels().unknowns; ++i) {
-        const Index row = v * to.size() + to.first(id, k, i), col = v * from.size() + from.first(old_id, old_k, i);
-        if (moments == nullptr)
-          map.add_identity(row, col, to.count(id, i));
-        else
-          map.add(row, col, copy_of(moments->view().block(0, 0, to.count(id, i), from.count(old_id, i))));
-      }
-  };
+    // Without `moments`, the two parts have one basis.
+    const auto join = [&](int k, int old_id, int old_k, const Matrix* moments) {
+      for (Index v = 0; v < vectors; ++v)
+        for (int i = 0; i < to.system().form().channels().unknowns; ++i) {
+          const Index row = v * to.size() + to.first(id, k, i),
+                      col = v * from.size() + from.first(old_id, old_k, i);
+          if (moments == nullptr)
+            map.add_identity(row, col, to.count(id, i));
+          else
+            map.add(row, col, copy_of(moments->view().block(0, 0, to.count(id, i), from.count(old_id, i))));
+        }
+    };
     const PatchSpace& space = to.system().space(id);
     for (int k = 0; k < std::ssize(space.parts); ++k) {
       if (const auto found = same.find(&space); found != same.end()) {
@@ -91,7 +94,8 @@ BlockMap projection(const Locator& from, const Locator& to, int vectors) {
         Matrix weighted(samples.values->rows(), group.values.rows());
         for (Index j = 0; j < weighted.rows(); ++j)
           for (Index q = 0; q < weighted.cols(); ++q)
-            weighted(j, q) = (*samples.values)(j, group.points[q]) * samples.points.weights[group.points[q]] / space.parts[k].volume;
+            weighted(j, q) = (*samples.values)(j, group.points[q]) * samples.points.weights[group.points[q]] /
+                             space.parts[k].volume;
         const Matrix moments = product(weighted, group.values);
         join(k, group.patch, group.part, &moments);
       }

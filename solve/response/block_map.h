@@ -11,8 +11,10 @@ class BlockMap {
  public:
   void add(Index row, Index col, Matrix values) { blocks_.push_back({row, col, 0, std::move(values)}); }
   void add_identity(Index row, Index col, Index size) { blocks_.push_back({row, col, size, {}}); }
-  /// The sum of what `add_patch(patch, map)` adds for each patch of a system, which must outlive it. A rank of a team keeps only its own blocks.
-  static BlockMap by_patches(const System& system, const std::function<void(int patch, BlockMap& map)>& add_patch);
+  /// The sum of what `add_patch(patch, map)` adds for each patch of a system, which must outlive it. A rank
+  /// of a team keeps only its own blocks.
+  static BlockMap by_patches(const System& system,
+                             const std::function<void(int patch, BlockMap& map)>& add_patch);
   bool empty() const { return blocks_.empty() && share_ == nullptr; }
 
   /// total += this from, or its transpose.
@@ -36,7 +38,9 @@ class Locator {
   Index size() const { return std::ssize(zero_); }
   /// Of the coefficients of one of the form's unknowns on a part.
   Index first(int patch, int part, int unknown) const;
-  Index count(int patch, int unknown) const { return std::ssize(system_.coefficients(zero_, patch, 0, unknown)); }
+  Index count(int patch, int unknown) const {
+    return std::ssize(system_.coefficients(zero_, patch, 0, unknown));
+  }
 
   /// The points that lie on one part.
   struct Group {
@@ -47,8 +51,10 @@ class Locator {
   /// Leaves out points that no patch holds.
   std::vector<Group> locate(const Points& points) const;
 
-  /// Adds the value of one of the model's unknowns at each point to `map`, as the row `rows[point]`. Vectors stand one below another, and `shares(point, k)` is the factor of the k-th.
-  void add_values(int unknown, const Points& points, std::span<const Index> rows, ConstMatrixView shares, BlockMap& map) const;
+  /// Adds the value of one of the model's unknowns at each point to `map`, as the row `rows[point]`. Vectors
+  /// stand one below another, and `shares(point, k)` is the factor of the k-th.
+  void add_values(int unknown, const Points& points, std::span<const Index> rows, ConstMatrixView shares,
+                  BlockMap& map) const;
 
  private:
   const System& system_;

@@ -36,7 +36,8 @@ class SteadyResponse final : public Response {
 
  private:
   const LinearisedStep& step() {
-    if (!step_) step_.emplace(*system_, std::span(&stage_, 1), system_->form().is_linear(), LinearisedStep::Timing());
+    if (!step_)
+      step_.emplace(*system_, std::span(&stage_, 1), system_->form().is_linear(), LinearisedStep::Timing());
     return *step_;
   }
 

@@ -5,8 +5,9 @@
 
 namespace jetspan::detail {
 
-/// How a solution's values at some places change with the model's first parameters: a matrix J, with a row for each
-/// point of the places in turn, that is known only by its products. These throw Interrupted, and are empty if the linearised problem has no solution.
+/// How a solution's values at some places change with the model's first parameters: a matrix J, with a row
+/// for each point of the places in turn, that is known only by its products. These throw Interrupted, and are
+/// empty if the linearised problem has no solution.
 class Response {
  public:
   virtual ~Response() = default;

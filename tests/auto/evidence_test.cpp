@@ -25,7 +25,8 @@ TEST_CASE("a large mean does not hide the error of coarse patches") {
       equations = "laplace(u) = 0"
       conditions = "u = level + 1/sqrt((x - 0.7)^2 + (y - 1.09)^2 + (z - 0.6)^2) on boundary"
       domain = { x = [0, 1], y = [0, 1], z = [0, 1] }
-      define.level = )toml" + std::to_string(mean),
+      define.level = )toml" +
+                          std::to_string(mean),
                       0.05);
     CHECK(run.summary.status == Status::converged);
     CHECK(run.at({0.7, 0.97, 0.6}) - mean == doctest::Approx(1 / 0.12).epsilon(0.1));

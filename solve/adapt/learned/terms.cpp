@@ -118,13 +118,15 @@ std::vector<Index> shapes_of_residual(const Approximation& candidates, const Col
     Matrix vectors(count, outputs + policy.terms.probes);
     for (double& entry : vectors.values()) entry = context.random.below(2) == 0 ? -1 : 1;
     for (Index i = 0; i < std::ssize(own); ++i) vectors(i % count, i / count) = own[i];
-    const Matrix products = Collocation(context, {{&identity, sample.points, sample.even_count}}, Approximation{{plain.units.dimension}})
+    const Matrix products = Collocation(context, {{&identity, sample.points, sample.even_count}},
+                                        Approximation{{plain.units.dimension}})
                                 .products(plain, vectors);
     const double least = std::max(policy.terms.shape_share,
                                   policy.terms.shape_significance / static_cast<double>(sample.even_count));
     for (Index j = 0; j < products.rows(); ++j)
-      if (const double share = policy.terms.probes * squared_norm({products.row(j), products.row(j) + outputs}) /
-                               squared_norm({products.row(j) + outputs, policy.terms.probes}) / squared_norm(own);
+      if (const double share =
+              policy.terms.probes * squared_norm({products.row(j), products.row(j) + outputs}) /
+              squared_norm({products.row(j) + outputs, policy.terms.probes}) / squared_norm(own);
           share > least)
         shares[j] = std::max(shares[j], share);
   }

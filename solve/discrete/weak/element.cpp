@@ -111,7 +111,8 @@ void Element::apply(const Couplings& couplings, const Matrix& from, Matrix& to, 
 std::vector<double> Element::test(const Lifted& lifted, Matrix duals, const Couplings& lifts) const {
   const Channels& channels = layout_.channels();
   apply(interface_penalties_, lifted.channels, duals);
-  for (const Couplings* couplings : {&interface_lifts_, &lifts}) apply(*couplings, duals, duals, Side::transposed);
+  for (const Couplings* couplings : {&interface_lifts_, &lifts})
+    apply(*couplings, duals, duals, Side::transposed);
   const Index width = duals.cols();
   std::vector<double> result(layout_.size() * width);
   const auto add = [&](Place place) {
@@ -156,13 +157,16 @@ std::vector<double> Element::apply(std::span<const double> change, Side side) co
   return test(lifted, std::move(duals), is_plain ? test_lifts_ : boundary_lifts_);
 }
 
-void Element::add_rate_terms(int order, Side side, Index width, std::span<const Index> where, const double* from, double* to) const {
+void Element::add_rate_terms(int order, Side side, Index width, std::span<const Index> where,
+                             const double* from, double* to) const {
   for (const auto& [places, coupling] : rate_terms(order)) {
     const auto [target, source] = side == Side::plain ? places : std::pair(places.second, places.first);
-    const ConstMatrixView x{from + where[layout_.place_of(source)] * width, layout_.rows(source), width, width};
+    const ConstMatrixView x{from + where[layout_.place_of(source)] * width, layout_.rows(source), width,
+                            width};
     const MatrixView y{to + where[layout_.place_of(target)] * width, layout_.rows(target), width, width};
     add_multiple(coupling.diagonal, x.data, std::min(x.rows, y.rows) * width, y.data);
-    if (coupling.dense.rows() > 0) (side == Side::plain ? multiply : multiply_tn)(coupling.dense, x, y, Update::add);
+    if (coupling.dense.rows() > 0)
+      (side == Side::plain ? multiply : multiply_tn)(coupling.dense, x, y, Update::add);
   }
 }
 

@@ -46,14 +46,18 @@ class Element {
   /// The linearisation times any number of vectors, entry by entry. It goes from gradients to fluxes, since
   /// through the matrix rounding would act as a source as large as the contrast.
   std::vector<double> apply(std::span<const double> change, Side side = Side::plain) const;
-  /// The change of the residual at a state, entry by entry, for each row of `changes` of the first parameters.
-  std::vector<double> parameter_terms(std::span<const double> state, std::span<const double> parameters, ConstMatrixView changes) const;
+  /// The change of the residual at a state, entry by entry, for each row of `changes` of the first
+  /// parameters.
+  std::vector<double> parameter_terms(std::span<const double> state, std::span<const double> parameters,
+                                      ConstMatrixView changes) const;
   /// Its transpose: adds a row for each of the `tests`, which come entry by entry.
-  void add_parameter_gradients(std::span<const double> state, std::span<const double> parameters, std::span<const double> tests, MatrixView gradients) const;
+  void add_parameter_gradients(std::span<const double> state, std::span<const double> parameters,
+                               std::span<const double> tests, MatrixView gradients) const;
   /// The linearisation's terms in the first or the second rates, between values.
   const Couplings& rate_terms(int order) const { return rate_terms_[order - 1]; }
   /// Adds them times `width` vectors, entry by entry, which have the patch's coefficients `where` that says.
-  void add_rate_terms(int order, Side side, Index width, std::span<const Index> where, const double* from, double* to) const;
+  void add_rate_terms(int order, Side side, Index width, std::span<const Index> where, const double* from,
+                      double* to) const;
   /// The linearisation. Multipliers get a tiny diagonal, so that the patch can eliminate all of them.
   Matrix matrix() const;
 
@@ -178,7 +182,8 @@ class Element {
   void linearise_boundary(const Boundary& boundary, const Matrix& partials);
 
   // element_parameters.cpp
-  void visit_parameter_terms(std::span<const double> state, std::span<const double> parameters, Index count, const std::function<void(const ParameterTerm&)>& visit) const;
+  void visit_parameter_terms(std::span<const double> state, std::span<const double> parameters, Index count,
+                             const std::function<void(const ParameterTerm&)>& visit) const;
 
   // element_sources.cpp
   void add_joints(const SkinSpace& interface);

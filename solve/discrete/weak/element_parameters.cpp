@@ -13,18 +13,20 @@ Index parameter_of(const Tape& tape, const Tape::Partial& partial, Index count) 
 }
 
 bool reads(const Tape& tape, Index count) {
-  return std::ranges::any_of(tape.partials(), [&](const Tape::Partial& partial) { return parameter_of(tape, partial, count) >= 0; });
+  return std::ranges::any_of(
+      tape.partials(), [&](const Tape::Partial& partial) { return parameter_of(tape, partial, count) >= 0; });
 }
 
-/// Parameters x points: the derivatives of a sum of results. `factors(result)` has a number for each point, or is null. It is
-/// empty if the sum reads no parameter.
+/// Parameters x points: the derivatives of a sum of results. `factors(result)` has a number for each point,
+/// or is null. It is empty if the sum reads no parameter.
 template <class Factors>
 Matrix summed(const Tape& tape, const Matrix& partials, Index count, const Factors& factors) {
   Matrix sum;
   for (Index row = 0; row < partials.rows(); ++row) {
     const Index parameter = parameter_of(tape, tape.partials()[row], count);
     const double* map = parameter < 0 ? nullptr : factors(tape.partials()[row].output);
-    if (map == nullptr || std::all_of(map, map + partials.cols(), [](double entry) { return entry == 0; })) continue;
+    if (map == nullptr || std::all_of(map, map + partials.cols(), [](double entry) { return entry == 0; }))
+      continue;
     if (sum.rows() == 0) sum = Matrix(count, partials.cols());
     double* to = sum.row(parameter);
     const double* from = partials.row(row);
@@ -36,7 +38,8 @@ Matrix summed(const Tape& tape, const Matrix& partials, Index count, const Facto
 }  // namespace
 
 // This follows `residual`.
-void Element::visit_parameter_terms(std::span<const double> state, std::span<const double> parameters, Index count,
+void Element::visit_parameter_terms(std::span<const double> state, std::span<const double> parameters,
+                                    Index count,
                                     const std::function<void(const ParameterTerm&)>& visit) const {
   const Channels& channels = layout_.channels();
   Matrix lifted = lift(state).channels;
@@ -47,10 +50,13 @@ void Element::visit_parameter_terms(std::span<const double> state, std::span<con
     const Matrix partials = run(tape, terms, k, samples, lifted, parameters).partials;
     const std::vector<double> ones(partials.cols(), 1.0);
     for (int output = 0; output < tape.output_count(); ++output)
-      if (const Matrix own = summed(tape, partials, count, [&](int result) { return result == output ? ones.data() : nullptr; }); own.rows() > 0)
+      if (const Matrix own = summed(tape, partials, count,
+                                    [&](int result) { return result == output ? ones.data() : nullptr; });
+          own.rows() > 0)
         visit({{k, terms.outputs[output]}, samples.points, *samples.values, own});
   };
-  for (int k = 0; k < layout_.part_count(); ++k) visit_terms(layout_.form.in_volume(part(k).zone), k, part(k).samples);
+  for (int k = 0; k < layout_.part_count(); ++k)
+    visit_terms(layout_.form.in_volume(part(k).zone), k, part(k).samples);
   for (const PointTerm& point : point_terms_) visit_terms(*point.terms, point.part, point.samples);
 
   for (const Boundary& boundary : boundaries_) {
@@ -62,11 +68,13 @@ void Element::visit_parameter_terms(std::span<const double> state, std::span<con
     const int k = boundary.space->skin.part;
     for (int i = 0; i < channels.primal; ++i) {
       const auto mapped = [&](const Matrix& maps) {
-        return summed(tape, partials, count, [&](int result) { return maps.row(Index{i} * tape.output_count() + result); });
+        return summed(tape, partials, count,
+                      [&](int result) { return maps.row(Index{i} * tape.output_count() + result); });
       };
       const Matrix loads = mapped(boundary.load), jumps = mapped(boundary.jump);
       if (loads.rows() > 0) visit({{k, i}, rule, basis, loads});
-      if (loads.rows() > 0 && boundary.couples(i)) visit({{boundary.beyond, i}, rule, boundary.space->beyond, loads, -1});
+      if (loads.rows() > 0 && boundary.couples(i))
+        visit({{boundary.beyond, i}, rule, boundary.space->beyond, loads, -1});
       for (int axis = 0; axis < channels.dimension && jumps.rows() > 0; ++axis) {
         Matrix along(count, rule.size());
         std::ranges::copy(times_normal(jumps.values(), rule, axis), along.row(0));
@@ -76,19 +84,24 @@ void Element::visit_parameter_terms(std::span<const double> state, std::span<con
   }
 }
 
-std::vector<double> Element::parameter_terms(std::span<const double> state, std::span<const double> parameters, ConstMatrixView changes) const {
-  Lifted lifted{Matrix(layout_.channel_rows(), changes.rows), std::vector<double>(layout_.size() * changes.rows)};
+std::vector<double> Element::parameter_terms(std::span<const double> state,
+                                             std::span<const double> parameters,
+                                             ConstMatrixView changes) const {
+  Lifted lifted{Matrix(layout_.channel_rows(), changes.rows),
+                std::vector<double>(layout_.size() * changes.rows)};
   Matrix duals = lifted.channels;
   bool has_lifts = false;
   visit_parameter_terms(state, parameters, changes.cols, [&](const ParameterTerm& term) {
     has_lifts = has_lifts || term.is_lift;
-    integrate(term.rule, term.basis, product(changes, term.partials).values(), term.place, term.factor, term.is_lift ? lifted.channels : duals);
+    integrate(term.rule, term.basis, product(changes, term.partials).values(), term.place, term.factor,
+              term.is_lift ? lifted.channels : duals);
   });
   if (has_lifts) apply(terms_, lifted.channels, duals);
   return test(lifted, std::move(duals), test_lifts_);
 }
 
-void Element::add_parameter_gradients(std::span<const double> state, std::span<const double> parameters, std::span<const double> tests, MatrixView gradients) const {
+void Element::add_parameter_gradients(std::span<const double> state, std::span<const double> parameters,
+                                      std::span<const double> tests, MatrixView gradients) const {
   Matrix lifted = lift(tests, gradients.rows).channels, of_lifts;
   apply(test_lifts_, lifted, lifted);
   visit_parameter_terms(state, parameters, gradients.cols, [&](const ParameterTerm& term) {

@@ -82,8 +82,8 @@ struct Policy {
     /// It chooses them among so many candidates, and so many more for each term. Scoring one costs about as
     /// much as 100 columns of a factorisation do.
     int candidates = 3000, candidates_per_term = 12;
-    /// A candidate that has this share of the square of a form's residual, and so many times what noise would,
-    /// brings its block.
+    /// A candidate that has this share of the square of a form's residual, and so many times what noise
+    /// would, brings its block.
     double shape_share = 0.01, shape_significance = 12;
     /// Random vectors that measure a candidate's new part, to about a third.
     int probes = 15;
@@ -112,7 +112,8 @@ struct Policy {
     /// A ridge often comes times a function of time, or of the few axes of space beside many parameters. It
     /// is tried with products up to these degrees.
     int mixed_profile_degree = 4, companion_degree = 2;
-    /// A product is often read off the initial values, and is tried times functions of time up to this degree.
+    /// A product is often read off the initial values, and is tried times functions of time up to this
+    /// degree.
     int history_degree = 12;
     /// After a search that found nothing, the terms get this share of its work before the next, and twice as
     /// much after each further one.
