@@ -40,15 +40,13 @@ Result compare(const Engine& engine, const LevelSolver& solver, std::span<const 
     ErrorEstimate estimate(model, tolerance);
     const std::vector<ErrorEstimate::Part> parts =
         add_patches(system, scales, estimate, [&](int id, Distances& distances) {
-          for (int k = 0; k < std::ssize(system.space(id).parts); ++k) {
-            const Matrix own = values(answer, id, k), others = values(right, id, k);
-            const std::vector<double>& weights = system.space(id).parts[k].samples.points.weights;
-            for (Index i = 0; i < own.rows(); ++i) {
-              distances[i].moments.add(moments_of({others.row(i), weights.size()}, weights));
-              for (Index q = 0; q < own.cols(); ++q)
-                distances[i].squares += weights[q] * std::pow(safety * (own(i, q) - others(i, q)), 2);
-            }
-          }
+          ErrorEstimate own(model, tolerance);
+          ErrorEstimate::Part sum;
+          for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
+            sum.add(own.add(values(answer, id, k), values(right, id, k),
+                            system.space(id).parts[k].samples.points.weights, {}, safety));
+          for (std::size_t i = 0; i < distances.size(); ++i)
+            distances[i] = {own.moments()[i], sum.squares[i]};
         });
     const std::vector<double> errors =
         !model.eigen ? estimate.errors() : std::vector(model.unknown_count(), estimate.joint_error());
