@@ -54,9 +54,15 @@ class ToleranceController {
   std::optional<Stop> run() {
     for (;;) {
       const double work_before = budget_.work, time_before = budget_.monitor.seconds();
-      Result result = strategy_.run(
-          target_,
-          strategy_.resumes() || target_ < policy.controller.loosest_target / 3 ? work_limit_ : INFINITY);
+      Result result;
+      try {
+        result = strategy_.run(target_, strategy_.resumes() || target_ < policy.controller.loosest_target / 3
+                                            ? work_limit_
+                                            : INFINITY);
+      } catch (const FallsShort& run) {
+        target_ = std::max(target_ / step_for(run.estimate), policy.controller.tightest_target);
+        continue;
+      }
       if (result.modes.empty()) {
         target_ = std::min(policy.controller.loosest_target,
                            std::sqrt(target_ * policy.controller.loosest_target) * 10);
@@ -94,6 +100,11 @@ class ToleranceController {
   Result best;
 
  private:
+  double step_for(double estimate) const {
+    return std::clamp(policy.controller.margin * estimate / tolerance_, policy.controller.least_step,
+                      policy.controller.most_step);
+  }
+
   /// An error that grows can blow up too, but at a time that moves with the accuracy. Otherwise this
   /// takes the verdict back.
   bool confirms_blow_up(Failure& failure) {
@@ -135,8 +146,7 @@ class ToleranceController {
               : std::clamp(std::log(std::max(1.0, cost / last_cost_)) / std::log(std::max(gain, 1.2)), 0.05,
                            4.0);
     const double wanted = conditions_met(result, tolerance_)
-                              ? std::clamp(policy.controller.margin * result.estimate() / tolerance_,
-                                           policy.controller.least_step, policy.controller.most_step)
+                              ? step_for(result.estimate())
                               : std::max(policy.controller.unmet_step,
                                          std::min(policy.controller.most_step,
                                                   policy.controller.margin * result.estimate() / tolerance_));

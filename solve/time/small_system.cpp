@@ -25,9 +25,8 @@ class Integrator {
       : forcing_(forcing),
         order_(system.order),
         size_(system.stiffness.rows()),
-
         span_(forcing.knots.back() - forcing.knots.front()),
-        shift_(std::pow(policy.krylov.first_shift / span_, order_)),
+        shift_(std::pow(policy.krylov.small_shift / span_, order_)),
         signals_(radau_.stages() + 1, system.loads.rows()) {
     Matrix shifted = system.stiffness;
     add_multiple(shift_, system.capacity, shifted);

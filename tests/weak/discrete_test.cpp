@@ -4,6 +4,7 @@
 #include "linalg/product.h"
 #include "solve/adapt/weak/plan.h"
 #include "solve/basis/product_rule.h"
+#include "solve/discrete/weak/transfer.h"
 #include "solve/forms/policy.h"
 #include "solve/nonlinear/weak/newton.h"
 #include "tests/support/weak_patches.h"
@@ -201,6 +202,22 @@ TEST_CASE("several states at once have the residuals and the products of each") 
       }
       CHECK(distance(system.residual(all, parameters, width), residuals) < 1e-13);
       CHECK(distance(system.apply(all), products) < 1e-13);
+    }
+  }
+}
+
+TEST_CASE("a transfer of several vectors is the projection of each one's field") {
+  FixedPatches problem(everything);
+  const System from = problem.system(1, 3);
+  const Index size = std::ssize(from.zero());
+  const Vector all = random_vector(2 * size, 1);
+  Transfer transfer;
+  for (const auto& [parts, degree] : {std::pair{1, 3}, {1, 5}, {1, 5}, {1, 2}, {2, 3}}) {
+    const System to = problem.system(parts, degree);
+    const Matrix rows = transfer.project(from, {all.data(), 2, size, size}, to);
+    for (const Index k : {0, 1}) {
+      const Vector x(all.begin() + k * size, all.begin() + (k + 1) * size);
+      CHECK(distance({rows.row(k), rows.row(k) + rows.cols()}, to.project(from.field(x))) < 1e-9);
     }
   }
 }

@@ -55,7 +55,7 @@ std::optional<Merge> merge_of(const MeshFace& face, const PatchMesh& mesh, const
 std::optional<std::vector<PlannedPatch>> plan_coarsening(const Arrangement& arrangement,
                                                          const PatchMesh& mesh, const Indicators& indicators,
                                                          const PatchMesh& first, int usual_degree,
-                                                         double allowed, double least_saving) {
+                                                         double allowed, double steps_left) {
   const int dimension = arrangement.dimension();
   const auto root_of = [&](const Brick& brick) {
     return std::ranges::find_if(first, [&](const MeshPatch& root) {
@@ -75,13 +75,19 @@ std::optional<std::vector<PlannedPatch>> plan_coarsening(const Arrangement& arra
 
   std::vector<PlannedPatch> plan;
   std::vector<bool> is_taken(mesh.size());
+  double setting_up = 0;
+  const auto replace = [&](int id, int degree) {
+    setting_up += cost_of(dimension, degree) * (mesh[id].partition->is_whole() ? policy.steps.whole_setting_up
+                                                                               : policy.steps.cut_setting_up);
+  };
   for (const auto& [patches, merged, aspect] : merges) {
     if (is_taken[patches[0]] || is_taken[patches[1]]) continue;
     is_taken[patches[0]] = is_taken[patches[1]] = true;
     plan.push_back(merged);
+    replace(patches[0], merged.degree);
   }
   double before = 0, after = 0;
-  for (std::size_t id = 0; id < mesh.size(); ++id) {
+  for (int id = 0; id < std::ssize(mesh); ++id) {
     before += cost_of(dimension, mesh[id].degree);
     if (is_taken[id]) continue;
     const PatchIndicator& indicator = indicators.patches[id];
@@ -92,9 +98,11 @@ std::optional<std::vector<PlannedPatch>> plan_coarsening(const Arrangement& arra
     const bool spares = mesh[id].degree > least &&
                         indicator.local < allowed * std::min(indicator.decay, policy.weak.rough_at_edge);
     plan.push_back({mesh[id].brick(), mesh[id].degree - (spares ? 1 : 0), mesh[id].partition});
+    if (spares) replace(id, plan.back().degree);
   }
   for (const PlannedPatch& patch : plan) after += cost_of(dimension, patch.degree);
-  return after < (1 - least_saving) * before ? std::optional(std::move(plan)) : std::nullopt;
+  const bool pays = before - after > std::max(policy.steps.least_saving * before, setting_up / steps_left);
+  return pays ? std::optional(std::move(plan)) : std::nullopt;
 }
 
 }  // namespace jetspan::detail::weak

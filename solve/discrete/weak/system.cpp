@@ -19,6 +19,15 @@ void for_runs(const std::vector<Index>& places, Index width, const Work& work) {
   }
 }
 
+ConstMatrixView as_row(const Vector& x) { return {x.data(), 1, std::ssize(x), std::ssize(x)}; }
+
+/// Of functions x points.
+Matrix projection_on(const PartSpace& part, const Matrix& values) {
+  Matrix coefficients = weighted_product(values, part.samples.points.weights, *part.samples.values);
+  for (double& entry : coefficients.values()) entry /= part.volume;
+  return coefficients;
+}
+
 /// A pass over less of a system than this takes no longer than it does to wake a thread that sleeps.
 constexpr double bytes_a_thread = 5e5;
 
@@ -166,58 +175,71 @@ Vector System::assemble(const std::function<Vector(int patch)>& of_patch, Index 
 }
 
 // A trace is the mean of the projections from its two sides.
-Vector System::project_parts(const std::function<Matrix(int patch, int part)>& values) const {
-  Vector x = assemble([&](int id) {
+Matrix System::from_coefficients(Index count,
+                                 const std::function<Matrix(int patch, int part)>& of_part) const {
+  const auto of_patch = [&](int id) {
     const ElementLayout& layout = layouts_[id];
-    Vector local(layout.size());
+    Vector local(layout.size() * count);
+    const auto block = [&](Index first, Index rows) {
+      return MatrixView{&local[first * count], rows, count, count};
+    };
     for (int k = 0; k < layout.part_count(); ++k) {
-      const PartSpace& part = space(id).parts[k];
-      const Matrix moments =
-          weighted_product(values(id, k), part.samples.points.weights, *part.samples.values);
-      for (int i = 0; i < form().channels().unknowns; ++i)
-        add_multiple(1 / part.volume, moments.row(form().unknowns()[i]), layout.rows(i),
-                     &local[layout.own(i, k)]);
+      const Matrix given = of_part(id, k);
+      for (int i = 0; i < form().channels().unknowns; ++i) {
+        const MatrixView own = block(layout.own(i, k), std::min(layout.rows(i), given.cols()));
+        for (Index c = 0; c < count; ++c)
+          for (Index j = 0; j < own.rows; ++j) own(j, c) = given(form().unknowns()[i] * count + c, j);
+      }
     }
     for (const ElementLayout::Side& side : layout.traces)
-      for (int i = 0; i < form().channels().primal; ++i)
-        for (Index j = 0; j < side.trace->size(); ++j)
-          local[layout.trace(i, side) + j] =
-              0.5 * dot(side.projection().row(j), &local[layout.own(i, side.part)], layout.rows(i));
+      for (int i = 0; i < form().channels().primal; ++i) {
+        const MatrixView trace = block(layout.trace(i, side), side.trace->size());
+        multiply_by_dots(side.projection(), block(layout.own(i, side.part), layout.rows(i)), trace);
+        for (double& entry : std::span(trace.data, trace.rows * count)) entry /= 2;
+      }
     return local;
-  });
-  add_multiple(1, zero().data(), size_, x.data());
+  };
+  return transposed({assemble(of_patch, count).data(), size_, count, count});
+}
+
+Vector System::project_parts(const std::function<Matrix(int patch, int part)>& of_part) const {
+  Vector x = zero();
+  add_multiple(1, from_coefficients(1, of_part).row(0), size_, x.data());
   return x;
 }
 
 Vector System::project(const std::function<Matrix(const Points&)>& values) const {
-  return project_parts([&](int id, int k) { return values(space(id).parts[k].samples.points); });
-}
-
-// Most parts lie within one of the field's patches, and their points then need no search.
-Matrix System::values(const Field& field, int patch, int part) const {
-  const std::vector<Slot> slots = value_slots(form().channels().unknowns);
-  const Points& points = space(patch).parts[part].samples.points;
-  const Box box = space(patch).partition->brick().box(points.dimension);
-  const int found = field.locate(points[0]);
-  if (found < 0) return field.evaluate(points, slots);
-  const Patch& holder = field.patches()[found];
-  return holder.region.contains(box.lo) && holder.region.contains(box.hi)
-             ? holder.basis->evaluate(holder.map, holder.weights, points, slots)
-             : field.evaluate(points, slots);
+  return project_parts([&](int id, int k) {
+    return projection_on(space(id).parts[k], values(space(id).parts[k].samples.points));
+  });
 }
 
 Vector System::project(const Field& field) const {
-  return project_parts([&](int id, int k) { return values(field, id, k); });
+  return project_parts([&](int id, int k) { return coefficients_of(field, id, k); });
 }
 
-Vector System::project(const System& other, const Vector& x) const {
-  std::map<const PatchSpace*, int> same;
-  for (int id = 0; id < other.patch_count(); ++id) same[&other.space(id)] = id;
-  const Field field = other.field(x);
-  return project_parts([&](int id, int k) {
-    const auto found = same.find(&space(id));
-    return found == same.end() ? values(field, id, k) : other.values(x, found->second, k);
-  });
+// Most parts lie within one of the field's patches, and their points then need no search.
+Matrix System::coefficients_of(const Field& field, int patch, int part) const {
+  const std::vector<Slot> slots = value_slots(static_cast<int>(field.patches()[0].weights.rows()));
+  const PartSpace& own = space(patch).parts[part];
+  const Points& points = own.samples.points;
+  const Box box = space(patch).partition->brick().box(points.dimension);
+  const int found = field.locate(points[0]);
+  const Patch* holder = found < 0 ? nullptr : &field.patches()[found];
+  return projection_on(own,
+                       holder != nullptr && holder->region.contains(box.lo) && holder->region.contains(box.hi)
+                           ? holder->basis->evaluate(holder->map, holder->weights, points, slots)
+                           : field.evaluate(points, slots));
+}
+
+Matrix System::coefficients_of(ConstMatrixView rows, int patch, int part) const {
+  const ElementLayout& layout = layouts_[patch];
+  Matrix result(form().channels().unknowns * rows.rows, layout.rows(0));
+  for (int i = 0; i < form().channels().unknowns; ++i)
+    for (Index c = 0; c < rows.rows; ++c)
+      std::copy_n(rows.row(c) + places_[patch][layout.own(i, part)], layout.rows(i),
+                  result.row(form().unknowns()[i] * rows.rows + c));
+  return result;
 }
 
 Vector System::with_true_fluxes(const Vector& x) const {
@@ -243,17 +265,17 @@ std::shared_ptr<const PiecewisePolynomials> System::basis(int patch) const {
   return std::make_shared<PiecewisePolynomials>(std::move(pieces), own.partition, discretiser_.arrangement);
 }
 
-Field System::field(const Vector& x) const {
+Field System::field(const Vector& x) const { return field(as_row(x)); }
+
+Field System::field(ConstMatrixView rows) const {
   const Channels& channels = form().channels();
   std::vector<Patch> patches;
   for (int id = 0; id < patch_count(); ++id) {
     const PatchSpace& own = space(id);
     const Index size = own.parts[0].basis.size();
-    Matrix weights(channels.unknowns, std::ssize(own.parts) * size);
-    for (int k = 0; k < std::ssize(own.parts); ++k) {
-      for (int i = 0; i < channels.unknowns; ++i)
-        std::ranges::copy(coefficients(x, id, k, i), weights.row(form().unknowns()[i]) + k * size);
-    }
+    Matrix weights(channels.unknowns * rows.rows, std::ssize(own.parts) * size);
+    for (int k = 0; k < std::ssize(own.parts); ++k)
+      add_multiple(1, coefficients_of(rows, id, k), weights.view().block(0, k * size, weights.rows(), size));
     const Box box = own.partition->brick().box(channels.dimension);
     patches.push_back({box, InputMap::onto_unit_box(box), basis(id), std::move(weights)});
   }
@@ -261,12 +283,7 @@ Field System::field(const Vector& x) const {
 }
 
 Matrix System::values(const Vector& x, int patch, int part) const {
-  const Matrix& basis = *space(patch).parts[part].samples.values;
-  Matrix weights(form().channels().unknowns, basis.rows()), result(weights.rows(), basis.cols());
-  for (int i = 0; i < weights.rows(); ++i)
-    std::ranges::copy(coefficients(x, patch, part, i), weights.row(form().unknowns()[i]));
-  multiply(weights, basis, result);
-  return result;
+  return detail::product(coefficients_of(as_row(x), patch, part), *space(patch).parts[part].samples.values);
 }
 
 Vector System::load(const Vector& x, std::span<const double> factors) const {

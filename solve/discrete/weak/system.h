@@ -65,11 +65,17 @@ class System {
   /// The projection of functions, which `values(points)` gives as the model's unknowns x points.
   Vector project(const std::function<Matrix(const Points&)>& values) const;
   Vector project(const Field& field) const;
-  /// Of a vector of another system.
-  Vector project(const System& other, const Vector& x) const;
+  /// Several vectors, a row each, have *coefficients* on a part, with a row for each of the model's unknowns
+  /// and then for each vector. A field's are those of its projection.
+  Matrix coefficients_of(ConstMatrixView rows, int patch, int part) const;
+  Matrix coefficients_of(const Field& field, int patch, int part) const;
+  /// The `count` vectors with those, as far as the parts have functions, and with traces to match.
+  Matrix from_coefficients(Index count, const std::function<Matrix(int patch, int part)>& of_part) const;
   /// See `Element::match_stiff_slope`.
   Vector with_true_fluxes(const Vector& x) const;
   Field field(const Vector& x) const;
+  /// Its unknowns are in the order of the coefficients' rows.
+  Field field(ConstMatrixView rows) const;
   std::shared_ptr<const PiecewisePolynomials> basis(int patch) const;
   /// The model's unknowns x points: the values on a part's rule.
   Matrix values(const Vector& x, int patch, int part) const;
@@ -115,15 +121,14 @@ class System {
   Vector precondition(Vector right_side, Side side = Side::plain) const;
 
  private:
-  Matrix values(const Field& field, int patch, int part) const;
   System(Discretiser& discretiser, const PatchMesh& mesh, const Spaces& spaces, Vector parameters);
 
   void make_layouts(const PatchMesh& mesh, const Spaces& spaces);
   /// False if one is not elliptic.
   bool review_leaves();
   void make_leaves(const Vector& state, const Vector& parameters);
-  /// `values(patch, part)` are at that part's points.
-  Vector project_parts(const std::function<Matrix(int patch, int part)>& values) const;
+  /// As `from_coefficients`, for one vector, whose scalars have their parameters' values.
+  Vector project_parts(const std::function<Matrix(int patch, int part)>& of_part) const;
   /// Gives every rank each patch's own coefficients from its owner.
   void exchange_own(Vector& x, Index width) const;
 

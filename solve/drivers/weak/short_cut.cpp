@@ -1,38 +1,20 @@
 #include "solve/drivers/weak/short_cut.h"
 
 #include <utility>
+
+#include "linalg/norm.h"
 #include "linalg/product.h"
 #include "solve/adapt/loop.h"
 #include "solve/adapt/weak/distances.h"
 #include "solve/adapt/weak/plan.h"
 #include "solve/basis/stepped.h"
+#include "solve/discrete/weak/transfer.h"
 #include "solve/drivers/weak/engine.h"
 #include "solve/time/weak/reduced_march.h"
 #include "solve/verify/verdict.h"
 
 namespace jetspan::detail::weak {
 namespace {
-
-/// Its unknown k * modes + j is mode j of the model's unknown k.
-Field field_of_modes(const Separated& solution) {
-  const System& system = *solution.system;
-  const Index count = solution.modes.rows();
-  std::vector<Patch> patches;
-  const Vector layout = system.zero();
-  for (int id = 0; id < system.patch_count(); ++id) {
-    const Box box = system.space(id).partition->brick().box(system.form().channels().dimension);
-    Patch& patch = patches.emplace_back(Patch{box, InputMap::onto_unit_box(box), system.basis(id)});
-    patch.weights = Matrix(system.form().channels().unknowns * count, patch.basis->size());
-    for (int k = 0; k < std::ssize(system.space(id).parts); ++k)
-      for (int i = 0; i < system.form().channels().unknowns; ++i) {
-        const std::span<const double> own = system.coefficients(layout, id, k, i);
-        add_multiple(1, solution.modes.view().block(0, own.data() - layout.data(), count, std::ssize(own)),
-                     patch.weights.view().block(system.form().unknowns()[i] * count, k * std::ssize(own),
-                                                count, std::ssize(own)));
-      }
-  }
-  return Field(std::move(patches));
-}
 
 class ShortCut final : private AdaptiveProblem {
  public:
@@ -49,7 +31,8 @@ class ShortCut final : private AdaptiveProblem {
         brief_(model, parameters, policy.weak.negligible_feature * budget.options.tolerance),
         march_(engine_.discretiser, signals, parameters_, brief_, span_) {
     const int more =
-        marching_degree(dimension_, target(), evolution_.orders[0] == 2) - first_degree(dimension_, target());
+        (evolution_.orders[0] == 2 ? travelling_degree() : marching_degree(dimension_, target(), false)) -
+        first_degree(dimension_, target());
     for (MeshPatch& patch : engine_.mesh.patches) patch.degree += more;
   }
 
@@ -59,7 +42,7 @@ class ShortCut final : private AdaptiveProblem {
       stop = climb();
     } catch (const Interrupted& interrupted) {
       if (best_.modes.empty() && !answer_.system) throw;
-      if (best_.modes.empty()) best_ = result_of(answer_, field_of_modes(answer_).patches());
+      if (best_.modes.empty()) best_ = result_of(answer_, answer_.system->field(answer_.modes).patches());
       stop = interrupted.out_of_memory ? Stop::memory : Stop::time;
     }
     if (stop) best_.failure = explain(budget_, model_, best_, target(), *stop);
@@ -68,11 +51,21 @@ class ShortCut final : private AdaptiveProblem {
 
  private:
   double target() const override { return budget_.options.tolerance; }
+  const WeakPolicy::Limits& limits() const { return policy.weak.by_dimension[dimension_ - 1]; }
+
+  /// A low degree puts what travels out of phase, which no indicator shows.
+  int travelling_degree() const {
+    const int least = first_degree(dimension_, target()) + policy.krylov.travel_degrees;
+    if (evolution_.orders[0] == 1 || dimension_ != 2) return least;
+    return std::max(least,
+                    std::min(least + policy.krylov.plane_wave_degrees, policy.krylov.plane_wave_limit));
+  }
 
   std::optional<Stop> climb() {
     for (int idle = 0;;) {
       const LoopEnd end =
-          adapt(*this, budget_, {.slack = policy.weak.slack, .seconds_limit = budget_.options.max_seconds});
+          adapt(*this, budget_,
+                {.slack = policy.weak.slack * limits().reach, .seconds_limit = budget_.options.max_seconds});
       Result result = estimate();
       const double error = result.estimate();
       idle = error < policy.loop.progress * best_.estimate() ? 0 : idle + 1;
@@ -86,7 +79,9 @@ class ShortCut final : private AdaptiveProblem {
   }
 
   Result estimate() {
-    const PatchMesh richer = engine_.realised(plan_reference(engine_.mesh, indicators_, dimension_));
+    const PatchMesh richer = engine_.realised(
+        plan_reference(engine_.mesh, indicators_, dimension_, false,
+                       policy.weak.reference_aim * target() * limits().calibration / calibration_));
     const Separated reference = solve_on(richer, target() / 2, ReducedMarch::Role::reference);
     const Indicators finer = indicators_of(reference);
     const double left =
@@ -108,7 +103,7 @@ class ShortCut final : private AdaptiveProblem {
 
   std::optional<double> solve() override {
     // A mesh that is far from the target needs no large space.
-    const double most_gain = policy.weak.by_dimension[dimension_ - 1].most_gain, before = indicators_.total();
+    const double most_gain = limits().most_gain, before = indicators_.total();
     const double expected = answer_.system ? last_indicator_ / most_gain : INFINITY;
     const auto spaces = engine_.resolve_data(parameters_, budget_.options.tolerance, &hidden_starts_);
     const double accuracy = std::max(
@@ -144,11 +139,9 @@ class ShortCut final : private AdaptiveProblem {
   }
 
   bool refine() override {
-    WeakPolicy::Limits limits = policy.weak.by_dimension[dimension_ - 1];
-    // A low degree puts waves out of phase, which no indicator shows.
-    if (answer_.stability.ringing(1 / span_.duration()) > 0)
-      limits.lowest_degree = first_degree(dimension_, target()) + policy.steps.degrees_above;
-    const double total = indicators_.total(), aim = limits.aim * target() / calibration_;
+    WeakPolicy::Limits limits = this->limits();
+    if (answer_.stability.ringing(1 / span_.duration()) > 0) limits.lowest_degree = travelling_degree();
+    const double total = indicators_.total(), aim = limits.aim * limits.reach * target() / calibration_;
     const auto plan = plan_refinement(engine_.mesh, indicators_,
                                       std::clamp(aim, total / limits.most_gain, total / 2), aim, limits);
     if (plan) engine_.mesh.patches = engine_.realised(*plan);
@@ -204,29 +197,24 @@ class ShortCut final : private AdaptiveProblem {
     Matrix functions = reference.history->refined_by(*answer.history).coefficients;
     const Matrix transfer = extend_basis(
         functions, answer.history->refined_by(*reference.history).coefficients, policy.estimate.rounding);
-    const Field field = field_of_modes(answer);
-    std::vector<Patch> patches = field_of_modes(reference).patches();
-    const Index coarse = answer.modes.rows(), fine = reference.modes.rows();
-    const std::vector<Slot> slots = value_slots(static_cast<int>(model_.unknown_count() * coarse));
+    Matrix change = product(transfer, Transfer().project(*answer.system, answer.modes, system));
+    add_multiple(-1, reference.modes, change.view().block(0, 0, reference.modes.rows(), change.cols()));
+    std::vector<Patch> patches = system.field(reference.modes).patches();
     ErrorEstimate estimate(model_, budget_.options.tolerance);
     const std::vector<ErrorEstimate::Part> parts =
         add_patches(system, {}, estimate, [&](int id, Distances& distances) {
           for (int k = 0; k < std::ssize(system.space(id).parts); ++k) {
-            const PartSpace& part = system.space(id).parts[k];
-            const Index size = part.basis.size();
-            const Matrix moments = weighted_product(field.evaluate(part.samples.points, slots),
-                                                    part.samples.points.weights, *part.samples.values);
-            const double measure = part.volume * span_.duration();
-            for (int unknown = 0; unknown < model_.unknown_count(); ++unknown) {
-              Matrix own = copy_of(patches[id].weights.view().block(unknown * fine, k * size, fine, size));
-              Matrix change = product(transfer, moments.view().block(unknown * coarse, 0, coarse, size));
-              add_multiple(-part.volume, own, change.view().block(0, 0, fine, size));
-              const double mean = std::exchange(own(0, 0), 0.0);
-              distances[unknown].squares += measure * std::pow(safety / part.volume, 2) *
-                                            dot(change.row(0), change.row(0), std::ssize(change.values()));
-              distances[unknown].moments.add({.weight = measure,
-                                              .mean = mean,
-                                              .squares = measure * dot(own.row(0), own.row(0), fine * size)});
+            const double measure = system.space(id).parts[k].volume * span_.duration();
+            Matrix own = system.coefficients_of(reference.modes, id, k);
+            const Matrix changes = system.coefficients_of(change, id, k);
+            for (Index unknown = 0; unknown < model_.unknown_count(); ++unknown) {
+              const auto squares = [&](const Matrix& all) {
+                const Index count = std::ssize(all.values()) / model_.unknown_count();
+                return measure * squared_norm(all.values().subspan(unknown * count, count));
+              };
+              const double mean = std::exchange(own(unknown * reference.modes.rows(), 0), 0.0);
+              distances[unknown].squares += safety * safety * squares(changes);
+              distances[unknown].moments.add({.weight = measure, .mean = mean, .squares = squares(own)});
             }
           }
         });
@@ -247,7 +235,7 @@ class ShortCut final : private AdaptiveProblem {
   BriefData brief_;
   ReducedMarch march_;
 
-  double calibration_ = 1;  ///< The error over the indicators' total.
+  double calibration_ = policy.krylov.calibration;  ///< The error over the indicators' total.
   Result best_;
   Separated answer_;
   Indicators indicators_;

@@ -182,7 +182,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       const auto spaces = engine_.resolve_data(parameters_at_end(), budget_.options.tolerance,
                                                clock_.is_at_start() ? &hidden_starts_ : nullptr);
       place(*answer_, answer_mesh_, engine_.mesh.patches);
-      if (!answer_->try_step(clock_.time(), clock_.end(), scales_.values(), {accuracy(), accuracy()})) {
+      const double rough = policy.steps.answer_slack * accuracy();
+      if (!answer_->try_step(clock_.time(), clock_.end(), scales_.values(), {rough, rough})) {
         if (!answer_->is_elliptic() && clock_.is_at_start() && clock_.failures() > 2 && halve_mesh())
           continue;
         if (clock_.retreat()) continue;
@@ -217,7 +218,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
 
   void keep_first_solution() {
     Record rough(model_, budget_.options.tolerance);
-    rough.add(*answer_, *answer_, clock_.time(), clock_.end(), scales_.values());
+    rough.add(answer_->polynomial(), *answer_, clock_.time(), clock_.end(), scales_.values());
     first_solution_.modes = {mode_of(rough)};
     budget_.has_solution = true;
   }
@@ -326,6 +327,10 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     WeakPolicy::Limits limits = policy.weak.by_dimension[dimension_ - 1];
     limits.lowest_degree = std::max(limits.lowest_degree, usual_degree_ - policy.steps.degrees_below);
     limits.highest_degree = usual_degree_ + policy.steps.degrees_above;
+    if (dimension_ == 2)
+      limits.highest_degree =
+          std::max(limits.highest_degree,
+                   std::min(usual_degree_ + policy.steps.plane_degrees_above, policy.steps.plane_limit));
     limits.cost_power = policy.steps.cost_power * dimension_ + 1;
     const double total = indicators_.total(), aim = policy.steps.refinement_aim * target();
     const auto plan = plan_refinement(engine_.mesh, indicators_,
@@ -341,12 +346,12 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     PatchMesh richer = answer_mesh_;
     for (MeshPatch& patch : richer) patch.degree += more_degrees();
     place(*reference_, reference_mesh_, std::move(richer));
-    // On a line, the transfer of the answer's step costs as much as the iterations that it saves.
-    const bool is_guided = dimension_ > 1 && distance_ < policy.steps.guiding_distance;
+    embedded_ = transfer_.project(answer_->system(), answer_->polynomial(), reference_->system());
+    const bool is_guided = distance_ < policy.steps.guiding_distance;
     return reference_->try_step(clock_.time(), clock_.end(), indicators_.scales,
-                                {accuracy() / 2, reference_accuracy(),
+                                {accuracy(), reference_accuracy(),
                                  budget_.options.tolerance * clock_.length() / clock_.duration()},
-                                is_guided ? &*answer_ : nullptr) &&
+                                is_guided ? &embedded_ : nullptr) &&
            tangents_->follow(clock_.time(), clock_.end(), clock_.is_at_start() ? &starts_ : nullptr,
                              indicators_.scales, accuracy());
   }
@@ -360,8 +365,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     // Coefficients that change can pump a wave, which frozen ones do not show.
     if (engine_.form.is_linear() && !evolution_.has_steady_terms)
       exponent += lasting * rest * brief_.frequency(clock_.time(), clock_.end());
-    return std::exp(-exponent) * std::min(accuracy() / 2, policy.steps.accuracy * target() * length /
-                                                              (lasting * clock_.duration()));
+    return std::exp(-exponent) *
+           std::min(accuracy(), policy.steps.accuracy * target() * length / (lasting * clock_.duration()));
   }
 
   /// Both solutions lose an oscillation that is far too quick for the step, so their distance does not show
@@ -388,7 +393,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
 
   void advance() {
     const double length = clock_.length();
-    distance_ = record_->add(*answer_, *reference_, clock_.time(), clock_.end(), indicators_.scales);
+    distance_ = record_->add(embedded_, *reference_, clock_.time(), clock_.end(), indicators_.scales);
     errors_.add(answer_->system(), indicators_, in_time_, length / clock_.duration(), clock_.end(),
                 more_degrees());
     unfinished_ = std::hypot(unfinished_, reference_->unfinished() * std::sqrt(length / clock_.duration()));
@@ -420,7 +425,18 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     const double used = budget_.monitor.seconds() / budget_.options.max_seconds;
     steering_.note({clock_.progress(), distance_, safety(), std::ranges::min(factors_) == 1,
                     runs_ <= 2 && used > 0.5 + 0.4 * clock_.progress()});
-    if (!clock_.has_ended()) coarsen();
+    if (runs_ == 1 && used < policy.steps.spare_time) abandon_if_short();
+    if (!clock_.has_ended()) coarsen(length);
+  }
+
+  /// Once early errors have grown past the tolerance, only a new start helps.
+  void abandon_if_short() const {
+    const double done = clock_.progress(),
+                 heading = safety() * std::hypot(std::sqrt(done) * record_->estimate().largest(),
+                                                 std::sqrt(1 - done) * distance_);
+    if (have_grown() && done < policy.steps.latest_abandonment &&
+        distance_ > policy.steps.old_distance * steering_.nominal() && heading > budget_.options.tolerance)
+      throw FallsShort{heading};
   }
 
   /// Newton's method slows with the square of a step's length, unless something else is what holds it back.
@@ -444,14 +460,15 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     blow_up_.note(clock_.time(), peaks_, true, record_->estimate().outgrown());
   }
 
-  void coarsen() {
+  void coarsen(double length) {
     const double allowed =
         policy.steps.merge_share * target() / std::sqrt(static_cast<double>(answer_mesh_.size()));
     // What is allowed only for a short while would soon have to be refined again.
     for (std::size_t id = 0; id < factors_.size(); ++id)
       indicators_.patches[id].local *= std::min(1 / factors_[id], 2.0);
-    if (const auto plan = plan_coarsening(*engine_.arrangement, answer_mesh_, indicators_, first_mesh_,
-                                          usual_degree_, allowed, policy.steps.least_saving))
+    if (const auto plan =
+            plan_coarsening(*engine_.arrangement, answer_mesh_, indicators_, first_mesh_, usual_degree_,
+                            allowed, (1 - clock_.progress()) * clock_.duration() / length))
       engine_.mesh.patches = engine_.realised(*plan);
   }
 
@@ -494,12 +511,13 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   Result first_solution_;  ///< To show if no step is finished.
 
   // The state of one run.
-  Steering steering_{budget_.options.tolerance, loosest_target()};
+  Steering steering_{budget_.options.tolerance, policy.steps.late_looseness* loosest_target()};
   int usual_degree_ = 0;
   StepClock clock_;
   double sure_until_ = 0;
   std::optional<Track> answer_, reference_;
   PatchMesh answer_mesh_, reference_mesh_;
+  Transfer transfer_;
   std::optional<Record> record_;
   std::optional<Tangents> tangents_;
   BlowUpWatch blow_up_{model_, 0, 0};
@@ -515,6 +533,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   // Of the step that was last tried.
   Stability stability_;
   double before_refining_ = INFINITY;  ///< The indicators' total, if only the mesh has changed since.
+  Matrix embedded_;                    ///< The answer's polynomial, on the reference's patches.
   Indicators indicators_;
   std::vector<double> factors_, weights_;  ///< Of the patches' errors: by how long they last, and in all.
   TimeIndicator in_time_;

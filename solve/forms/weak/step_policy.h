@@ -14,16 +14,17 @@ struct StepPolicy {
   int linear_stages[3] = {0, 7, 7};
   /// Factors serve while their shift is within this factor of a step's own.
   double shift_reach = 2.5;
-  /// Of the conjugate residual method, which needs about three for a digit, and the directions that it keeps.
-  int most_iterations = 100, kept_directions = 1;
-  /// The iterations' error in a step, as a share of the target. It adds up over the steps.
-  double accuracy = 0.02;
+  /// Of the conjugate residual method, which needs about three for a digit.
+  int most_iterations = 100;
+  /// The iterations' error in a step, as a share of the target. It adds up over the steps. The answer's shows
+  /// in the distance, and may be so many times as large.
+  double accuracy = 0.02, answer_slack = 5;
   /// They also go on to this share of the step's own change, however small that is, unless they reach the
   /// second share of the state.
   double change_accuracy = 0.01, rounding = 1e-13;
   /// A linear solve within Newton's method leaves this share of what the last Newton step left, within these
   /// bounds. More would be lost to the old Jacobian.
-  double forcing_share = 0.4, forcing = 0.03, loosest_forcing = 0.2;
+  double forcing_share = 0.4, forcing = 0.08, loosest_forcing = 0.25;
   /// Newton's method gives up after so many iterations, or once they shrink by less than this.
   int most_newton_steps = 12;
   double divergence = 0.9;
@@ -79,6 +80,8 @@ struct StepPolicy {
   double merge_share = 0.3;
   /// A coarser mesh needs new factors, and is taken if it saves this share of the work.
   double least_saving = 0.12;
+  /// Setting up a whole patch, and a cut one, costs as much as so many steps on it.
+  double whole_setting_up = 2, cut_setting_up = 10;
   /// A step on a patch costs about this power of its number of functions.
   double cost_power = 1.2;
   /// A thin patch that joins a wide one is predicted to be stretched by no more than this.
@@ -96,6 +99,8 @@ struct StepPolicy {
   int travel_degrees[3] = {0, 2, 0}, travel_limit = 11;
   /// Degrees stay within these of the usual one. A face has the lower of two, and passes on no finer wave.
   int degrees_below = 1, degrees_above = 3;
+  /// In a plane, a higher degree costs far less than four patches, and may rise further, up to the limit.
+  int plane_degrees_above = 7, plane_limit = 16;
 
   // Scales and the estimate.
 
@@ -121,6 +126,11 @@ struct StepPolicy {
   /// The next run's target rises with this power of that growth. All of it would let late errors do as much
   /// harm as early ones. At the start it is lower, by up to the second number, since few steps are early.
   double growth_power = 0.75, most_care = 2;
+  /// Late in that run the estimate trusts no coefficients, so the target may pass the loosest by this factor.
+  double late_looseness = 2;
+  /// A first run whose errors have grown too far is abandoned, up to this share of the span and of the time
+  /// limit. Later, a whole solution is worth its rest.
+  double latest_abandonment = 0.6, spare_time = 0.05;
   /// Coefficients in time that fall faster than this do so by chance.
   double least_decay = 0.1;
   /// The reference solution keeps at most these shares of an error in time and in space, and its own error is
@@ -167,10 +177,12 @@ struct ViscosityPolicy {
 struct KrylovPolicy {
   /// More signals than this need more vectors than steps would need solves.
   int most_signals = 8;
-  /// The first shift, over the span.
-  double first_shift = 16;
-  /// That of the first factors where the solution diffuses, whose errors are in the first instants.
-  double diffusive_shift = 128;
+  /// Over the span: the shift of the small system, and of the first factors for waves and for diffusion,
+  /// whose errors are in the first instants.
+  double small_shift = 16, wave_shift = 32, diffusive_shift = 128;
+  /// What travels has so many degrees more than a steady problem's first patches. Waves in a plane have the
+  /// second number more again, up to the limit: that needs fewer unknowns, and fewer meshes to find them.
+  int travel_degrees = 3, plane_wave_degrees = 5, plane_wave_limit = 14;
   /// The factors are made anew if the error's rate is this far from their shift, unless the last block has
   /// gained the second number. The shift rises by at most the third.
   double shift_reach = 8, quick_gain = 3, most_rise = 64;
@@ -178,7 +190,7 @@ struct KrylovPolicy {
   double trace_weight = 1e-4;
   /// A space grows by at least so many vectors for each seed, and by this share of its size, up to the most.
   int least_block = 4;
-  double growth = 0.3;
+  double growth = 0.25;
   int most_vectors = 500;
   /// A vector that loses all but this share to the earlier ones is their rounding.
   double dependence = 1e-11;

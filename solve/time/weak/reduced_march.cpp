@@ -48,7 +48,7 @@ ReducedMarch::ReducedMarch(Discretiser& discretiser, const Signals& signals, Vec
   };
   find_knots(brief);
   first_shift_ = std::max(
-      (order_ == 1 ? policy.krylov.diffusive_shift : policy.krylov.first_shift) / duration(), frequency_ / 2);
+      (order_ == 1 ? policy.krylov.diffusive_shift : policy.krylov.wave_shift) / duration(), frequency_ / 2);
 }
 
 void ReducedMarch::find_knots(BriefData& brief) {
@@ -141,7 +141,7 @@ TimeFunctions ReducedMarch::converge(KrylovSpace& space, System& system, double 
                                      Role role) {
   std::optional<TimeFunctions> last;
   double last_change = INFINITY, shift = shift_, highest = shift_;
-  for (Index size = role == Role::reference ? last_size_ : last_size_ / 3;; size = 0) {
+  for (Index size = role == Role::reference ? last_size_ : last_size_ / 2;; size = 0) {
     const auto more = static_cast<Index>(policy.krylov.growth * static_cast<double>(space.size()));
     size = std::max(size, space.size() + std::max(policy.krylov.least_block * space.seeds(), more));
     if (size > policy.krylov.most_vectors) throw Unsuitable{"the solution has too many modes"};
@@ -162,7 +162,8 @@ TimeFunctions ReducedMarch::converge(KrylovSpace& space, System& system, double 
     const auto [change, rate] =
         last ? change_between(*last, solution, small) : std::pair<double, double>(INFINITY, shift);
     const double allowed = policy.krylov.change_share * target * scale_;
-    const double wanted = std::clamp(rate / 2, 1 / duration(), policy.krylov.most_rise * shift);
+    const double wanted =
+        std::clamp(order_ == 2 ? rate : rate / 2, 1 / duration(), policy.krylov.most_rise * shift);
     if (std::isfinite(change) && change > allowed) highest = wanted;
     if (space.is_complete() || (change <= allowed && resonant_error(space, system, solution) <= allowed)) {
       if (role == Role::reference) return solution;

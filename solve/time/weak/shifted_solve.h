@@ -27,9 +27,12 @@ class ShiftedSolver {
   /// One for each z.
   using Numbers = std::array<std::complex<double>, 4>;
 
-  Vector apply(const Vector& x) const;
-  Numbers products(const Vector& a, const Vector& b) const;
-  void add(const Numbers& factors, const Vector& from, Vector& to) const;
+  /// Each entry of a vector has so many `Quad`s.
+  template <int Quads>
+  double solve_in(Vector& columns, double accuracy) const;
+  /// The operator less the identity, times x.
+  template <int Quads>
+  Vector beyond_identity(const Vector& x) const;
 
   const System& system_;
   const Vector& weights_;

@@ -17,7 +17,8 @@ bool Tangents::follow(double from, double to, const Track::Starts* starts, const
 
 void Tangents::accept(double from, double to) {
   for (std::size_t j = 0; j < tracks_.size(); ++j) {
-    records_[j].add(tracks_[j], tracks_[j], from, to, Vector(tracks_[j].system().form().channels().unknowns));
+    records_[j].add(tracks_[j].polynomial(), tracks_[j], from, to,
+                    Vector(tracks_[j].system().form().channels().unknowns));
     tracks_[j].accept();
   }
 }

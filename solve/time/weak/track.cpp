@@ -47,12 +47,13 @@ Track::Track(Discretiser& discretiser, const Evolution& evolution, Vector parame
 }
 
 void Track::start(const PatchMesh& mesh, const Starts& starts) {
-  system_ = std::make_shared<System>(discretiser_, mesh, parameters_);
+  if (system_)
+    move_to(mesh);
+  else
+    system_ = std::make_shared<System>(discretiser_, mesh, parameters_);
   for (const int order : {0, 1})
     (order == 0 ? state_ : rate_) =
         system_->project([&](const Points& points) { return starts(points, order, parameters_); });
-  shift_ = 0;
-  forget();
 }
 
 void Track::move_to(const PatchMesh& mesh) {
@@ -63,12 +64,21 @@ void Track::move_to(const PatchMesh& mesh) {
   shift_ = 0;
 }
 
+// The polynomial that predicts the next try comes along.
 void Track::take_state(std::shared_ptr<System> next) {
-  const PhaseTimer timer(discretiser_.budget.monitor, "transfer");
-  for (Vector* vector : {&state_, &rate_}) *vector = next->project(*system_, *vector);
+  Matrix& polynomial = tried_length_ != 0 ? polynomial_ : last_polynomial_;
+  const Index terms = polynomial.rows();
+  Matrix rows(terms + 2, std::ssize(state_));
+  std::ranges::copy(polynomial.values(), rows.row(0));
+  std::ranges::copy(state_, rows.row(terms));
+  std::ranges::copy(rate_, rows.row(terms + 1));
+  rows = Transfer().project(*system_, rows, *next);
+  last_polynomial_ = {};
+  polynomial = copy_of(rows.view().block(0, 0, terms, rows.cols()));
+  state_ = row_of(rows, terms);
+  rate_ = row_of(rows, terms + 1);
   system_ = std::move(next);
   is_consistent_ = false;
-  last_polynomial_ = {};
 }
 
 Track Track::tangent(int parameter) const {
@@ -186,14 +196,12 @@ void Track::predict(double length) {
 }
 
 // An unknown without a rate takes the guide's values, and the others take its changes.
-void Track::predict(const Track& guide) {
-  const Index degree = guide.polynomial_.rows() - 1;
-  Matrix terms(degree + 1, std::ssize(state_)), shares(radau_.stages() + 1, degree + 1);
-  for (Index j = 0; j <= degree; ++j)
-    std::ranges::copy(system_->project(*guide.system_, row_of(guide.polynomial_, j)), terms.row(j));
+void Track::predict(const Matrix& guide, double share) {
+  Matrix shares(radau_.stages() + 1, guide.rows());
   for (int i = 0; i <= radau_.stages(); ++i)
-    legendre_values(i == 0 ? -1 : 2 * radau_.nodes[i - 1] - 1, std::span(shares.row(i), degree + 1));
-  const Matrix values = product(shares, terms);
+    legendre_values(i == 0 ? -1 : 2 * share * radau_.nodes[i - 1] - 1,
+                    std::span(shares.row(i), guide.rows()));
+  const Matrix values = product(shares, guide);
   Vector start = row_of(values, 0);
   for (int i = 0; i < discretiser_.form.channels().unknowns; ++i)
     for (int id = 0; id < system_->patch_count() && !has_rate(i); ++id)
@@ -346,11 +354,13 @@ bool Track::are_stale(double to) const {
                            policy.steps.slow_contraction;
 }
 
-bool Track::try_step(double from, double to, const Vector& scales, Accuracy accuracy, const Track* guide) {
-  const double length = length_ = to - from;
+bool Track::try_step(double from, double to, const Vector& scales, Accuracy accuracy, const Matrix* guide) {
+  const double length = length_ = to - from, tried = std::exchange(tried_length_, 0);
   for (is_fresh_ = !has_factors_for(length) || are_stale(to);; is_fresh_ = true) {
-    if (guide != nullptr && !is_exact_)
-      predict(*guide);
+    if (guide != nullptr)
+      predict(*guide, 1);
+    else if (std::abs(length) <= std::abs(tried))
+      predict(polynomial_, length / tried);
     else
       predict(length);
     find_rates(length);
@@ -366,6 +376,7 @@ bool Track::try_step(double from, double to, const Vector& scales, Accuracy accu
     if (is_fresh_ || is_exact_) return false;
   }
   find_polynomial();
+  tried_length_ = length;
   return true;
 }
 
@@ -453,6 +464,7 @@ void Track::accept() {
   rate_ = row_of(rates_[0], radau_.stages() - 1);
   last_polynomial_ = polynomial_;
   last_length_ = length_;
+  tried_length_ = 0;
   is_consistent_ = true;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/problem/evolution.h"
-#include "solve/discrete/weak/system.h"
+#include "solve/discrete/weak/transfer.h"
 #include "solve/time/radau.h"
 
 namespace jetspan::detail::weak {
@@ -26,10 +26,10 @@ class Track {
     double needed = 0, wanted = 0;
     double gain = 0;  ///< More than is needed is not wanted once every mode's error has fallen to this share.
   };
-  /// Solves for the stages. False if Newton's method fails, or the equations are not elliptic. A `guide` is a
-  /// solution nearby that has just tried the same step.
+  /// Solves for the stages. False if Newton's method fails, or the equations are not elliptic. A `guide` is
+  /// the polynomial of a solution nearby over the same step, on this mesh.
   bool try_step(double from, double to, const Vector& scales, Accuracy accuracy,
-                const Track* guide = nullptr);
+                const Matrix* guide = nullptr);
   /// The derivative of this track by a parameter. It uses this one's mesh and factors, and must not outlive
   /// it.
   Track tangent(int parameter) const;
@@ -65,7 +65,8 @@ class Track {
 
  private:
   void predict(double length);
-  void predict(const Track& guide);
+  /// From a polynomial whose step starts with this one, which takes this share of it.
+  void predict(const Matrix& guide, double share);
   void find_rates(double length);
   /// Of all stages, entry by entry.
   Vector stages_with_rates() const;
@@ -110,8 +111,9 @@ class Track {
 
   Vector state_, rate_;
   bool is_consistent_ = false;  ///< The state's unknowns without a rate follow from the others.
-  Matrix last_polynomial_;      ///< Of the step before, if that was on this mesh.
+  Matrix last_polynomial_;      ///< Of the step before, unless the data have switched.
   double last_length_ = 0, length_ = 0;
+  double tried_length_ = 0;  ///< Of the step that `polynomial_` is of, while that is not accepted.
 
   Matrix changes_;               ///< A row for each stage: its value less the state.
   std::array<Matrix, 2> rates_;  ///< Likewise.
