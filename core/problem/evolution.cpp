@@ -37,7 +37,11 @@ class Separation {
     }
     for (std::size_t k = 0; k < model_.conditions.size(); ++k)
       if (!add_condition(model_.conditions[k], form_.conditions[k], form)) return std::nullopt;
-    if (!choose_starts()) return std::nullopt;
+    // Any other mean couples all times.
+    const auto means_of = [](const Model& model) {
+      return std::ranges::count(model.parameters, Parameter::Kind::mean, &Parameter::kind);
+    };
+    if (means_of(instant) < means_of(model_) || !choose_starts()) return std::nullopt;
 
     // A start that jumps is projected exactly only by parts that end there.
     for (const NodeId id : graph_.reachable(starts_of(result_)))
@@ -150,14 +154,14 @@ class Separation {
 
   bool add_condition(const Condition& condition, NodeId residual, FluxForm& form) {
     const Locus& locus = condition.locus;
+    if (locus.kind == Locus::Kind::once) return add_level(condition, residual, form);
     if (const std::optional<double> time = time_of(locus))
       return *time == result_.first && locus.fixed.size() == 1 && add_start(residual, locus.where);
     // A rate may add to a flux, as on an absorbing boundary, but not stand in for a value.
     const std::vector<Slot> slots = graph_.slots({&residual, 1});
     const auto is_slope = [&](Slot slot) { return slot.derivative.order() > slot.derivative[axis_]; };
     const auto is_carried = [&](Slot slot) { return slot.derivative[axis_] <= result_.orders[slot.unknown]; };
-    if (locus.kind == Locus::Kind::once || reads_time(locus.where) ||
-        !std::ranges::all_of(slots, is_carried) ||
+    if (reads_time(locus.where) || !std::ranges::all_of(slots, is_carried) ||
         (has_rates(residual) && std::ranges::none_of(slots, is_slope)))
       return false;
     Condition& added =
@@ -166,6 +170,36 @@ class Separation {
     for (Locus::Fixed& fixed : added.locus.fixed) fixed.axis = spatial_axis(fixed.axis);
     form.conditions.push_back(added.residual);
     return true;
+  }
+
+  /// A condition on the mean of an unknown whose level is free at each instant, as a pressure's is, holds at
+  /// each instant. The instant's mean is that of the condition's residual, and is zero.
+  bool add_level(const Condition& condition, NodeId residual, FluxForm& form) {
+    for (int k = 0; k < std::ssize(model_.parameters); ++k) {
+      const NodeId mean = graph_.parameter(k), value = model_.parameters[k].integrand;
+      if (model_.parameters[k].kind != Parameter::Kind::mean || graph_[value].op != Op::field) continue;
+      const NodeId slope = graph_.partial(residual, mean),
+                   level = graph_.substitute(residual, {{mean, value}});
+      const Slot slot = graph_.slots({&value, 1})[0];
+      if (graph_[slope].op != Op::constant || graph_.is_zero(slope) || graph_.uses(level).parameters ||
+          slot.derivative.order() > 0 || result_.orders[slot.unknown] > 0 || count_readers(value) > 0 ||
+          count_readers(mean) > 1)
+        continue;
+      result_.instant.parameters[k] = {Parameter::Kind::mean, model_.parameters[k].name, 0, level};
+      result_.instant.conditions.push_back({mean, condition.locus, condition.source});
+      form.conditions.push_back(mean);
+      return true;
+    }
+    return false;
+  }
+
+  int count_readers(NodeId leaf) const {
+    const auto reads_leaf = [&](const auto& statement) {
+      return reads(graph_, statement.residual, [&](NodeId id) { return id == leaf; });
+    };
+    return static_cast<int>(std::ranges::count_if(model_.equations, reads_leaf) +
+                            std::ranges::count_if(model_.conditions, reads_leaf) +
+                            std::ranges::count_if(form_.joints, reads_leaf));
   }
 
   /// It must give one value or rate. Several with a `where` each make one.
@@ -226,9 +260,7 @@ std::vector<NodeId> starts_of(const Evolution& evolution) {
 }
 
 std::optional<Evolution> evolution_of(const Model& model) {
-  const auto is_mean = [](const Parameter& parameter) { return parameter.kind == Parameter::Kind::mean; };
-  if (!model.time_axis || !model.flux_form || model.eigen || !model.graph.callbacks().empty() ||
-      std::ranges::any_of(model.parameters, is_mean))
+  if (!model.time_axis || !model.flux_form || model.eigen || !model.graph.callbacks().empty())
     return std::nullopt;
   return Separation(model, *model.flux_form, *model.time_axis).run();
 }

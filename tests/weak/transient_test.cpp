@@ -156,6 +156,18 @@ TEST_CASE("a Taylor-Green vortex decays, with its pressure") {
         doctest::Approx((std::cos(1) - std::cos(2)) / 4 * std::exp(-0.2)).epsilon(1e-3));
 }
 
+TEST_CASE("the mean of a pressure is given for each instant") {
+  const AutoRun run(R"toml(
+    unknowns = ["u", "v", "p"]
+    equations = ["u_t + p_x = laplace(u) + y + 2*t*x", "v_t + p_y = laplace(v) + x", "u_x + v_y = 0"]
+    conditions = ["u = y on boundary", "v = x on boundary", "u = y at t = 0", "v = x at t = 0", "mean(p) = 3"]
+    domain = { x = [0, 1], y = [0, 1], t = [0, 1] })toml",
+                    1e-4);
+  CHECK(run.summary.status == Status::converged);
+  for (const double t : {0.2, 0.9})
+    CHECK(run.at({0.1, 0.3, t}, 2) == doctest::Approx(3 + 0.03 - 0.25 + t * (0.01 - 1.0 / 3)).epsilon(1e-4));
+}
+
 TEST_CASE("the mesh follows a source, and coarsens behind it") {
   const AutoRun run =
       solved("u_t = 0.01*u_xx - 50*u + g_t - 0.01*g_xx + 50*g", "'u = g on boundary', 'u = g at t = 0'",
@@ -248,7 +260,7 @@ TEST_CASE("a march does not refine its rounding") {
       "u_t = laplace(u)", "'u = g on boundary', 'u = g at t = 0'",
       "shape = 'd'\nt = [0, 0.003]\n[define]\ng = 'exp(-((x - 0.3)^2 + y^2)/(4*(t + 0.1)))/(t + 0.1)'" +
           unit_disk,
-      1e-13);
+      1e-14);
   CHECK(run.says("rounding errors allow no more digits"));
   CHECK(run.summary.error_estimate < 1e-11);
   CHECK(std::abs(run.at({0.3, 0, 0.003}) * 0.103 - 1) < 1e-11);
