@@ -156,7 +156,7 @@ TEST_CASE("a Taylor-Green vortex decays, with its pressure") {
         doctest::Approx((std::cos(1) - std::cos(2)) / 4 * std::exp(-0.2)).epsilon(1e-3));
 }
 
-TEST_CASE("the mean of a pressure is given for each instant") {
+TEST_CASE("a flow may start steady, and the mean of its pressure holds at each instant") {
   const AutoRun run(R"toml(
     unknowns = ["u", "v", "p"]
     equations = ["u_t + p_x = laplace(u) + y + 2*t*x", "v_t + p_y = laplace(v) + x", "u_x + v_y = 0"]

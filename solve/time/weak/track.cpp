@@ -280,6 +280,19 @@ Matrix Track::stages_of(const Vector& columns) const {
   return stages;
 }
 
+// From rest, only the first change tells how large an unknown is. A flow that starts steady changes only by
+// what its pressure's diagonal leaks.
+void Track::complete(Vector& scales, const Vector& change) const {
+  if (std::ranges::count(scales, 0.0) == 0) return;
+  const Sizes sizes = system_->sizes(change), held = system_->sizes(state_);
+  const bool has_constraint = discretiser_.form.channels().primal < std::ssize(scales);
+  for (std::size_t i = 0; i < scales.size(); ++i)
+    if (scales[i] == 0)
+      scales[i] = std::max(
+          {std::hypot(sizes.variations[i], sizes.means[i]), policy.weak.faint_share * sizes.typical[i],
+           has_constraint ? policy.weak.faint_share * std::max(held.variations[i], held.typical[i]) : 0});
+}
+
 // The simplified Newton method: one Jacobian for all stages, with which their combinations decouple.
 bool Track::iterate(double from, double to, Vector scales, Accuracy accuracy) {
   const double length = to - from, inset = 4 * DBL_EPSILON * std::max(std::abs(from), std::abs(to));
@@ -298,12 +311,7 @@ bool Track::iterate(double from, double to, Vector scales, Accuracy accuracy) {
     Vector columns = system_->precondition(columns_of(residuals(times)));
     const Matrix rough = stages_of(columns);
     if (step == 0) {
-      // From rest, only the first change tells how large an unknown is.
-      const Sizes sizes = system_->sizes(row_of(rough, radau_.stages() - 1));
-      for (std::size_t i = 0; i < scales.size(); ++i)
-        if (scales[i] == 0)
-          scales[i] = std::max(std::hypot(sizes.variations[i], sizes.means[i]),
-                               policy.weak.faint_share * sizes.typical[i]);
+      complete(scales, row_of(rough, radau_.stages() - 1));
       weights = weights_for(scales, true);
       all_weights = weights_for(scales, false);
     }

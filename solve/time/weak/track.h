@@ -77,6 +77,8 @@ class Track {
   bool has_factors_for(double length) const;
   bool are_stale(double to) const;
   bool factorise(double from, double length);
+  /// Gives a scale to each unknown that has none.
+  void complete(Vector& scales, const Vector& change) const;
   bool iterate(double from, double to, Vector scales, Accuracy accuracy);
   /// From the stages, entry by entry, to the columns of a `ShiftedSolver`; and from those to a row for each.
   Vector columns_of(const Vector& stages) const;
