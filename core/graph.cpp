@@ -11,6 +11,9 @@
 namespace jetspan::detail {
 namespace {
 
+/// The double below 1. No problem would state a test against it, so it marks a seam in any copy of a formula.
+constexpr double seam_bound = 1 - 0x1p-53;
+
 // Products lose about half an ulp a factor, so higher powers are left to pow.
 constexpr double max_expanded_power = 8;
 // What it costs to look a node up, in operations of a formula.
@@ -69,6 +72,7 @@ NodeId Graph::intern(const Node& node) {
   const NodeId id = size();
   nodes_.push_back(node);
   uses_.push_back(uses);
+  if (node.op == Op::less && is(node.operands[1], seam_bound)) seams_.insert(id);
   if (!std::isnan(node.value)) ids_.emplace(node, id);  // A NaN would never be found again.
   return id;
 }
@@ -136,6 +140,19 @@ NodeId Graph::simplify_power(NodeId base, double exponent) {
   return exponent < 0 ? make(Op::divide, constant(1), product) : product;
 }
 
+// J1(a) / a = sum_k (-a^2/4)^k / (2 k! (k+1)!). Near 0 the quotient and its derivatives cancel, so the series
+// is used for a^2 < 1, where ten terms reach rounding.
+NodeId Graph::j1_over_argument(NodeId a) {
+  const NodeId square = make(Op::multiply, a, a);
+  NodeId series = constant(0.5);
+  for (int k = 10; k >= 1; --k) {
+    const NodeId ratio = make(Op::divide, square, constant(4.0 * k * (k + 1)));
+    series = make(Op::subtract, constant(0.5), make(Op::multiply, ratio, series));
+  }
+  return make(Op::select, make(Op::less, square, constant(seam_bound)), series,
+              make(Op::divide, make(Op::j1, a), a));
+}
+
 NodeId Graph::substitute(NodeId root, const std::unordered_map<NodeId, NodeId>& replacements) {
   Memo images = replacements;
   for (const NodeId id : reachable({&root, 1})) {
@@ -143,10 +160,7 @@ NodeId Graph::substitute(NodeId root, const std::unordered_map<NodeId, NodeId>& 
     const Node node = nodes_[id];
     auto operands = node.operands;
     for (int k = 0; k < operand_count(node.op); ++k) operands[k] = images.at(operands[k]);
-    const NodeId image =
-        operands == node.operands ? id : make(node.op, operands[0], operands[1], operands[2]);
-    if (is_seam(id) && !is_constant(image)) seams_.insert(image);
-    images[id] = image;
+    images[id] = operands == node.operands ? id : make(node.op, operands[0], operands[1], operands[2]);
   }
   return images.at(root);
 }

@@ -143,19 +143,4 @@ NodeId Graph::slope(NodeId id) {
   }
 }
 
-// J1(a) / a = sum_k (-a^2/4)^k / (2 k! (k+1)!). Near 0 the quotient and its derivatives cancel, so the series
-// is used for a^2 < 1, where ten terms reach rounding.
-NodeId Graph::j1_over_argument(NodeId a) {
-  const NodeId square = make(Op::multiply, a, a);
-  NodeId series = constant(0.5);
-  for (int k = 10; k >= 1; --k) {
-    const NodeId ratio = make(Op::divide, square, constant(4.0 * k * (k + 1)));
-    series = make(Op::subtract, constant(0.5), make(Op::multiply, ratio, series));
-  }
-  // Written as a test that no problem would state for itself, because equal nodes are shared.
-  const NodeId near_zero = make(Op::less, square, constant(std::nextafter(1.0, 0.0)));
-  seams_.insert(near_zero);
-  return make(Op::select, near_zero, series, make(Op::divide, make(Op::j1, a), a));
-}
-
 }  // namespace jetspan::detail

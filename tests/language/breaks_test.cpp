@@ -34,6 +34,14 @@ void check_planes(const std::string& source, int axis, const std::vector<double>
   }
 }
 
+TEST_CASE("the two formulas for the slope of j1 are no jump in the model either") {
+  const Graph graph = problem_of("'u_t = laplace(u) + diff(j1(3*t), t) + if(x < 0.5, 1, 0)'").model.graph;
+  std::vector<Axes> seams;
+  for (NodeId id = 0; id < graph.size(); ++id)
+    if (graph.is_seam(id)) seams.push_back(graph.uses(id).axes);
+  CHECK((seams == std::vector{only_axis(2)}));
+}
+
 TEST_CASE("planes are found wherever a function of one coordinate switches") {
   const double pi = std::numbers::pi;
   check_planes("k + c", 0, {0.5});
