@@ -115,9 +115,7 @@ Reducer::Reading across_plane(const Model& model, const Field& field, const Tape
         "NAME), or its maximum");
   const Matrix sides = on_two_sides(model, field, point, 0, tape.slots());
   const double value = tape.run(point, sides, {}).values(0, 0);
-  return {.value = value,
-
-          .size = std::max(std::abs(value), mean_size(sides.values()))};
+  return {.value = value, .size = std::max(std::abs(value), mean_size(sides.values()))};
 }
 
 }  // namespace

@@ -244,12 +244,11 @@ class Pursuit {
       if (problem_.outputs[k].is_waived || (excesses_[k] <= 1 && !output.is_unbounded)) continue;
       const std::string_view fix = "leave it out with tolerance_for under [solver]";
       summary.message =
-          output.is_unbounded
-              ? fmt::format(
-                    "the output {} is unbounded: it grows without limit towards {}, as at a point source, or "
-                    "a stress at a "
-                    "sharp inner corner. Round the corner, take it over a region clear of there, or {}",
-                    output.name, describe_point(problem_.model, output.place), fix)
+          output.is_unbounded ? fmt::format(
+                                    "the output {} is unbounded: it grows without limit towards {}, as at a "
+                                    "point source, or a stress at a sharp inner corner. Round the corner, "
+                                    "take it over a region clear of there, or {}",
+                                    output.name, describe_point(problem_.model, output.place), fix)
           : std::isnan(output.value)
               ? fmt::format(
                     "the output {} has no value: its place holds no point of the domain, its formula is not "

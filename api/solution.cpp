@@ -8,11 +8,9 @@
 #include "api/stated_range.h"
 #include "core/language/limits.h"
 #include "core/language/unicode.h"
-
 #include "core/problem/settings.h"
 #include "io/files.h"
 #include "io/output.h"
-
 #include "io/solution_file.h"
 #include "io/table.h"
 #include "jetspan/files.h"

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <chrono>
 #include <future>
-#include <mutex>
+#include <list>
 #include <utility>
 
 #include "api/joined.h"
@@ -62,8 +62,8 @@ class Sweeper {
     options_.on_progress = {};
     options_.cancelled = [this] { return is_cancelled.load(); };
     for (std::size_t k = 0; k < runs; ++k)
-      workers_.push_back(
-          std::async(std::launch::async, &Sweeper::solve_run, this, problem, run.share(k, runs)));
+      workers_.push_back(std::async(std::launch::async, &Sweeper::solve_run, this, problem,
+                                    std::ref(runs_.emplace_back(run.share(k, runs)))));
   }
 
   /// Waits for a pause at most, and then asks whether to cancel. True if all rows have ended.
@@ -83,17 +83,27 @@ class Sweeper {
   }
   /// The rows that have ended since the last call.
   std::vector<std::size_t> take_news() {
-    const std::scoped_lock lock(mutex_);
-    return std::exchange(news_, {});
+    std::vector<std::size_t> news;
+    for (Progress& run : runs_)
+      while (run.told < run.next) news.push_back(run.told++);
+    return news;
   }
 
   std::atomic<bool> is_cancelled = false;
 
  private:
-  void solve_run(Problem problem, Run run) {
+  /// The rows before `next` have ended, and those before `told` have been news.
+  struct Progress {
+    explicit Progress(Run run) : told(run.first), next(run.first), end(run.end) {}
+    std::size_t told;
+    std::atomic<std::size_t> next;
+    std::size_t end;
+  };
+
+  void solve_run(Problem problem, Progress& run) {
     std::optional<Solution> last;
-    for (std::size_t index = run.first; index < run.end && !is_cancelled; ++index) {
-      SweepRow& row = rows_[index];
+    for (; run.next < run.end && !is_cancelled; ++run.next) {
+      SweepRow& row = rows_[run.next];
       try {
         for (std::size_t k = 0; k < swept_.size(); ++k) problem.set(swept_[k].name, row.values[k]);
         const Solution solution = solve(problem, options_, last ? &*last : nullptr);
@@ -103,8 +113,6 @@ class Sweeper {
         row.summary.message = error.what();
         row.is_refused = !is_cancelled;
       }
-      const std::scoped_lock lock(mutex_);
-      news_.push_back(index);
     }
   }
 
@@ -112,8 +120,7 @@ class Sweeper {
   std::span<SweepRow> rows_;
   const std::function<bool()>& asks_to_cancel_;
   Options options_;
-  std::mutex mutex_;
-  std::vector<std::size_t> news_;
+  std::list<Progress> runs_;
   std::vector<std::shared_future<void>> workers_;  ///< Last, so that they end before the rest does.
 };
 

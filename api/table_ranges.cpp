@@ -99,8 +99,7 @@ void check_table_ranges(const Compiled& problem, const Mode* mode, double uncert
         if (!(std::sqrt(squares) > slack + overshoot * uncertainty)) continue;
         const std::string message = fmt::format(
             "the table '{}' is read at {:.6g} (near {}), but {} runs from {:.6g} to {:.6g}; add rows, or let "
-            "it keep its last "
-            "value with outside = \"hold\"",
+            "it keep its last value with outside = \"hold\"",
             table.grid->name, values(0, worst), describe_point(model, (*points)[worst]),
             table.grid->argument_count() == 1 ? "it" : fmt::format("its argument {}", k + 1), first, last);
         if (const std::optional<Origin> origin = scope.origin(table.node)) fail(*origin, message);

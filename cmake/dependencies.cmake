@@ -22,6 +22,15 @@ macro(jetspan_dependency name)
   target_include_directories(jetspan_${name} SYSTEM INTERFACE ${headers})
 endmacro()
 
+# Says that a module is not built. That is an error, unless its setting is AUTO.
+function(jetspan_missing_module name needs)
+  set(level FATAL_ERROR)
+  if(JETSPAN_${name} STREQUAL "AUTO")
+    set(level STATUS)
+  endif()
+  message(${level} "jetspan: no ${name} module, which needs ${needs}")
+endfunction()
+
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 jetspan_dependency(eigen PACKAGE Eigen3 VERSION 3.4 TARGET Eigen3::Eigen

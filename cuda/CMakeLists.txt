@@ -37,11 +37,7 @@ if(CUDAToolkit_FOUND AND TARGET CUDA::cublas AND TARGET CUDA::cusolver AND NOT C
   check_language(CUDA)
 endif()
 if(NOT (CMAKE_CUDA_COMPILER AND TARGET CUDA::cublas AND TARGET CUDA::cusolver))
-  set(level FATAL_ERROR)
-  if(JETSPAN_CUDA STREQUAL "AUTO")
-    set(level STATUS)
-  endif()
-  message(${level} "jetspan: no CUDA module, which needs a working nvcc 12.4 or later, cuBLAS and cuSOLVER")
+  jetspan_missing_module(CUDA "a working nvcc 12.4 or later, cuBLAS and cuSOLVER")
   return()
 endif()
 

@@ -290,8 +290,7 @@ class TableReader {
         if (name >= std::ssize(request_.required)) continue;
         refuse(header_.line, 1,
                fmt::format("no column is named '{}'; a header above the numbers must name {}, within the "
-                           "first {} lines, but this line "
-                           "has: {:.200}",
+                           "first {} lines, but this line has: {:.200}",
                            wanted_[name], fmt::join(request_.required, ", "), max_lines_above_header,
                            header_text()));
       }

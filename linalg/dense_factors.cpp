@@ -56,6 +56,12 @@ void solve_upper(ConstMatrixView upper, double* x) {
     x[i] = (x[i] - dot(upper.row(i) + i + 1, x + i + 1, upper.rows - i - 1)) / upper(i, i);
 }
 
+Matrix identity(Index size) {
+  Matrix result(size, size);
+  for (Index i = 0; i < size; ++i) result(i, i) = 1;
+  return result;
+}
+
 Matrix inverse(Matrix a) {
   const Index n = a.rows();
   Matrix result(n, n);

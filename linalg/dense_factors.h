@@ -19,6 +19,7 @@ void solve_transposed(ConstMatrixView upper, MatrixView b);
 /// x <- inverse(U) x.
 void solve_upper(ConstMatrixView upper, double* x);
 
+Matrix identity(Index size);
 /// Of a small matrix. Its entries are not finite if there is none.
 Matrix inverse(Matrix a);
 

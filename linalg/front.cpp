@@ -13,7 +13,7 @@ namespace {
 /// Work is shared out in strips of this many rows or columns.
 constexpr Index strip = 192;
 
-struct Team {
+struct Strips {
   int threads;
   const std::function<void()>& poll;
 
@@ -77,17 +77,17 @@ std::vector<double> row_scales(const Matrix& a) {
 }  // namespace
 
 Front::Front(FrontBlocks& blocks, int threads, const std::function<void()>& poll) {
-  const Team team{threads, poll};
+  const Strips strips{threads, poll};
   if (blocks.symmetric) upper_ = blocks.a11;
-  if (blocks.symmetric && team.cholesky(upper_)) {
+  if (blocks.symmetric && strips.cholesky(upper_)) {
     right_ = std::move(blocks.a12);
-    team.solve(upper_, right_);
+    strips.solve(upper_, right_);
   } else {
     factorise_with_pivots(blocks);
-    team.solve(lower_, right_);
-    team.solve(upper_, left_);
+    strips.solve(lower_, right_);
+    strips.solve(upper_, left_);
   }
-  if (closed() > 0) team.subtract(has_pivots() ? left_ : right_, right_, blocks.a22, blocks.symmetric);
+  if (closed() > 0) strips.subtract(has_pivots() ? left_ : right_, right_, blocks.a22, blocks.symmetric);
 }
 
 void Front::factorise_with_pivots(FrontBlocks& blocks) {

@@ -426,18 +426,9 @@ void visit_regions(const Brick& brick, std::span<const Surface* const> surfaces,
 }
 
 Points face_rule(const Arrangement& arrangement, const Brick& face, const RuleOrder& order, bool with_marks) {
-  Points points{arrangement.dimension()};
-  const auto visit = [&](const Line& line) {
-    for (int k = 0; k < line.stretch_count(); ++k) line.add_rule(k, order, points);
-  };
   const CutCell whole{face, arrangement.surfaces_in(face, with_marks)};
-  if (suits_quadric_sweep(whole, order)) {
-    const auto labels = [&](const Vector3& point) { return static_cast<int>(whole.mask_at(point)); };
-    sweep_quadrics(whole, common_axis(whole), 0, order, labels, visit);
-  } else {
-    for (const CutCell& cell : cut_cells(face, whole.surfaces)) sweep(cell, best_axis(cell), order, visit);
-  }
-  return points;
+  const auto labels = [&](const Vector3& point) { return static_cast<int>(whole.mask_at(point)); };
+  return cell_rule(whole, arrangement.dimension(), order, labels, [](const Vector3&) { return true; });
 }
 
 }  // namespace jetspan::detail

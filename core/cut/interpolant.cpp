@@ -1,6 +1,7 @@
 #include "core/cut/interpolant.h"
 
 #include <numbers>
+#include "core/geometry/root.h"
 
 namespace jetspan::detail {
 namespace {
@@ -27,23 +28,6 @@ double chebyshev_sum(std::span<const double> terms, double z) {
     last = next;
   }
   return terms[0] + z * last - before;
-}
-
-/// By the Illinois variant of the false position. The values at the two ends differ in sign.
-double root(std::span<const double> terms, double a, double at_a, double b, double at_b) {
-  constexpr int most_steps = 100;
-  for (int step = 0; step < most_steps && at_b != 0 && std::abs(b - a) > geometric_rounding / 8; ++step) {
-    const double z = (a * at_b - b * at_a) / (at_b - at_a), at_z = chebyshev_sum(terms, z);
-    if ((at_z > 0) == (at_b > 0)) {
-      at_a /= 2;
-    } else {
-      a = b;
-      at_a = at_b;
-    }
-    b = z;
-    at_b = at_z;
-  }
-  return b;
 }
 
 }  // namespace
@@ -214,7 +198,9 @@ void Interpolant::add_crossings(const Vector3& point, int axis, Interval range,
     const double at_right = chebyshev_sum(terms, right);
     if ((at_left > 0) != (at_right > 0))
       places.push_back(bounds.center()[axis] +
-                       bounds.width(axis) / 2 * root(terms, left, at_left, right, at_right));
+                       bounds.width(axis) / 2 *
+                           root_between([&](double z) { return chebyshev_sum(terms, z); }, left, at_left,
+                                        right, at_right, geometric_rounding / 8));
     left = right;
     at_left = at_right;
   }

@@ -473,4 +473,20 @@ void sweep_quadrics(const CutCell& cell, int axis, Mask carried, const RuleOrder
   QuadricSweeper(cell, axis, carried, order, labels, visit).run();
 }
 
+Points cell_rule(const CutCell& cell, int dimension, const RuleOrder& order, const Labels& labels,
+                 const std::function<bool(const Vector3&)>& wanted) {
+  Points points{dimension};
+  const auto visit = [&](const Line& line) {
+    for (int k = 0; k < line.stretch_count(); ++k)
+      if (wanted(line.probe(k))) line.add_rule(k, order, points);
+  };
+  if (suits_quadric_sweep(cell, order)) {
+    sweep_quadrics(cell, common_axis(cell), 0, order, labels, visit);
+  } else {
+    for (const CutCell& part : cut_cells(cell.brick, cell.surfaces))
+      sweep(part, best_axis(part), order, visit);
+  }
+  return points;
+}
+
 }  // namespace jetspan::detail

@@ -26,4 +26,9 @@ int carrying_axis(const Brick& brick, const Surface& surface, int preferred);
 void sweep_quadrics(const CutCell& cell, int axis, CutCell::Mask carried, const RuleOrder& order,
                     const Labels& labels, const std::function<void(const Line&)>& visit);
 
+/// A rule on those regions of a cell whose points are `wanted`: by `sweep_quadrics` if that serves, and
+/// otherwise by `sweep`.
+Points cell_rule(const CutCell& cell, int dimension, const RuleOrder& order, const Labels& labels,
+                 const std::function<bool(const Vector3&)>& wanted);
+
 }  // namespace jetspan::detail

@@ -36,25 +36,16 @@ double volume_in(const Arrangement& arrangement, const Brick& brick, double accu
 
 Points region_rule(const Brick& brick, int dimension, std::span<const Surface* const> surfaces,
                    const RuleOrder& order, const std::function<bool(const Vector3&)>& wanted) {
-  Points points{dimension};
-  const auto visit = [&](const Line& line) {
-    for (int k = 0; k < line.stretch_count(); ++k)
-      if (wanted(line.probe(k))) line.add_rule(k, order, points);
+  const CutCell whole = cell_on(brick, surfaces);
+  // The integrand may switch on any surface but a skin.
+  const auto labels = [&](const Vector3& point) {
+    if (!wanted(point)) return -1;
+    int label = 0;
+    for (const Surface* surface : whole.surfaces)
+      if (surface->role != Surface::Role::skin) label = 2 * label + (surface->is_above(point) ? 1 : 0);
+    return label;
   };
-  if (const CutCell whole = cell_on(brick, surfaces); suits_quadric_sweep(whole, order)) {
-    // The integrand may switch on any surface but a skin.
-    const auto labels = [&](const Vector3& point) {
-      if (!wanted(point)) return -1;
-      int label = 0;
-      for (const Surface* surface : whole.surfaces)
-        if (surface->role != Surface::Role::skin) label = 2 * label + (surface->is_above(point) ? 1 : 0);
-      return label;
-    };
-    sweep_quadrics(whole, common_axis(whole), 0, order, labels, visit);
-  } else {
-    for (const CutCell& cell : cut_cells(brick, surfaces)) sweep(cell, best_axis(cell), order, visit);
-  }
-  return points;
+  return cell_rule(whole, dimension, order, labels, wanted);
 }
 
 Model bare_model(const Domain& domain, int dimension) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 #include "core/geometry/prism.h"
@@ -29,7 +28,7 @@ Points scatter(Prism& prism, int coordinates, std::span<const int> resolution, I
   std::vector<double> unit(prism.dimension());
   for (Index attempt = 1; points.size() < count && attempt <= 200 * count + 2000; ++attempt) {
     for (int k = 0; k < prism.dimension(); ++k) unit[k] = halton(start + attempt, k);
-    prism.draw({unit, std::fmod(static_cast<double>(attempt) * std::numbers::phi, 1.0), true}, points);
+    prism.draw({unit, golden_fraction(attempt), true}, points);
   }
   return points;
 }

@@ -9,6 +9,8 @@
 
 namespace jetspan::detail {
 
+double golden_fraction(Index i) { return std::fmod(static_cast<double>(i) * std::numbers::phi, 1.0); }
+
 double Draw::place(int index, const Interval& interval, double& weight) const {
   weight *= interval.width();
   if (!crowded) return std::lerp(interval.lo, interval.hi, unit[index]);
@@ -164,7 +166,7 @@ double CutPiece::measure(std::span<const double> scale) const {
   int lines = 0;
   for (; hits.size() < wanted_hits && lines < max_lines; ++lines) {
     for (int k = 0; k < dimension(); ++k) unit[k] = halton(lines + 1, k);
-    draw_line({unit, std::fmod(lines * std::numbers::phi, 1.0)}, hits);
+    draw_line({unit, golden_fraction(lines)}, hits);
   }
   const double sum = std::accumulate(hits.weights.begin(), hits.weights.end(), 0.0) / box_measure(box_);
   return (sum > 0 ? sum : 0.5) / lines * BoxPiece::measure(scale);

@@ -19,6 +19,9 @@ struct Draw {
   double place(int index, const Interval& interval, double& weight) const;
 };
 
+/// An even sequence in [0, 1), for `Draw::choice`.
+double golden_fraction(Index i);
+
 /// A part of a domain, of a slice or of a boundary that gets points of its own. Its points all have weights,
 /// and those of a boundary have normals. It belongs to one thread.
 class Piece {

@@ -86,8 +86,7 @@ Drawing rounded(const std::vector<Vector2>& corners, const std::vector<double>& 
     if (!(taken(k) + taken(k + 1) <= (1 + 1e-12) * distance(corner, next)))
       throw InputError(fmt::format(
           "the fillets do not fit on the side from ({:.6g}, {:.6g}) to ({:.6g}, {:.6g}): they take {:.6g} of "
-          "its "
-          "length {:.6g}",
+          "its length {:.6g}",
           corner[0], corner[1], next[0], next[1], taken(k) + taken(k + 1), distance(corner, next)));
     const Vector2 start = corner + step(k, taken(k));
     drawing.strokes.push_back(Stroke::bend(corner - step(k + count - 1, taken(k)), start, turn(k)));

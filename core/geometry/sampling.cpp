@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <utility>
 
 #include "core/geometry/prism.h"
@@ -21,8 +20,6 @@ struct Stratum {
   Prism prism;
   double passing = 1, measure = 0;
 };
-
-double golden_fraction(Index i) { return std::fmod(static_cast<double>(i) * std::numbers::phi, 1.0); }
 
 /// The centres of a grid with `side` cells along each of the prism's directions.
 Points grid_points(Prism& prism, int coordinates, Index side) {

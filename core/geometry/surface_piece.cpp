@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 namespace jetspan::detail {
 
@@ -95,7 +94,7 @@ double SurfacePiece::measure(std::span<const double> scale) const {
   int lines = 0;
   for (Index hits = 0; hits < wanted_hits && lines < max_lines; ++lines) {
     for (int k = 0; k < dimension(); ++k) unit[k] = halton(lines + 1, k);
-    const Points found = crossings({unit, std::fmod(lines * std::numbers::phi, 1.0)});
+    const Points found = crossings({unit, golden_fraction(lines)});
     for (Index i = 0; i < found.size(); ++i, ++hits) {
       const auto normal = std::span(found.normals).subspan(i * size, size);
       double squares = 0;

@@ -8,6 +8,7 @@
 
 #include "core/geometry/bodies.h"
 #include "core/geometry/primitive.h"
+#include "core/geometry/root.h"
 #include "jetspan/errors.h"
 
 namespace jetspan::detail {
@@ -23,20 +24,10 @@ std::vector<Vector2> zeros_along(const Arc& arc, const Function& function) {
     const auto [x, y, dx, dy] = (*arc.path())(s);
     return function({x, y}, {dx, dy});
   };
-  // Regula falsi, in the Illinois manner, for the value or for the derivative.
+  // Of the sign of the value, or of the derivative.
   const auto change = [&](double a, double at_a, double b, double at_b, int part) {
-    const double precision = (part == 0 ? 1e-15 : 1e-9) * std::abs(b - a);
-    for (int step = 0; step < 60 && at_b != 0; ++step) {
-      const double s = std::lerp(b, a, at_b / (at_b - at_a));
-      if (std::abs(s - b) <= precision) return s;
-      const double value = at(s)[part];
-      if ((value > 0) == (at_b > 0))
-        at_a /= 2;
-      else
-        std::tie(a, at_a) = std::pair(b, at_b);
-      std::tie(b, at_b) = std::pair(s, value);
-    }
-    return b;
+    return root_between([&](double s) { return at(s)[part]; }, a, at_a, b, at_b,
+                        (part == 0 ? 1e-15 : 1e-9) * std::abs(b - a));
   };
   std::vector<Vector2> zeros;
   double last = arc.from().s;

@@ -205,8 +205,7 @@ Value Scope::call_delay(const Value& argument, const Value& written_lag) {
   if (constant.op != Op::constant || !algebra_.is_real(written_lag))
     throw InputError(
         "a delay must be a given constant; one that varies or is fitted is not supported. To compare "
-        "several, "
-        "put it under [define] and use --sweep");
+        "several, put it under [define] and use --sweep");
   const double lag = constant.value;
   if (!(lag >= 0 && std::isfinite(lag)))
     throw InputError(fmt::format("this delay is {}; it must be finite, and not negative", lag));

@@ -226,11 +226,11 @@ class BreakFinder {
       if (std::ranges::none_of(jumps_across(graph_.partial(equation.node, marker.leaf), marker.axis),
                                is_inside))
         continue;
-      draft_.model.notes.push_back(fmt::format(
-          "in \"{0}\" a coefficient that jumps stands outside the derivatives, as in k*laplace(T) or "
-          "k*T_{1}{1}, so the slope "
-          "is continuous across the jump and the flux is not; for a continuous flux write diff(k*T_{1}, {1})",
-          equation.syntax->text.value, draft_.model.coordinates[marker.axis]));
+      draft_.model.notes.push_back(
+          fmt::format("in \"{0}\" a coefficient that jumps stands outside the derivatives, as in "
+                      "k*laplace(T) or k*T_{1}{1}, so the slope is continuous across the jump and the flux "
+                      "is not; for a continuous flux write diff(k*T_{1}, {1})",
+                      equation.syntax->text.value, draft_.model.coordinates[marker.axis]));
       return;
     }
   }

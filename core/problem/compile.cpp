@@ -162,10 +162,12 @@ void check_shape_axes(const Draft& draft) {
     if (has_derivative(axis)) return;
   for (int k = 0; k < std::ssize(description.ranges) && count > 0; ++k)
     if (const Text& name = description.ranges[k].name; name.value != "t" && has_derivative(count + k))
-      fail(name, fmt::format("the shape brings the coordinates {}, which no equation differentiates along, "
-                             "and {} would be one more. To name "
-                             "the shape's axes, remove their ranges and write, say, axes = [\"r\", \"z\"]",
-                             fmt::join(std::span(draft.model.coordinates).first(count), ", "), name.value));
+      fail(
+          name,
+          fmt::format(
+              "the shape brings the coordinates {}, which no equation differentiates along, and {} would be "
+              "one more. To name the shape's axes, remove their ranges and write, say, axes = [\"r\", \"z\"]",
+              fmt::join(std::span(draft.model.coordinates).first(count), ", "), name.value));
 }
 
 // For each of the model's unknowns, the given function that `entries` has for it.

@@ -89,8 +89,7 @@ void add_delays(Draft& draft, std::span<const Statement> statements) {
     if (model.eigen || !draft.description.fields.empty() || !model.weak_feature.empty())
       fail(residual.origin(),
            "a delay cannot be combined with [eigen], a field under [fit], regions, conditions inside the "
-           "domain, or "
-           "integrals over several coordinates");
+           "domain, or integrals over several coordinates");
     draft.require_auto(residual.source().place, "a delay");
     draft.needs_least_squares = true;
     model.least_delay = std::min(model.least_delay, value.lag);

@@ -2,15 +2,12 @@
 
 #include <algorithm>
 
+#include "core/language/counted.h"
 #include "core/language/limits.h"
 #include "core/problem/draft.h"
 
 namespace jetspan::detail {
 namespace {
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 void add_equation(Draft& draft, const Text& text) {
   const Statement statement = parse_statement(text);
@@ -151,11 +148,11 @@ void check_laplace(Draft& draft) {
         std::ranges::any_of(model.orders, [&](const auto& orders) { return orders[axis] > 0; });
     if (curvilinear || has_derivative || has_condition_at(draft, axis))
       fail(*draft.scope.first_laplace(),
-           fmt::format("laplace, grad, div and curl work on the axes of space, but this problem also has the "
-                       "coordinate {}; name the axes under "
-                       "[domain], as in axes = [\"r\", \"z\"] with axisymmetric = true, or write the "
-                       "operator out with diff, such as diff(r*u_r, r)/r + u_zz",
-                       name));
+           fmt::format(
+               "laplace, grad, div and curl work on the axes of space, but this problem also has the "
+               "coordinate {}; name the axes under [domain], as in axes = [\"r\", \"z\"] with axisymmetric = "
+               "true, or write the operator out with diff, such as diff(r*u_r, r)/r + u_zz",
+               name));
   }
 }
 

@@ -98,8 +98,7 @@ bool add_joint(Draft& draft, const Statement& statement, const Residual& written
   if (!traits.jump && region == no_node && traits.order > 0)
     fail(place,
          "this surface is inside the domain, where the flux is continuous and only a value or a jump can be "
-         "given. To make it a "
-         "boundary, subtract the shape under [domain], or give the unknown a region");
+         "given. To make it a boundary, subtract the shape under [domain], or give the unknown a region");
   draft.require_weak(place, "a condition on a surface inside the domain");
   for (const NodeId inside : sides)
     for (const NodeId side : {inside, graph.make(Op::logical_not, inside)})

@@ -244,8 +244,7 @@ class Matcher {
     if (!has_continuous_factors(terms))
       refuse(
           "a factor that jumps multiplies a point load or the derivative of another jump, which has no "
-          "single meaning; "
-          "write each flux under its derivative, as in diff(k*u_x, x)");
+          "single meaning; write each flux under its derivative, as in diff(k*u_x, x)");
 
     const NodeId flux = sum_of(terms.fluxes);
     const NodeId load = scope_.expand(terms.load);

@@ -129,10 +129,8 @@ class Localiser {
     if (has_shape || extent.on_boundary)
       fail(origin_,
            "on a shape or a boundary, an equation or a condition can hold an integral over all coordinates "
-           "of space "
-           "and, if it is steady and has no [eigen] or [[data]], a value at a point. In the place of a "
-           "value, take "
-           "the mean over a small region");
+           "of space and, if it is steady and has no [eigen] or [[data]], a value at a point. In the place "
+           "of a value, take the mean over a small region");
     Axes left = taken;
     for (const Locus::Fixed plane : extent.fixed) {
       argument = spread(argument, plane);

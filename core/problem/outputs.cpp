@@ -102,8 +102,7 @@ void add_condition_integrals(Draft& draft) {
       if (draft.model.eigen || !add_meter(draft, marker))
         fail(origin,
              "an integral that is one number can stand here if it is over the domain, over a region, or over "
-             "some of "
-             "the boundary of a steady problem without [eigen]");
+             "some of the boundary of a steady problem without [eigen]");
       draft.require_weak(origin, "an integral over the boundary in an equation or a condition");
     }
 }

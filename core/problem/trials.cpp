@@ -68,8 +68,7 @@ void plan_trials(Draft& draft, Purpose purpose) {
   if (!draft.description.fields.empty())
     fail(draft.description.fields[0].name,
          "a fitted field cannot be combined with a fitted constant and a jump or a kink that either moves; "
-         "smooth "
-         "that with tanh");
+         "smooth that with tanh");
 
   Description plain = draft.description;
   Trials& trials = model.trials.emplace();

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "core/language/counted.h"
 #include "io/files.h"
 #include "io/shapes/lines.h"
 #include "io/shapes/readers.h"
@@ -11,10 +12,6 @@
 
 namespace jetspan::detail {
 namespace {
-
-std::string counted(std::size_t count, std::string_view one, std::string_view several) {
-  return fmt::format("{} {}", count, count == 1 ? one : several);
-}
 
 void read_corners(ShapeEntry& shape, const std::string& name, std::string_view contents) {
   Table table;
@@ -32,7 +29,7 @@ void read_corners(ShapeEntry& shape, const std::string& name, std::string_view c
     if (std::isnan(corner[0] + corner[1]))
       refuse_line(name, table.lines[row], "this corner lacks a coordinate");
   }
-  shape.origin = counted(corners.size(), "corner", "corners");
+  shape.origin = counted(corners.size(), "corner");
   shape.corners = std::make_shared<const std::vector<Vector2>>(std::move(corners));
 }
 
@@ -87,8 +84,7 @@ void read_shape_file(ShapeEntry& shape, const std::filesystem::path& path,
   if (!fits)
     throw InputError(
         fmt::format("{} does not suit this type of shape: a drawing takes a .dxf or .svg file, a surface an "
-                    ".stl or .obj file, and a "
-                    "polygon a table",
+                    ".stl or .obj file, and a polygon a table",
                     name));
   const std::string contents = read_file(path, max_shape_file_bytes);
   if (is_drawing)

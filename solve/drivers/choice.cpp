@@ -93,9 +93,8 @@ std::optional<Attempt> on_weak_patches(Budget& budget, const Model& model,
   if (model.linear && model.unknown_count() == 1)
     refusal = {Status::ill_posed,
                "ever finer waves grow ever faster, as when diffusion runs backwards, so the least change in "
-               "the data "
-               "changes the solution without bound. Check the signs, and the end of time that the values are "
-               "given at"};
+               "the data changes the solution without bound. Check the signs, and the end of time that the "
+               "values are given at"};
   return std::nullopt;
 } catch (const weak::Unsuitable& why) {
   refusal = {Status::not_converged, why.reason};

@@ -23,9 +23,8 @@ Outcome solve_auto(const Model& model, const Options& options, Device& device, M
   if (!model.observations.empty() && !fits_constants(model) && model.field_fit.fields.empty())
     throw InputError(
         "the method `auto` uses [[data]] to find what is under [fit], or a missing boundary or initial value "
-        "of a real "
-        "problem, and there is neither; name a constant or a field there, or choose the method `pinn` or "
-        "`rbf`");
+        "of a real problem, and there is neither; name a constant or a field there, or choose the method "
+        "`pinn` or `rbf`");
   Budget budget(options, monitor, device.accelerator());
   budget.start = start;
   Attempt attempt;

@@ -1,5 +1,6 @@
 #include "solve/response/reading_jacobian.h"
 
+#include "linalg/dense_factors.h"
 #include "linalg/norm.h"
 #include "linalg/row_space.h"
 #include "solve/solution/response.h"
@@ -20,12 +21,6 @@ constexpr double missed_step = 0.3;
 
 /// A reading that changes by less than this share of the solution does so by rounding.
 constexpr double blind_share = 1e-12;
-
-Matrix identity(Index size) {
-  Matrix result(size, size);
-  for (Index i = 0; i < size; ++i) result(i, i) = 1;
-  return result;
-}
 
 Matrix as_row(std::span<const double> values) {
   return copy_of({values.data(), 1, std::ssize(values), std::ssize(values)});

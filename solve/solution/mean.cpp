@@ -100,11 +100,11 @@ class Refinement {
       if (undefined > undefined_share * options_.volume) fail_at(cell.fine.culprit);
     }
     if (const double share = total(&Sums::undecided) / options_.volume; share > undecided_share)
-      throw InputError(fmt::format(
-          "the integral cannot be found: on {:.0f}% of the domain, the two sides of a test in it differ by "
-          "less "
-          "than the solution's error. Compare with a value that is clear of that, or lower the tolerance",
-          100 * share));
+      throw InputError(
+          fmt::format("the integral cannot be found: on {:.0f}% of the domain, the two sides of a test in it "
+                      "differ by less than the solution's error. Compare with a value that is clear of that, "
+                      "or lower the tolerance",
+                      100 * share));
   }
 
   [[noreturn]] void fail(double error) const {
@@ -186,8 +186,7 @@ Mean in_many_coordinates(const Model& model, const Field& field, const Graph& gr
   if (!options.accuracy && mean.error > std::max(largest_error, options.uncertainty) * mean.size)
     throw InputError(
         fmt::format("the integral cannot be found to six digits in {} coordinates: its relative error may be "
-                    "{:.1g}. Make it "
-                    "an output, which is stated with its error",
+                    "{:.1g}. Make it an output, which is stated with its error",
                     model.dimension(), mean.error / mean.size));
   return mean;
 }

@@ -164,13 +164,12 @@ std::optional<Failure> test_corners(const Model& model, const Mode& mode, double
     const double least = policy.corners.least_share * tolerance * variation_of(model, mode.field, *invariant);
     for (const Ray& ray : *rays)
       if (runs_away(domain, mode.field, *invariant, ray, length, least))
-        return Failure{Status::not_converged,
-                       fmt::format("the derivatives in {} grow without bound towards the corner at {}. There "
-                                   "the conditions admit "
-                                   "several solutions, and this may not be the one that is meant. Make that "
-                                   "sum of derivatives an "
-                                   "unknown of its own, or round the corner",
-                                   quoted(condition.source), describe_point(model, ray.corner))};
+        return Failure{
+            Status::not_converged,
+            fmt::format("the derivatives in {} grow without bound towards the corner at {}. There the "
+                        "conditions admit several solutions, and this may not be the one that is meant. Make "
+                        "that sum of derivatives an unknown of its own, or round the corner",
+                        quoted(condition.source), describe_point(model, ray.corner))};
   }
   return std::nullopt;
 }

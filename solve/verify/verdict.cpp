@@ -72,13 +72,11 @@ Failure explain(const Budget& budget, const Model& model, const Result& result, 
 Failure lack_of_norm(const Model& model, int unknown) {
   std::vector<std::string> others = model.unknowns;
   others.erase(others.begin() + unknown);
-  return {
-      Status::not_converged,
-      fmt::format(
-          "the error of {} does not fall: it seems to have no finite norm, as a pressure has none where a "
-          "wall's velocity jumps. The other "
-          "unknowns meet the tolerance; to ask only for those, put tolerance_for = [\"{}\"] under [solver]",
-          model.unknowns[unknown], fmt::join(others, "\", \""))};
+  return {Status::not_converged,
+          fmt::format("the error of {} does not fall: it seems to have no finite norm, as a pressure has "
+                      "none where a wall's velocity jumps. The other unknowns meet the tolerance; to ask "
+                      "only for those, put tolerance_for = [\"{}\"] under [solver]",
+                      model.unknowns[unknown], fmt::join(others, "\", \""))};
 }
 
 Failure lack_of_balance() {

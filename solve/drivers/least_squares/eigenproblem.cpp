@@ -115,9 +115,8 @@ class Eigensolver final : public Strategy, private AdaptiveProblem {
       if (has_continuum_) {
         latest_.failure = {.message =
                                "values as near to 'near' as those wanted belong to the continuous spectrum: "
-                               "their waves run to "
-                               "infinity, and are no modes. Put 'near' below the lowest mode, and ask for no "
-                               "more than are bound"};
+                               "their waves run to infinity, and are no modes. Put 'near' below the lowest "
+                               "mode, and ask for no more than are bound"};
         return std::nullopt;
       }
       if (!(latest_.indicator < 3 * accuracy && accuracy > policy.eigen.accuracy * target_))

@@ -18,12 +18,6 @@ Matrix sparse_product(const Matrix& a, const Matrix& b) {
   return c;
 }
 
-Matrix identity(Index size) {
-  Matrix a(size, size);
-  for (Index i = 0; i < size; ++i) a(i, i) = 1;
-  return a;
-}
-
 double largest(const double* values, Index count) {
   double size = 0;
   for (Index i = 0; i < count; ++i) size = std::max(size, std::abs(values[i]));

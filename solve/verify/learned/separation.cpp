@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "linalg/dense_factors.h"
 #include "linalg/product.h"
 #include "linalg/reflectors.h"
 #include "linalg/small_decompositions.h"
@@ -93,13 +94,9 @@ class Line {
 
   /// Points x functions.
   Matrix derivatives(const Points& points, int order) const {
-    Matrix identity(size, size);
     std::vector<Slot> slots;
-    for (int n = 0; n < size; ++n) {
-      identity(n, n) = 1;
-      slots.push_back({n, MultiIndex().plus(axis_, order)});
-    }
-    return transposed(evaluate_units(units_, forms_.map, identity, points, slots));
+    for (int n = 0; n < size; ++n) slots.push_back({n, MultiIndex().plus(axis_, order)});
+    return transposed(evaluate_units(units_, forms_.map, identity(size), points, slots));
   }
 
   /// Points x functions: the terms of an output from the order `lowest` on.
