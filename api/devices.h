@@ -12,6 +12,6 @@ namespace jetspan::detail {
 std::unique_ptr<Device> make_device(const Options& options);
 
 /// The device of the CUDA module in that folder. `make_device` looks beside the library.
-std::unique_ptr<Device> load_cuda_device(const std::filesystem::path& folder);
+std::unique_ptr<Device> load_cuda_device(const std::filesystem::path& folder, int threads = 1);
 
 }  // namespace jetspan::detail

@@ -1,6 +1,6 @@
 #include "core/team.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -98,11 +98,28 @@ std::vector<std::string> Team::gather(std::string message, const Poll& poll) {
   return std::move(*result);
 }
 
-void Team::sum(std::span<double> values, const Poll& poll) {
-  const auto total = std::make_shared<std::vector<double>>(values.begin(), values.end());
+std::vector<double> Team::change(Purpose purpose, std::string message, std::vector<double> values,
+                                 std::function<void(std::span<double>)> work, const Poll& poll) {
+  const auto own = std::make_shared<std::vector<double>>(std::move(values));
   meet(
-      Purpose::sum, std::to_string(values.size()), [this, total](auto) { transport_->sum(*total); }, poll);
-  std::ranges::copy(*total, values.begin());
+      purpose, std::move(message), [own, work = std::move(work)](auto) { work(*own); }, poll);
+  return std::move(*own);
+}
+
+std::vector<double> Team::fill_in(std::vector<double> joined, std::vector<std::uint64_t> lengths,
+                                  const Poll& poll) {
+  std::string message = fmt::format("{}", fmt::join(lengths, " "));
+  return change(
+      Purpose::fill_in, std::move(message), std::move(joined),
+      [this, lengths = std::move(lengths)](std::span<double> own) { transport_->fill_in(own, lengths); },
+      poll);
+}
+
+std::vector<double> Team::sum(std::vector<double> values, const Poll& poll) {
+  std::string size = std::to_string(values.size());
+  return change(
+      Purpose::sum, std::move(size), std::move(values),
+      [this](std::span<double> own) { transport_->sum(own); }, poll);
 }
 
 std::vector<double> Team::least(const std::vector<double>& values) {
@@ -141,11 +158,11 @@ Team::Handle Team::factorise(SparseShare share, const Poll& poll) {
 
 std::vector<double> Team::solve(const Handle& factors, std::vector<double> sides, bool transposed,
                                 const Poll& poll) {
-  const auto x = std::make_shared<std::vector<double>>(std::move(sides));
-  meet(
-      Purpose::solve, fmt::format("{} {} {}", *factors, x->size(), transposed),
-      [this, x, id = *factors, transposed](auto) { held_.at(id).factors->solve(*x, transposed); }, poll);
-  return std::move(*x);
+  std::string message = fmt::format("{} {} {}", *factors, sides.size(), transposed);
+  return change(
+      Purpose::solve, std::move(message), std::move(sides),
+      [this, id = *factors, transposed](std::span<double> x) { held_.at(id).factors->solve(x, transposed); },
+      poll);
 }
 
 void Team::leave(const std::string& why) {

@@ -40,7 +40,9 @@ class Team {
 
   // As for `Transport` and `SparseFactors`.
   std::vector<std::string> gather(std::string message, const Poll& poll = {});
-  void sum(std::span<double> values, const Poll& poll = {});
+  std::vector<double> fill_in(std::vector<double> joined, std::vector<std::uint64_t> lengths,
+                              const Poll& poll = {});
+  std::vector<double> sum(std::vector<double> values, const Poll& poll = {});
   Handle factorise(SparseShare share, const Poll& poll = {});
   std::vector<double> solve(const Handle& factors, std::vector<double> sides, bool transposed,
                             const Poll& poll = {});
@@ -60,7 +62,7 @@ class Team {
   void rejoin();
 
  private:
-  enum class Purpose : char { gather, sum, factorise, solve, leave, quit };
+  enum class Purpose : char { gather, fill_in, sum, factorise, solve, leave, quit };
   struct Held {
     std::unique_ptr<SparseFactors> factors;
     std::weak_ptr<const int> handle;
@@ -73,6 +75,9 @@ class Team {
   /// Meets the others, and then calls `work` with their messages. Both happen on the transport's thread.
   void meet(Purpose purpose, std::string message, std::function<void(std::vector<std::string>)> work,
             const Poll& poll);
+  /// Meets, and gives what `work` has made of the values.
+  std::vector<double> change(Purpose purpose, std::string message, std::vector<double> values,
+                             std::function<void(std::span<double>)> work, const Poll& poll);
   /// Nothing if that ends the team. Except in a gather, all messages must be the same. A rank that failed in
   /// it would leave the others waiting for ever, so it ends the program, and mpirun then tells them.
   std::optional<std::vector<std::string>> greet(Purpose purpose, std::string message) noexcept;

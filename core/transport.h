@@ -3,6 +3,7 @@
 // What the ranks of a distributed solve do together, on plain data. Every rank makes each call, in the same
 // order, and waits for the others in it.
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -41,6 +42,8 @@ class Transport {
 
   /// Every rank's message.
   virtual std::vector<std::string> gather(const std::string& message) = 0;
+  /// `joined` has `lengths[r]` numbers for each rank r in turn. Each gives its own, and gets the others'.
+  virtual void fill_in(std::span<double> joined, std::span<const std::uint64_t> lengths) = 0;
   /// Every rank gets the same bits.
   virtual void sum(std::span<double> values) = 0;
   /// Null on every rank if one lacks the memory.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <map>
-#include <numeric>
 
 #include "core/parallel.h"
 #include "cuda/heap.h"
@@ -11,7 +10,8 @@
 namespace jetspan::detail::gpu {
 namespace {
 
-/// With more closed unknowns, a call for each front is faster than a batched one.
+/// With more closed unknowns, a call for each front is faster than a batched one. Members are batched at any
+/// size, since they come in hundreds.
 constexpr Index most_batched = 256;
 /// A batch's complements stay until the last is gathered, so their size is bounded.
 constexpr Index most_batch_doubles = Index{1} << 26;
@@ -60,7 +60,7 @@ class Planner {
       DenseFront::Child& child = front.children[k];
       const bool is_member = is_itself || !plan_.has_front(from);
       if (is_member) {
-        child = {members_[from], tree_.clusters[from].width, 1};
+        child = {layout_.member_starts[from], 1, tree_.clusters[from].width};
       } else {
         const DenseFront& below = layout_.fronts[front_of_[from]];
         child = {below.complement, 1, below.rest, 0, below.values + below.closed};
@@ -88,19 +88,18 @@ class Planner {
   }
 
   void place_members() {
-    Index size = 0;
-    for (int id = 0; id < tree_.member_count; ++id) {
-      members_.push_back(size);
-      size += tree_.clusters[id].width * tree_.clusters[id].width;
-    }
-    take_work(size, *std::max_element(gathered_at_.begin(), gathered_at_.begin() + tree_.member_count));
+    std::vector<Index>& starts = layout_.member_starts;
+    for (int id = 0; id < tree_.member_count; ++id)
+      starts.push_back(starts.back() + tree_.clusters[id].width * tree_.clusters[id].width);
+    take_work(starts.back(),
+              *std::max_element(gathered_at_.begin(), gathered_at_.begin() + tree_.member_count));
   }
 
   void add_level(const std::vector<int>& clusters) {
     std::map<Shape, std::vector<int>> shapes;
     for (const int id : clusters) {
       const MergeTree::Cluster& cluster = tree_.clusters[id];
-      const bool is_batched = cluster.closed <= most_batched;
+      const bool is_batched = cluster.closed <= most_batched || id < tree_.member_count;
       if (plan_.has_front(id) && cluster.width > 0)
         shapes[{padded(cluster.closed, is_batched), padded(cluster.width - cluster.closed, is_batched),
                 is_batched}]
@@ -127,9 +126,14 @@ class Planner {
     }
     const Index count = std::ssize(ids), pivots = shape.pivots, rest = shape.rest;
     const Index panel = (pivots + rest) * pivots, pivoted = layout_.symmetric ? 0 : count;
-    const Index corners =
-                    take_work(count * pivots * pivots + 2 * pivoted * pivots, tree_.clusters[ids[0]].height),
-                scales = corners + count * pivots * pivots, swaps = 2 * (scales + pivoted * pivots),
+    const Index corner_doubles = count * pivots * pivots;
+    const int height = tree_.clusters[ids[0]].height;
+    // Of Cholesky's triangles only the leaves' have been seen to need it, as in rubber.
+    const bool keeps_corner = !layout_.symmetric || height == 0;
+    const Index corners = !keeps_corner ? take_work(corner_doubles, height)
+                                        : std::exchange(layout_.factor_doubles,
+                                                        layout_.factor_doubles + corner_doubles),
+                scales = take_work(2 * pivoted * pivots, height), swaps = 2 * (scales + pivoted * pivots),
                 complements = take_work(count * rest * rest, gathered_at_[ids.back()]);
     const DenseLayout::Batch batch{static_cast<int>(clusters_.size()), static_cast<int>(count)};
     for (Index k = 0; k < count; ++k) {
@@ -140,6 +144,7 @@ class Planner {
                                 .open = static_cast<int>(cluster.width - cluster.closed),
                                 .pivots = shape.pivots,
                                 .rest = shape.rest,
+                                .keeps_corner = keeps_corner,
                                 .corner = corners + k * pivots * pivots,
                                 .complement = complements + k * rest * rest,
                                 .scales = scales + k * pivots,
@@ -169,7 +174,6 @@ class Planner {
   DenseLayout& layout_;
   std::vector<int> gathered_at_;  ///< By cluster: the height of its parent.
   std::vector<int> front_of_, clusters_;
-  std::vector<Index> members_;
   Heap work_;
   std::map<int, std::vector<std::pair<Index, Index>>> last_used_;  ///< By height: starts and sizes in it.
   Index index_count_ = 0;
@@ -178,8 +182,7 @@ class Planner {
 }  // namespace
 
 DenseLayout::DenseLayout(const FrontPlan& plan, bool is_symmetric, int threads)
-    : symmetric(is_symmetric),
-      unknown_count(std::reduce(plan.tree.group_sizes.begin(), plan.tree.group_sizes.end())) {
+    : symmetric(is_symmetric), unknown_count(plan.unknown_count()) {
   const Planner planner(plan, *this);
   parallel_for(std::ssize(fronts), threads, [&](Index place) { planner.link(place); });
 }

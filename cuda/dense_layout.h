@@ -29,7 +29,8 @@ struct DenseLayout {
   std::vector<int> indices;
   std::vector<Strip> strips;
   std::vector<Level> levels;
-  /// The work array starts with the members, one after another.
+  /// The work array starts with the members, column by column. This has the place of each, and their end.
+  std::vector<Index> member_starts{0};
   Index factor_doubles = 0, work_doubles = 0;
   Index unknown_count = 0, value_count = 0;  ///< For one right side.
 };

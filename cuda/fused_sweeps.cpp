@@ -7,7 +7,7 @@ namespace jetspan::detail::gpu {
 namespace {
 
 /// Lower tiles leave most threads idle; networks that allow no more go to cuBLAS.
-constexpr int least_tile_rows = 32, most_tile_rows = 128;
+constexpr int least_fused_rows = 32, most_fused_rows = 128;
 /// What a tile costs whatever its height (barriers and the tape), as a number of rows. An estimate.
 constexpr int tile_overhead = 32;
 
@@ -52,7 +52,7 @@ bool FusedSweeps::prepare() {
     return false;
 
   Index least_cost = std::numeric_limits<Index>::max();
-  for (int rows = std::max(least_tile_rows, resident_.most_channels()); rows <= most_tile_rows; ++rows) {
+  for (int rows = std::max(least_fused_rows, resident_.most_channels()); rows <= most_fused_rows; ++rows) {
     const FusedPlan plan = plan_for(rows);
     if (plan.size > limits.shared_doubles) break;
     Index cost = 0;

@@ -38,22 +38,26 @@ class GpuWorkspace final : public Workspace {
 
 class GpuDevice final : public Device {
  public:
-  explicit GpuDevice(std::shared_ptr<Runtime> runtime) : runtime_(std::move(runtime)) {}
+  GpuDevice(std::shared_ptr<Runtime> runtime, int threads)
+      : runtime_(std::move(runtime)), threads_(threads) {}
   std::unique_ptr<Workspace> open(const Layout& layout) override {
     return std::make_unique<GpuWorkspace>(*runtime_, layout);
   }
-  std::unique_ptr<PatchSolver> open_patch_solver() override { return make_gpu_patch_solver(*runtime_); }
+  std::unique_ptr<PatchSolver> open_patch_solver() override {
+    return make_gpu_patch_solver(*runtime_, threads_);
+  }
   Accelerator* accelerator() override { return accelerator_.get(); }
 
  private:
   std::shared_ptr<Runtime> runtime_;
+  int threads_;
   std::unique_ptr<Accelerator> accelerator_ = make_gpu_accelerator(*runtime_);
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_gpu_device(std::shared_ptr<Runtime> runtime) {
-  return std::make_unique<GpuDevice>(std::move(runtime));
+std::unique_ptr<Device> make_gpu_device(std::shared_ptr<Runtime> runtime, int threads) {
+  return std::make_unique<GpuDevice>(std::move(runtime), threads);
 }
 
 }  // namespace jetspan::detail::gpu

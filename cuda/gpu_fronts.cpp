@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cuda/parcel.h"
+#include "cuda/member_sums.h"
 
 namespace jetspan::detail::gpu {
 namespace {
@@ -16,15 +16,19 @@ class GpuFronts final : public FrontFactors {
       : runtime_(runtime), layout_(std::move(layout)) {}
 
   /// Returns the work array, with the members in it.
-  Arenas::Loan send(Arenas& arenas, std::span<const Matrix* const> members, int threads) {
-    const Range range(runtime_, "upload leaves");
+  Arenas::Loan send(Arenas& arenas, const MemberSums& members, int threads,
+                    const std::function<void()>& poll) {
     Parcel plan;
     const Index fronts = plan.add(layout_->fronts), indices = plan.add(layout_->indices),
                 strips = plan.add(layout_->strips), failures = plan.add(std::vector<int>(count())),
                 factors = whole_lines(plan.size()), values = factors + layout_->factor_doubles,
                 x = values + most_sides * layout_->value_count;
     Arenas::Loan work;
-    std::tie(memory_, work) = arenas.borrow(x + most_sides * layout_->unknown_count, layout_->work_doubles);
+    // Until the first front, all that follows the members is free.
+    const Index scratch = layout_->member_starts.back();
+    std::tie(memory_, work) =
+        arenas.borrow(x + most_sides * layout_->unknown_count,
+                      std::max(layout_->work_doubles, scratch + members.scratch_doubles()));
     double* const start = memory_.get();
     all_ = {Parcel::find<DenseFront>(start, fronts), Parcel::find<int>(start, indices), start + factors,
             work.get(), layout_->symmetric};
@@ -32,10 +36,8 @@ class GpuFronts final : public FrontFactors {
     failures_ = reinterpret_cast<int*>(start + failures);
     values_ = start + values;
     x_ = start + x;
-    plan.send(runtime_, start);
-    std::vector<std::span<const double>> pieces;
-    for (const Matrix* member : members) pieces.push_back(member->values());
-    runtime_.gather_to_device(pieces, work.get(), threads);
+    runtime_.gather_to_device(std::array{plan.doubles()}, start, threads);
+    members.add_up(work.get(), work.get() + scratch, poll);
     return work;
   }
 
@@ -57,7 +59,7 @@ class GpuFronts final : public FrontFactors {
     const std::scoped_lock lock(runtime_.turn);
     const Range range(runtime_, "substitute");
     runtime_.upload(x.data(), x_, layout_->unknown_count * width);
-    const auto on = [&](DenseLayout::Strips strips, bool upwards) {
+    const auto on = [&](DenseLayout::Strips strips, bool upwards, bool again = false) {
       return Substitution{all_,
                           {strips_ + strips.first, strips.count},
                           x_,
@@ -65,16 +67,29 @@ class GpuFronts final : public FrontFactors {
                           layout_->value_count,
                           width,
                           side == Side::transposed,
-                          upwards};
+                          upwards,
+                          again};
+    };
+    // The plain system takes inverse(U) on the way down, and the transposed one on the way up.
+    const auto corrects = [&](const DenseLayout::Level& level, Side which) {
+      return level.closed.count > 0 && layout_->fronts[level.batches[0].first].keeps_corner &&
+             (all_.symmetric || side == which);
     };
     for (const DenseLayout::Level& level : layout_->levels) {
       if (level.closed.count > 0) runtime_.launch(ProjectSides{on(level.closed, true)});
+      if (corrects(level, Side::transposed)) {
+        runtime_.launch(TriangleResidual{on(level.closed, true)});
+        runtime_.launch(ProjectSides{on(level.closed, true, true)});
+      }
       if (level.open.count > 0) runtime_.launch(ExpandSides{on(level.open, true)});
     }
     for (auto level = layout_->levels.rbegin(); level != layout_->levels.rend(); ++level) {
       if (level->closed.count == 0) continue;
       runtime_.launch(ProjectSides{on(level->closed, false)});
       runtime_.launch(ExpandSides{on(level->closed, false)});
+      if (!corrects(*level, Side::plain)) continue;
+      runtime_.launch(TriangleResidual{on(level->closed, false)});
+      runtime_.launch(ExpandSides{on(level->closed, false, true)});
     }
     runtime_.download(x_, x.data(), layout_->unknown_count * width);
   }
@@ -92,7 +107,7 @@ class GpuFronts final : public FrontFactors {
     const auto stack = [&](double* first, Index rows, Index columns) {
       return Stack{{first, rows}, rows * columns, batch.count};
     };
-    const Stack corners = stack(all_.work + front.corner, pivots, pivots),
+    const Stack corners = stack(all_.corner(front).data, pivots, pivots),
                 left = stack(all_.factors + front.left, height, pivots),
                 right = stack(all_.factors + front.right, height, pivots);
     if (all_.symmetric) {
@@ -123,10 +138,11 @@ class GpuFronts final : public FrontFactors {
 
 std::unique_ptr<FrontFactors> factorise_fronts(Runtime& runtime, Arenas& arenas,
                                                std::shared_ptr<const DenseLayout> layout,
-                                               std::span<const Matrix* const> members, int threads,
+                                               std::span<const SummedMember* const> members, int threads,
                                                const std::function<void()>& poll) {
+  const MemberSums sums(runtime, members, layout->member_starts, threads);
   auto fronts = std::make_unique<GpuFronts>(runtime, std::move(layout));
-  const Arenas::Loan work = fronts->send(arenas, members, threads);
+  const Arenas::Loan work = fronts->send(arenas, sums, threads, poll);
   return fronts->factorise(poll) ? std::move(fronts) : nullptr;
 }
 

@@ -2,6 +2,7 @@
 
 #include "cuda/arenas.h"
 #include "cuda/dense_layout.h"
+#include "linalg/accelerator.h"
 
 namespace jetspan::detail::gpu {
 
@@ -9,7 +10,7 @@ namespace jetspan::detail::gpu {
 /// symmetric and some front is not positive definite.
 std::unique_ptr<FrontFactors> factorise_fronts(Runtime& runtime, Arenas& arenas,
                                                std::shared_ptr<const DenseLayout> layout,
-                                               std::span<const Matrix* const> members, int threads,
+                                               std::span<const SummedMember* const> members, int threads,
                                                const std::function<void()>& poll);
 
 }  // namespace jetspan::detail::gpu

@@ -45,24 +45,50 @@ struct Places {
   Index fronts, blocks, sources, tasks, rows, couplings, closed_rows, values, sides, solution, end;
 };
 
+/// All that a `FrontLayout` reads of a system.
+std::vector<double> outline_of(const PatchSystem& system) {
+  std::vector<double> outline{system.shared_ridge};
+  const auto add = [&](auto... numbers) { (outline.push_back(static_cast<double>(numbers)), ...); };
+  add(system.group_sizes.size());
+  for (const Index size : system.group_sizes) add(size);
+  for (const PatchRows& patch : system.patches) {
+    add(patch.ridge, patch.unknowns, patch.waves->size(), patch.own_rows, patch.rows, patch.groups.size(),
+        patch.runs.size());
+    for (const int group : patch.groups) add(group);
+    for (const PatchRows::Run& run : patch.runs) {
+      add(run.first_row, run.summed ? 1 : run.points.rows(), run.terms.size());
+      for (const PatchRows::Term& term : run.terms) add(term.output, term.slot.unknown);
+    }
+  }
+  return outline;
+}
+
+/// It holds for any system with the same outline.
+struct PatchPlan {
+  PatchPlan(const PatchSystem& system, std::vector<double> its_outline, int multiprocessors)
+      : outline(std::move(its_outline)),
+        layout(system),
+        schedule(layout, multiprocessors),
+        places(layout, schedule, parcel) {}
+
+  std::vector<double> outline;
+  FrontLayout layout;
+  FrontSchedule schedule;
+  Parcel parcel;
+  Places places;
+};
+
 class GpuFactors final : public PatchFactors {
  public:
-  /// Only plans the work, and adds the plan to `parcel`.
-  GpuFactors(Runtime& runtime, const PatchSystem& system, Parcel& parcel)
+  /// Sends the plan to `memory`, which reaches to the end of its places.
+  GpuFactors(Runtime& runtime, std::shared_ptr<const PatchPlan> plan, Arenas::Loan memory, int threads)
       : runtime_(runtime),
-        layout_(system),
-        schedule_(layout_, runtime.limits().multiprocessors),
-        places_(layout_, schedule_, parcel) {}
-
-  Index doubles() const { return places_.end; }
-  /// Takes an array of `doubles()`, and sends the plan there.
-  void move_into(Arenas::Loan memory, const Parcel& plan) {
-    memory_ = std::move(memory);
-    plan.send(runtime_, memory_.get());
-    all_ = places_.in(memory_.get());
+        plan_(std::move(plan)),
+        memory_(std::move(memory)),
+        all_(places_.in(memory_.get())) {
+    runtime_.gather_to_device(std::array{plan_->parcel.doubles()}, memory_.get(), threads);
   }
 
-  const FrontLayout& layout() const { return layout_; }
   double* rows() const { return all_.rows; }
 
   /// Queues the factorisation of the levels [first, last), with `open_rows` as that array of `Fronts`.
@@ -96,7 +122,7 @@ class GpuFactors final : public PatchFactors {
   }
 
   double flops() const override { return layout_.patch_flops + layout_.merge_flops; }
-  Index bytes() const override { return doubles() * Index{sizeof(double)}; }
+  Index bytes() const override { return places_.end * Index{sizeof(double)}; }
 
  private:
   void queue(const FrontSchedule::Launch& launch, const Fronts& all) const {
@@ -125,66 +151,77 @@ class GpuFactors final : public PatchFactors {
   }
 
   Runtime& runtime_;
-  FrontLayout layout_;
-  FrontSchedule schedule_;
-  Places places_;
+  std::shared_ptr<const PatchPlan> plan_;
+  const FrontLayout& layout_ = plan_->layout;
+  const FrontSchedule& schedule_ = plan_->schedule;
+  const Places& places_ = plan_->places;
   Arenas::Loan memory_;
   Fronts all_;  ///< Without the open rows.
 };
 
 class GpuPatchSolver final : public PatchSolver {
  public:
-  explicit GpuPatchSolver(Runtime& runtime) : runtime_(runtime), arenas_(runtime) {}
+  GpuPatchSolver(Runtime& runtime, int threads) : runtime_(runtime), threads_(threads), arenas_(runtime) {}
 
   std::unique_ptr<PatchFactors> factorise(PatchSystem system, Monitor& monitor,
                                           const std::function<void()>& poll) override try {
+    std::shared_ptr<const PatchPlan> plan;
     std::unique_ptr<GpuFactors> factors;
     Arenas::Loan scratch;
     {
       PhaseTimer timer(monitor, "factorise patches");
       const Range range(runtime_, "factorise patches");
-      plan_.clear();
-      factors = std::make_unique<GpuFactors>(runtime_, system, plan_);
-      scratch = assemble(system, *factors);
+      plan = plan_for(system);
+      std::tie(factors, scratch) = assemble(system, plan);
       factors->factorise(0, 1, scratch.get(), poll);
       system = {};  // Freeing it takes a while, which the host has now.
       runtime_.wait();
-      timer.flops = factors->layout().patch_flops;
+      timer.flops = plan->layout.patch_flops;
     }
     PhaseTimer timer(monitor, "factorise faces");
     const Range range(runtime_, "factorise faces");
-    factors->factorise(1, factors->layout().levels.size(), scratch.get(), poll);
+    factors->factorise(1, plan->layout.levels.size(), scratch.get(), poll);
     runtime_.wait();
-    timer.flops = factors->layout().merge_flops;
+    timer.flops = plan->layout.merge_flops;
     return factors;
   } catch (const OutOfMemory&) {
     throw Interrupted{.out_of_memory = true};
   }
 
  private:
-  /// Gives the factors their memory, and queues the assembly. Returns the memory that holds the description
-  /// of the rows, and is then free for the open rows.
-  Arenas::Loan assemble(const PatchSystem& system, GpuFactors& factors) {
+  std::shared_ptr<const PatchPlan> plan_for(const PatchSystem& system) {
+    std::vector<double> outline = outline_of(system);
+    const auto suits = [&] { return recent_[0] && recent_[0]->outline == outline; };
+    if (!suits()) std::swap(recent_[0], recent_[1]);
+    if (!suits())
+      recent_[0] =
+          std::make_shared<const PatchPlan>(system, std::move(outline), runtime_.limits().multiprocessors);
+    return recent_[0];
+  }
+
+  /// Queues the assembly. The loan holds the description of the rows, and is then free for the open rows.
+  std::pair<std::unique_ptr<GpuFactors>, Arenas::Loan> assemble(
+      const PatchSystem& system, const std::shared_ptr<const PatchPlan>& plan) {
     const Range range(runtime_, "assemble patches");
-    description_.clear();
-    const PatchAssembly assembly(system, factors.layout(), description_);
+    const PatchAssembly assembly(system, plan->layout, threads_);
     auto [kept, scratch] =
-        arenas_.borrow(factors.doubles(), std::max(description_.size(), factors.layout().sizes.open_rows));
-    factors.move_into(std::move(kept), plan_);
-    description_.send(runtime_, scratch.get());
-    assembly.launch(runtime_, scratch.get(), factors.rows());
-    return std::move(scratch);
+        arenas_.borrow(plan->places.end, std::max(assembly.doubles(), plan->layout.sizes.open_rows));
+    auto factors = std::make_unique<GpuFactors>(runtime_, plan, std::move(kept), threads_);
+    assembly.launch(runtime_, scratch.get(), factors->rows());
+    return {std::move(factors), std::move(scratch)};
   }
 
   Runtime& runtime_;
+  int threads_;
   Arenas arenas_;
-  Parcel plan_, description_;
+  /// The latest first. A solve goes back and forth between a mesh and its reference.
+  std::array<std::shared_ptr<const PatchPlan>, 2> recent_;
 };
 
 }  // namespace
 
-std::unique_ptr<PatchSolver> make_gpu_patch_solver(Runtime& runtime) {
-  return std::make_unique<GpuPatchSolver>(runtime);
+std::unique_ptr<PatchSolver> make_gpu_patch_solver(Runtime& runtime, int threads) {
+  return std::make_unique<GpuPatchSolver>(runtime, threads);
 }
 
 }  // namespace jetspan::detail::gpu

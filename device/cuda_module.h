@@ -5,4 +5,4 @@
 
 /// The one function that the CUDA module exports. The caller owns the device. Throws ResourceError if there
 /// is no GPU that can be used.
-extern "C" JETSPAN_API jetspan::detail::Device* jetspan_open_cuda_device();
+extern "C" JETSPAN_API jetspan::detail::Device* jetspan_open_cuda_device(int threads);

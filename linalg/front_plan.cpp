@@ -11,6 +11,28 @@ FrontPlan::FrontPlan(std::vector<std::vector<int>> groups, std::vector<Index> gr
   tree = MergeTree(member_groups, std::move(group_sizes), MergeTree::Order::least_fill);
 }
 
+FrontPlan FrontPlan::with_own_groups(std::span<const Index> sizes) const {
+  FrontPlan plan = *this;
+  const int count = tree.member_count;
+  const auto renumber = [&](std::vector<int>& groups, int id) {
+    for (int& group : groups) group += count;
+    if (id < count) groups.insert(groups.begin(), id);
+  };
+  for (int id = 0; id < std::ssize(tree.clusters); ++id) renumber(plan.tree.clusters[id].groups, id);
+  plan.tree.closed_at.insert(plan.tree.closed_at.begin(), count, 0);
+  for (int id = 0; id < count; ++id) {
+    renumber(plan.member_groups[id], id);
+    plan.tree.clusters[id].width += sizes[id];
+    plan.tree.clusters[id].closed += sizes[id];
+    plan.tree.closed_at[id] = id;
+  }
+  std::vector<Index>& all = plan.tree.group_sizes;
+  all.insert(all.begin(), sizes.begin(), sizes.end());
+  plan.starts.resize(all.size());
+  std::exclusive_scan(all.begin(), all.end(), plan.starts.begin(), Index{0});
+  return plan;
+}
+
 double FrontPlan::flops(bool symmetric) const {
   double total = 0;
   for (const auto& cluster : tree.clusters)

@@ -14,6 +14,10 @@ struct FrontPlan {
   /// `groups[i]` names the groups of member i, each once, in the order of its rows.
   FrontPlan(std::vector<std::vector<int>> groups, std::vector<Index> group_sizes);
 
+  /// The same tree, where each member starts with one more group that is its own. Those groups come first.
+  FrontPlan with_own_groups(std::span<const Index> sizes) const;
+
+  Index unknown_count() const { return starts.empty() ? 0 : starts.back() + tree.group_sizes.back(); }
   /// What a factorisation on the host takes.
   double flops(bool symmetric) const;
   double bytes(bool symmetric) const;

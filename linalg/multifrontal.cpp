@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <queue>
 
 #include "core/parallel.h"
@@ -195,6 +196,19 @@ void Multifrontal::factorise(std::span<const Matrix* const> members, bool symmet
 
 bool Multifrontal::factorise(Accelerator& accelerator, std::span<const Matrix* const> members, bool symmetric,
                              int threads, const std::function<void()>& poll) {
+  std::map<const Matrix*, SummedMember> sums;
+  std::vector<const SummedMember*> listed;
+  for (const Matrix* member : members) {
+    SummedMember own{BlockSum(member->rows(), false), std::vector<Index>(member->rows())};
+    own.sum.add({}, 1, own.sum.refer(*member));
+    std::iota(own.order.begin(), own.order.end(), 0);
+    listed.push_back(&sums.try_emplace(member, std::move(own)).first->second);
+  }
+  return factorise(accelerator, listed, symmetric, threads, poll);
+}
+
+bool Multifrontal::factorise(Accelerator& accelerator, std::span<const SummedMember* const> members,
+                             bool symmetric, int threads, const std::function<void()>& poll) {
   release();
   factors_ = accelerator.factorise(plan_, members, symmetric, threads, poll);
   return factors_ != nullptr;

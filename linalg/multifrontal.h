@@ -12,7 +12,10 @@ class Multifrontal {
   Multifrontal() = default;
   /// As for `FrontPlan`.
   Multifrontal(std::vector<std::vector<int>> member_groups, std::vector<Index> group_sizes)
-      : plan_(std::make_shared<const FrontPlan>(std::move(member_groups), std::move(group_sizes))) {}
+      : Multifrontal(FrontPlan(std::move(member_groups), std::move(group_sizes))) {}
+  explicit Multifrontal(FrontPlan plan) : plan_(std::make_shared<const FrontPlan>(std::move(plan))) {}
+
+  const FrontPlan& plan() const { return *plan_; }
 
   /// What `factorise` will take.
   double flops(bool symmetric) const { return plan_->flops(symmetric); }
@@ -24,6 +27,9 @@ class Multifrontal {
                  const std::function<void()>& poll = {});
   /// The same on an accelerator. False if it declines.
   bool factorise(Accelerator& accelerator, std::span<const Matrix* const> members, bool symmetric,
+                 int threads, const std::function<void()>& poll = {});
+  /// The same, with members that the accelerator adds up itself.
+  bool factorise(Accelerator& accelerator, std::span<const SummedMember* const> members, bool symmetric,
                  int threads, const std::function<void()>& poll = {});
   /// The same on the ranks of a team. Each member is given on one of them, and is null on the others. False
   /// if a rank would take more than `most_bytes`. `poll` is as for `Team`, and the factors keep a copy.

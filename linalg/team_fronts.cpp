@@ -75,8 +75,7 @@ void add_terms(const FrontPlan& plan, std::span<const Matrix* const> members, Sp
 bool Multifrontal::factorise(Team& team, std::span<const Matrix* const> members, bool symmetric, int threads,
                              double most_bytes, const std::function<void()>& poll) {
   release();
-  const std::vector<Index>& sizes = plan_->tree.group_sizes;
-  const Index size = std::reduce(sizes.begin(), sizes.end());
+  const Index size = plan_->unknown_count();
   if (size >= std::numeric_limits<int>::max()) return false;
   double terms = 0;
   for (int id = 0; id < plan_->tree.member_count; ++id)

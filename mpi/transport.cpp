@@ -49,20 +49,18 @@ class MpiTransport final : public Transport {
     const std::uint64_t length = message.size();
     std::vector<std::uint64_t> lengths(size);
     MPI_Allgather(&length, 1, MPI_UINT64_T, lengths.data(), 1, MPI_UINT64_T, ranks_);
-    std::vector<std::string> all;
-    if (const std::uint64_t total = std::reduce(lengths.begin(), lengths.end()); total <= piece) {
-      std::vector<int> counts(lengths.begin(), lengths.end()), starts(size);
-      std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
-      std::string joined(total, '\0');
-      MPI_Allgatherv(message.data(), counts[rank], MPI_CHAR, joined.data(), counts.data(), starts.data(),
-                     MPI_CHAR, ranks_);
-      for (int other = 0; other < size; ++other) all.push_back(joined.substr(starts[other], counts[other]));
-      return all;
-    }
-    for (int other = 0; other < size; ++other)
-      in_pieces(std::span(all.emplace_back(other == rank ? message : std::string(lengths[other], '\0'))),
-                [&](char* bytes, int count) { MPI_Bcast(bytes, count, MPI_CHAR, other, ranks_); });
+    std::vector<std::uint64_t> starts(size);
+    std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), std::uint64_t{0});
+    std::string joined(starts.back() + lengths.back(), '\0');
+    message.copy(joined.data() + starts[rank], length);
+    fill_in(std::span(joined), lengths, MPI_CHAR);
+    std::vector<std::string> all(size);
+    for (int other = 0; other < size; ++other) all[other] = joined.substr(starts[other], lengths[other]);
     return all;
+  }
+
+  void fill_in(std::span<double> joined, std::span<const std::uint64_t> lengths) override {
+    fill_in(joined, lengths, MPI_DOUBLE);
   }
 
   // MPI_Allreduce need not round alike on every rank.
@@ -78,6 +76,19 @@ class MpiTransport final : public Transport {
   }
 
  private:
+  template <class T>
+  void fill_in(std::span<T> joined, std::span<const std::uint64_t> lengths, MPI_Datatype type) {
+    if (joined.size() <= piece) {
+      std::vector<int> counts(lengths.begin(), lengths.end()), starts(size);
+      std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
+      MPI_Allgatherv(MPI_IN_PLACE, 0, type, joined.data(), counts.data(), starts.data(), type, ranks_);
+      return;
+    }
+    for (int other = 0; other < size; joined = joined.subspan(lengths[other++]))
+      in_pieces(joined.first(lengths[other]),
+                [&](T* first, int count) { MPI_Bcast(first, count, type, other, ranks_); });
+  }
+
   MPI_Comm ranks_ = MPI_COMM_NULL;
   bool owns_mpi_ = false, was_indefinite_ = false;
 };

@@ -203,6 +203,16 @@ void LearnedJets::set_operator(std::span<const Pack> coefficients) {
   }
 }
 
+std::vector<std::vector<int>> LearnedJets::products_of(Index term) const {
+  std::vector<std::vector<int>> products;
+  for (int p = starts_[term]; p < starts_[term + 1]; ++p) {
+    const Piece& piece = pieces_[p];
+    products.emplace_back(piece.rows.begin(), piece.rows.begin() + piece.count)
+        .push_back(static_cast<int>(table_.size()) + piece.beta);
+  }
+  return products;
+}
+
 void LearnedJets::reverse_jets(int feature) {
   const int dimension = units_.dimension;
   for (std::size_t c = 0; c < channels_.size(); ++c) {

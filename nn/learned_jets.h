@@ -33,7 +33,7 @@ class LearnedJets {
   /// Every D^alpha of the sum of the terms, with a weight for each.
   void differentiate(const double* weights, std::span<Pack> derivatives);
 
-  /// Sets a, one for each alpha, for the two functions below. They must stay as they are meanwhile.
+  /// Sets a, one for each alpha, for the functions below. They must stay as they are meanwhile.
   void set_operator(std::span<const Pack> coefficients);
   /// L of one term.
   Pack apply(Index term) const {
@@ -41,6 +41,11 @@ class LearnedJets {
     for (int p = starts_[term]; p < starts_[term + 1]; ++p)
       total += pulled_back_[pieces_[p].beta] * product(pieces_[p]);
     return total;
+  }
+  /// `apply` as data: it is the sum of these products, whose factors are places for `number`.
+  std::vector<std::vector<int>> products_of(Index term) const;
+  Pack number(int place) const {
+    return place < std::ssize(table_) ? table_[place] : pulled_back_[place - table_.size()];
   }
   /// Adds the derivatives of L of a weighted sum of the terms by `LearnedUnits::hidden`.
   void add_hidden_gradient(const double* weights, std::span<Pack> gradient);

@@ -175,12 +175,18 @@ Verdict time_kernels(const std::shared_ptr<Runtime>& runtime, const Sizes& sizes
     watch->report(fmt::format("a solid, laplace(u){}", drift), 1,
                   [&] { bench::even_solve(3, sizes.side, threads, device->accelerator(), drift); });
   const Index columns = sizes.wide.widths.back();
-  Matrix rows(sizes.system_rows, columns);
-  std::ranges::copy(random_values(std::ssize(rows.values())), rows.values().begin());
-  watch->report(fmt::format("a layer's QR, {} x {}", rows.rows(), columns), 1, [&] {
+  constexpr int numbers = 60;
+  TabulatedColumns terms{columns, {{.table = Matrix(numbers, sizes.system_rows)}}};
+  TabulatedColumns::Block& block = terms.blocks[0];
+  std::ranges::copy(random_values(numbers * sizes.system_rows), block.table.values().begin());
+  for (Random random(3); std::ssize(block.starts) <= columns;
+       block.starts.push_back(static_cast<int>(block.factors.size())))
+    for (int k = 1; k <= 15; ++k)  // Three products of four.
+      block.factors.push_back(k % 5 == 0 ? TabulatedColumns::end_of_product : random.below(numbers));
+  watch->report(fmt::format("a learned layer, {} x {}", sizes.system_rows, columns), 1, [&] {
     Matrix triangle(columns, columns);
     Reflection kept;
-    device->accelerator()->reflect(triangle, rows, threads, &kept);
+    device->accelerator()->reflect(triangle, terms, Matrix(sizes.system_rows, 0), threads, &kept);
   });
   fmt::print("\n{} of {} kernels timed\n", watch->kernels_seen.size(), std::variant_size_v<Kernel>);
   return {.is_right = watch->kernels_seen.size() == std::variant_size_v<Kernel>};

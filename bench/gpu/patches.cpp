@@ -21,7 +21,7 @@ void print(std::string_view where, const Plane::Cost& cost) {
 
 Verdict time_patches(const std::shared_ptr<Runtime>& runtime, const Sizes& sizes) {
   const int threads = thread_count(0);
-  const std::unique_ptr<Device> cpu = make_cpu_device(threads), gpu = make_gpu_device(runtime);
+  const std::unique_ptr<Device> cpu = make_cpu_device(threads), gpu = make_gpu_device(runtime, threads);
   Plane on_cpu(*cpu, sizes.halvings, sizes.tolerance), on_gpu(*gpu, sizes.halvings, sizes.tolerance);
 
   // The least of several rounds, so the first, which allocates and loads kernels, does not count.

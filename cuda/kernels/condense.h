@@ -25,7 +25,8 @@ struct DenseFront {
   };
 
   int closed = 0, open = 0;
-  int pivots = 0, rest = 0;  ///< Those, padded.
+  int pivots = 0, rest = 0;   ///< Those, padded.
+  bool keeps_corner = false;  ///< Its triangles then lie among the factors, to correct a substitution.
   Index corner = 0, complement = 0, scales = 0, swaps = 0;
   Index left = 0, right = 0;
   Index unknowns = 0;  ///< Where a vector has each of the front's.
@@ -45,6 +46,10 @@ struct DenseFronts {
   const int* indices = nullptr;
   double *factors = nullptr, *work = nullptr;
   bool symmetric = false;  ///< Then only the lower triangles of corners and complements are kept.
+
+  JETSPAN_HOST_DEVICE Columns corner(const DenseFront& front) const {
+    return {(front.keeps_corner ? factors : work) + front.corner, front.pivots};
+  }
 
   /// A row or column of a front, as those of its children.
   struct Line {
@@ -148,7 +153,7 @@ struct GatherFronts {
       for (int k = 0; k < count; ++k) {
         const Index j = first + k;
         if (j < pivots && i < pivots) {
-          all.work[front.corner + j * pivots + i] = i == j && i >= front.closed ? 1 : scale * entries[k];
+          all.corner(front)(i, j) = i == j && i >= front.closed ? 1 : scale * entries[k];
           all.factors[front.left + j * height + i] = i == j ? 1 : 0;
         } else if (j < pivots) {
           all.factors[front.left + j * height + i] = entries[k];

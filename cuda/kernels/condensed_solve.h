@@ -3,6 +3,9 @@
 // Substitution with the panels of condense.h. On the way up a front takes its right side b to
 // y = right1' b1, and passes on b2 - left2 y. On the way down, x1 = left1 (y - right2' x2). The transposed
 // system exchanges the two panels. A launch serves all fronts of a level.
+//
+// A product with inverse(U) leaves a residual that grows with the condition of U, and the pressures of a flow
+// multiply that by 1e8. So where a front keeps U, a second product, of that residual, corrects the first.
 
 #include "cuda/kernels/condense.h"
 
@@ -22,6 +25,7 @@ struct Substitution {
   Index value_count;
   int sides;
   bool transposed, upwards;
+  bool corrects = false;  ///< The product is of what `TriangleResidual` has left.
 
   Grid grid_of_strips(Index shared) const { return {Index{strips.size} * sides, shared}; }
 
@@ -77,7 +81,8 @@ struct ProjectSides {
         for (int k = 0; k < columns_each; ++k) sums[k] += panel(i, at_most(count - 1, first + k)) * value;
       };
       if (on.upwards) {
-        for (int i = lane; i < front.closed; i += lanes) add(i, on.in_x(job, i) + on.passed(job, i));
+        for (int i = lane; i < front.closed; i += lanes)
+          add(i, on.in_x(job, i) + (on.corrects ? 0 : on.passed(job, i)));
       } else {
         for (int i = lane; i < front.open; i += lanes) add(i, -on.in_x(job, front.closed + i));
       }
@@ -85,18 +90,35 @@ struct ProjectSides {
     });
     threads.each(count, [&](int j) {
       double& y = job.values[front.values + job.first + j];
-      double sum = on.upwards ? 0 : y;
+      double sum = on.upwards && !on.corrects ? 0 : y;
       for (int lane = 0; lane < lanes; ++lane) sum += threads.shared[j * skewed + lane];
       y = sum;
     });
   }
 };
 
+/// Two phases. Calls `use(i, sum)` for each row of a strip, with the sum of `term(i, j)` over the columns.
+template <class Threads, class Term, class Use>
+JETSPAN_HOST_DEVICE void sum_rows(const Threads& threads, int rows, int columns, const Term& term,
+                                  const Use& use) {
+  constexpr int shares = block_size / Strip::length;
+  threads.each(block_size, [&](int item) {
+    const int i = at_most(rows - 1, item % Strip::length);
+    double sum = 0;
+    for (int j = item / Strip::length; j < columns; j += shares) sum += term(i, j);
+    threads.shared[item] = sum;
+  });
+  threads.each(rows, [&](int i) {
+    double sum = 0;
+    for (int share = 0; share < shares; ++share) sum += threads.shared[share * Strip::length + i];
+    use(i, sum);
+  });
+}
+
 /// The products with `left`. Strips are of the open unknowns on the way up, and of the closed ones on the way
 /// down.
 struct ExpandSides {
   static constexpr const char* name = "ExpandSides";
-  static constexpr int shares = block_size / Strip::length;
   Substitution on;
 
   Grid grid() const { return on.grid_of_strips(block_size); }
@@ -107,22 +129,47 @@ struct ExpandSides {
     const int count = at_most(Strip::length, (on.upwards ? front.open : front.closed) - job.first);
     const Columns panel = job.left.from((on.upwards ? front.pivots : 0) + job.first);
     double* const y = job.values + front.values;
-    threads.each(block_size, [&](int item) {
-      const int i = at_most(count - 1, item % Strip::length);
-      double sum = 0;
-      for (int j = item / Strip::length; j < front.closed; j += shares) sum += panel(i, j) * y[j];
-      threads.shared[item] = sum;
-    });
-    threads.each(count, [&](int i) {
-      double sum = 0;
-      for (int share = 0; share < shares; ++share) sum += threads.shared[share * Strip::length + i];
-      if (on.upwards) {
-        const int unknown = front.closed + job.first + i;
-        y[unknown] = on.passed(job, unknown) - sum;
-      } else {
-        on.in_x(job, job.first + i) = sum;
-      }
-    });
+    sum_rows(
+        threads, count, front.closed, [&](int i, int j) { return panel(i, j) * y[j]; },
+        [&](int i, double sum) {
+          if (on.upwards) {
+            const int unknown = front.closed + job.first + i;
+            y[unknown] = on.passed(job, unknown) - sum;
+          } else {
+            double& x = on.in_x(job, job.first + i);
+            x = on.corrects ? x + sum : sum;
+          }
+        });
+  }
+};
+
+/// On the way down, y becomes y - U x1. On the way up, x1 becomes b1 - U' y. Strips are of the closed
+/// unknowns.
+struct TriangleResidual {
+  static constexpr const char* name = "TriangleResidual";
+  Substitution on;
+
+  Grid grid() const { return on.grid_of_strips(block_size); }
+  template <class Threads>
+  JETSPAN_HOST_DEVICE void operator()(const Threads& threads) const {
+    const Substitution::Job job = on.job(threads.index);
+    const Columns corner = on.all.corner(job.front);
+    const auto upper = [&](int i, int j) { return on.all.symmetric ? corner(j, i) : corner(i, j); };
+    double* const y = job.values + job.front.values;
+    const auto term = [&](int row, int j) {
+      const int i = job.first + row;
+      if (on.upwards) return j <= i ? upper(j, i) * y[j] : 0;
+      return j >= i ? upper(i, j) * on.in_x(job, j) : 0;
+    };
+    sum_rows(threads, at_most(Strip::length, job.front.closed - job.first), job.front.closed, term,
+             [&](int row, double sum) {
+               const int i = job.first + row;
+               if (on.upwards) {
+                 on.in_x(job, i) = on.in_x(job, i) + on.passed(job, i) - sum;
+               } else {
+                 y[i] -= sum;
+               }
+             });
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "cuda/kernels/block_sums.h"
 #include "cuda/kernels/condensed_solve.h"
 #include "cuda/kernels/front_qr.h"
 #include "cuda/kernels/front_solve.h"
@@ -9,6 +10,7 @@
 #include "cuda/kernels/layered.h"
 #include "cuda/kernels/matrices.h"
 #include "cuda/kernels/optimizers.h"
+#include "cuda/kernels/tabulated.h"
 #include "cuda/kernels/waves.h"
 
 namespace jetspan::detail::gpu {
@@ -20,7 +22,8 @@ using Kernel =
                  ReverseOutputLayer, ReverseActivate, WeightRows, ReverseRadial, Fill, CopyTriangle,
                  SumGroups, ScaleRows, FinishLoss, AdamStep, Dots, Combine, AssembleWaves, PlaceEntries,
                  StartFronts, FactorPanels, UpdateStrips, StartSides, ReflectSides, SubtractKnown, Substitute,
-                 PassDown, Transpose, ScalePivots, GatherFronts, GatherPivotRows, ProjectSides, ExpandSides>;
+                 PassDown, Transpose, ScalePivots, GatherFronts, GatherPivotRows, ProjectSides, ExpandSides,
+                 TriangleResidual, SumBlocks, AddTabulated>;
 
 static_assert(sizeof(Kernel) <= 4096, "the limit on a launch's arguments");
 

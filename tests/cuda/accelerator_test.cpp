@@ -3,10 +3,12 @@
 #include <numeric>
 
 #include "cuda/gpu_accelerator.h"
+#include "linalg/dense_factors.h"
 #include "linalg/multifrontal.h"
 #include "linalg/reflectors.h"
 #include "tests/cuda/runtimes.h"
 #include "tests/linalg/grid_system.h"
+#include "tests/linalg/random_sum.h"
 
 namespace jetspan::detail::gpu {
 namespace {
@@ -88,6 +90,65 @@ TEST_CASE("a mesh that has needed pivots does not try Cholesky again") {
   CHECK(gatherings() < first);
 }
 
+TEST_CASE("sums of blocks in every kernel are the members that plain products give") {
+  for (const int size : {3, 70, 131})
+    for (const bool symmetric : {false, true}) {
+      // Two members are one sum, and each leaves out a row of it.
+      std::array sums{RandomSum(size, symmetric, size), RandomSum(size, symmetric, 1)};
+      std::vector<Index> order(size - 1);
+      std::iota(order.rbegin(), order.rend(), 1);
+      const SummedMember twice{std::move(sums[0].sum), order}, once{std::move(sums[1].sum), order};
+      Random random(9);
+      const Matrix x = plain::random_matrix(size - 1, 1, random);
+      Matrix sides(size - 1, 1);
+      for (Index i = 0; i < size - 1; ++i)
+        for (Index j = 0; j < size - 1; ++j)
+          sides(i, 0) +=
+              (2 * sums[0].expected(order[i], order[j]) + sums[1].expected(order[i], order[j])) * x(j, 0);
+      const auto solved_on = [&](const Card& card) {
+        Multifrontal factors({{0}, {0}, {0}}, {size - 1});
+        REQUIRE(factors.factorise(*card.accelerator, std::array{&twice, &once, &twice}, symmetric, 2));
+        return solved(factors, sides);
+      };
+      const std::vector<double> found = solved_on(Card());
+      CHECK(plain::largest_difference(found, x.values()) < 1e-13);
+      CHECK(solved_on(Card(true)) == found);
+    }
+}
+
+TEST_CASE("tabulated columns in every kernel give the triangle that their entries do") {
+  Random random(4);
+  constexpr Index height = 300, count = 17;
+  const Matrix rest = plain::random_matrix(height, 2, random);
+  Matrix rows(height, count + 2);
+  add_multiple(1, rest, rows.view().block(0, count, height, 2));
+  TabulatedColumns columns{count};
+  for (const auto& [first, length] : {std::pair(0, 257), {250, 49}}) {
+    TabulatedColumns::Block& block = columns.blocks.emplace_back();
+    block.first_row = first;
+    block.table = plain::random_matrix(30, length, random);
+    for (Index j = 0; j < count; ++j) {
+      for (int products = random.below(4); products > 0; --products) {
+        std::vector<double> product(length, 1);
+        for (int factors = random.below(4); factors > 0; --factors) {
+          const double* numbers = block.table.row(block.factors.emplace_back(random.below(30)));
+          for (Index i = 0; i < length; ++i) product[i] *= numbers[i];
+        }
+        block.factors.push_back(TabulatedColumns::end_of_product);
+        for (Index i = 0; i < length; ++i) rows(first + i, j) += product[i];
+      }
+      block.starts.push_back(static_cast<int>(block.factors.size()));
+    }
+  }
+  const auto triangle_of = [](const TabulatedColumns& leading, const Matrix& others) {
+    Matrix triangle = identity(count + 2);
+    REQUIRE(Card().accelerator->reflect(triangle, leading, others, 1, nullptr));
+    return triangle;
+  };
+  CHECK(plain::largest_difference(triangle_of(columns, rest).values(), triangle_of({}, rows).values()) <
+        1e-12);
+}
+
 TEST_CASE("a layer's QR in every kernel solves as the host's does") {
   Random random(3);
   for (const auto& [height, pivots, width] : {std::array{70, 33, 33}, {5, 40, 43}, {1, 1, 3}}) {
@@ -97,7 +158,7 @@ TEST_CASE("a layer's QR in every kernel solves as the host's does") {
       for (Index j = i; j < width; ++j) triangle(i, j) = random.uniform(-1, 1) + (i == j ? 4 : 0);
     Matrix on_host = triangle;
     Reflection reflection;
-    REQUIRE(card.accelerator->reflect(triangle, rows, 2, &reflection));
+    REQUIRE(card.accelerator->reflect(triangle, {}, rows, 2, &reflection));
     const Reflectors reflectors(on_host, rows);
 
     Matrix side = plain::random_matrix(1, pivots + height, random), expected = side;

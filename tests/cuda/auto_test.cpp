@@ -112,7 +112,7 @@ constexpr const char* graded_square = R"toml(
   domain = { x = [0, 1], y = [0, 4] })toml";
 double harmonic(const double* p) { return std::exp(p[0]) * std::sin(p[1]); }
 
-TEST_CASE("weak patches have their fronts on the card, unless those are small or it is full") {
+TEST_CASE("weak patches have their leaves and fronts on the card, unless those are small or it is full") {
   const auto probe = std::make_shared<Probe>(Path::fused);
   bool is_on_card = false;
   SUBCASE("large") { is_on_card = true; }
@@ -120,12 +120,12 @@ TEST_CASE("weak patches have their fronts on the card, unless those are small or
   SUBCASE("full") { probe->is_full = true; }
   const Summary summary = check_solve(graded_square, 1e-6, {0, 0}, {1, 4}, harmonic, Couplings::all, probe);
   CHECK(summary.coupling == "weak");
-  CHECK(has_phase(summary, "fronts, on the card") == is_on_card);
+  CHECK(has_phase(summary, "leaves and fronts, on the card") == is_on_card);
   CHECK((probe->calls["GatherFronts"] > 0) == is_on_card);
   if (!is_on_card) CHECK(has_phase(summary, "fronts, on the host"));
 }
 
-TEST_CASE("weak patches step through time with their fronts on the card") {
+TEST_CASE("weak patches step through time on the card") {
   const char* text = R"toml(
     unknowns = ["u"]
     equations = ["u_t + u_x = laplace(u) + pi*exp(-2*pi^2*t)*cos(pi*x)*sin(pi*y)"]
@@ -133,7 +133,7 @@ TEST_CASE("weak patches step through time with their fronts on the card") {
     domain = { x = [0, 2], y = [0, 1], t = [0, 0.1] })toml";
   const auto exact = [](const double* p) { return std::exp(-2 * pi * pi * p[2]) * sine(p) * sine(p + 1); };
   CHECK(has_phase(check_solve(text, 1e-3, {0, 0, 0}, {2, 1, 0.1}, exact, Couplings::all),
-                  "fronts, on the card"));
+                  "leaves and fronts, on the card"));
 }
 
 TEST_CASE("the equation's own layer has its QR on the card") {
@@ -148,7 +148,7 @@ TEST_CASE("the equation's own layer has its QR on the card") {
   CHECK(has_phase(summary, "ridge QR, on the card"));
 }
 
-TEST_CASE("the learned layer trains with its QR on the card") {
+TEST_CASE("the learned layer trains with its rows and QR on the card") {
   const char* text = R"toml(
     unknowns = ["u"]
     equations = ["laplace(u) = -5*sin(x1 + x2 + x3 + x4 + x5)"]
@@ -157,7 +157,7 @@ TEST_CASE("the learned layer trains with its QR on the card") {
   const auto exact = [](const double* p) { return std::sin(std::reduce(p, p + 5)); };
   const Summary summary = check_solve(text, 1e-6, {0, 0, 1, 0, 0}, {1, 1, 0, 1, 1}, exact, Couplings::all);
   CHECK(summary.basis == "learned layer");
-  CHECK(has_phase(summary, "ridge QR, on the card"));
+  CHECK(has_phase(summary, "rows and ridge QR, on the card"));
 }
 
 TEST_CASE("least squares that outgrows the card ends with its best solution") {

@@ -50,7 +50,7 @@ std::vector<double> use_everything(const Fixture& fixture, const std::shared_ptr
   Matrix top(1, 1), rows(1, 1);
   top(0, 0) = rows(0, 0) = 1;
   Reflection kept;
-  REQUIRE(accelerator->reflect(top, rows, always, &kept));
+  REQUIRE(accelerator->reflect(top, {}, rows, always, &kept));
   kept(top.row(0), rows.row(0));
   result.push_back(top(0, 0));
   return result;

@@ -39,6 +39,10 @@ class Counter final : public ForwardingRuntime {
     ++transfers;
     ForwardingRuntime::copy_to_device(from, to, bytes);
   }
+  void gather_to_device(std::span<const std::span<const double>> pieces, double* to, int threads) override {
+    ++transfers;
+    ForwardingRuntime::gather_to_device(pieces, to, threads);
+  }
   void copy_to_host(const void* from, void* to, std::size_t bytes) override {
     ++transfers;
     ForwardingRuntime::copy_to_host(from, to, bytes);
@@ -62,7 +66,7 @@ struct Gpu {
   explicit Gpu(bool backwards = false) : runtime(std::make_shared<Counter>(backwards)) {}
 
   std::shared_ptr<Counter> runtime;
-  std::unique_ptr<Device> device = make_gpu_device(runtime);
+  std::unique_ptr<Device> device = make_gpu_device(runtime, 2);
   std::unique_ptr<PatchSolver> solver = device->open_patch_solver();
 };
 
@@ -247,6 +251,25 @@ TEST_CASE("factors outlive later ones, whose memory is reused") {
     CHECK(unknowns_of(factorise(*gpu.solver, later)->solve(random_sides(later, 1))) == once);
   CHECK(gpu.runtime->allocations == allocations);
   CHECK(unknowns_of(kept->solve(random_sides(first, 1))) == before);
+}
+
+TEST_CASE("a plan that is kept changes no result, whatever differs from its system") {
+  const PatchSystem first = random_grid(2, 2, 5);
+  std::vector others(4, first);
+  for (double& factor : others[0].patches[0].runs[0].factors.values()) factor *= 2;
+  others[1].patches[1].ridge *= 2;
+  others[2].shared_ridge *= 2;
+  for (PatchRows& patch : others[3].patches)
+    for (PatchRows::Run& run : patch.runs)
+      for (PatchRows::Term& term : run.terms) term.slot.unknown = 0;
+  const Gpu gpu;
+  for (const PatchSystem& other : others) {
+    const auto solved_by = [&](const Gpu& which) {
+      return unknowns_of(factorise(*which.solver, other)->solve(random_sides(other, 1)));
+    };
+    factorise(*gpu.solver, first);
+    CHECK(solved_by(gpu) == solved_by(Gpu()));
+  }
 }
 
 TEST_CASE("factors that do not fit end the refinement, and ones that just fit are made") {

@@ -60,7 +60,7 @@ TEST_CASE("a rank can give up waiting for one that is late") {
     std::vector<double> values{1};
     if (team.rank() == 1) has_given_up.get_future().wait();
     const std::string first = outcome_of([&] {
-      team.sum(values, [&] {
+      values = team.sum(values, [&] {
         if (team.rank() == 0) throw Interrupted{};
       });
     });

@@ -35,6 +35,12 @@ class ThreadTransport final : public Transport {
     return all;
   }
 
+  void fill_in(std::span<double> joined, std::span<const std::uint64_t> lengths) override {
+    for (int other = 0, first = 0; other < size; first += static_cast<int>(lengths[other++]))
+      if (other != rank) std::ranges::fill(joined.subspan(first, lengths[other]), 0.0);
+    sum(joined);
+  }
+
   void sum(std::span<double> values) override {
     Writer writer;
     writer(std::vector(values.begin(), values.end()));

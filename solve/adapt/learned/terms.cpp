@@ -9,8 +9,9 @@
 #include "linalg/dense_factors.h"
 #include "linalg/norm.h"
 #include "linalg/product.h"
-#include "linalg/ridge_qr.h"
+#include "linalg/reflectors.h"
 #include "solve/discrete/learned/fit.h"
+#include "solve/solution/factorise.h"
 
 namespace jetspan::detail::learned {
 namespace {
@@ -162,15 +163,14 @@ class Elimination {
  public:
   Elimination(const Matrix& triangle, int threads)
       : count_(triangle.cols() - 1), threads_(threads), weights_(least_squares_solution(triangle)) {
-    Matrix identity(count_, count_);
-    for (Index j = 0; j < count_; ++j) identity(j, j) = 1;
+    Matrix columns = identity(count_);
     constexpr Index strip = 128;  // Columns, which are zero above the diagonal.
     parallel_for((count_ + strip - 1) / strip, threads, [&](Index k) {
       const Index first = k * strip, rest = count_ - first;
       solve_transposed(triangle.view().block(first, first, rest, rest),
-                       identity.view().block(first, first, rest, std::min(strip, rest)));
+                       columns.view().block(first, first, rest, std::min(strip, rest)));
     });
-    inverse_ = transposed(identity);
+    inverse_ = transposed(columns);
     for (Index j = 0; j < count_; ++j) {
       kept_.push_back(j);
       squares_.push_back(dot(inverse_.row(j), inverse_.row(j), count_));
@@ -276,9 +276,9 @@ Approximation widened(const Collocation& collocation, std::span<const double> re
 }
 
 void prune(Context& context, const Matrix& triangle, Index rows, Approximation& approximation) {
-  const PhaseTimer timer(context.budget.monitor, "pruning");
+  std::optional<PhaseTimer> timer(std::in_place, context.budget.monitor, "pruning");
   const Index count = approximation.term_count();
-  context.spend(8 * std::pow(count, 3));
+  context.spend(6 * std::pow(count, 3));
   const double loss = std::pow(std::max(std::abs(triangle(count, count)), policy.verdict.rounding / 10), 2);
   const double least =
       policy.terms.significance * loss / static_cast<double>(std::max<Index>(1, rows - count));
@@ -302,9 +302,10 @@ void prune(Context& context, const Matrix& triangle, Index rows, Approximation& 
   Matrix columns(count, std::ssize(kept));
   for (Index i = 0; i < count; ++i)
     for (Index k = 0; k < columns.cols(); ++k) columns(i, k) = triangle(i, kept[k]);
-  RidgeQr qr(pruned.term_count(), context.budget.threads);
-  qr.add_rows(columns);
-  pruned.weights = qr.solve(0);
+  timer.reset();
+  Matrix smaller(columns.cols(), columns.cols());
+  reflect(context.budget, smaller, columns, context.budget.threads);
+  pruned.weights = least_squares_solution(smaller);
   drop_unused_features(pruned.units);
   approximation = std::move(pruned);
 }

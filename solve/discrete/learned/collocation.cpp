@@ -5,7 +5,7 @@
 
 #include "core/shares.h"
 #include "linalg/product.h"
-#include "nn/learned_jets.h"
+#include "solve/discrete/learned/tabulator.h"
 #include "solve/forms/symbol.h"
 #include "solve/solution/moments.h"
 
@@ -96,13 +96,14 @@ void Collocation::linearise(const Approximation& about) {
 
 void Collocation::for_each_pack(const Approximation& approximation, double from, double to,
                                 const std::function<void(LearnedJets&, Rows)>& visit) const {
-  for (const Side& side : sides_) {
+  for (int numbers = 0; const Side& side : sides_) {
+    const std::vector<Tape::Partial>& partials = side.tape->partials();
+    numbers += static_cast<int>(partials.size());
     const auto point_at = [&](double share) {
       return pack_size * std::lround(std::ceil(share * static_cast<double>(side.points.size()) / pack_size));
     };
     if (point_at(from) == point_at(to)) continue;
     context_.budget.check_time();
-    const std::vector<Tape::Partial>& partials = side.tape->partials();
     const std::vector<Slot>& slots = side.tape->slots();
     LearnedJets jets(approximation.units, context_.forms.map, slots);
     std::vector<Pack> coefficients(jets.derivative_count());
@@ -118,28 +119,33 @@ void Collocation::for_each_pack(const Approximation& approximation, double from,
           coefficients[jets.derivative_of(partials[p].input)] =
               load_some(side.coefficients.row(p) + first, count);
         jets.set_operator(coefficients);
-        visit(jets, {side.first_row + output * side.points.size() + first, count, unknown});
+        const RowBlock block{numbers - static_cast<int>(std::ssize(partials) - p), unknown,
+                             side.first_row + output * side.points.size(), side.points.size()};
+        visit(jets, {block.first + first, count, block});
       }
     }
   }
 }
 
-Matrix Collocation::assemble(const Approximation& approximation, bool with_hidden, Index spare) const {
+Matrix Collocation::assemble(const Approximation& approximation, bool with_hidden, Index spare,
+                             TabulatedColumns* tabulated) const {
   const PhaseTimer timer(context_.budget.monitor, "learned rows");
-  const Index terms = approximation.term_count();
+  const Index terms = tabulated != nullptr ? 0 : approximation.term_count();
   const Matrix weights = approximation.weight_matrix(context_.model().unknown_count());
-  const Index width = with_hidden ? approximation.size() : terms;
+  const Index width = terms + (with_hidden ? approximation.size() - approximation.term_count() : 0);
+  Tabulator tabulator(approximation);
   Matrix matrix(rows(), width + spare);
   const auto share = [&](Index row) { return static_cast<double>(row) / static_cast<double>(rows()); };
   parallel_ranges(rows(), spend(approximation, std::ssize(sides_)), context_.budget.threads,
                   [&](Index first, Index end) {
                     std::vector<Pack> packs(width);
                     for_each_pack(approximation, share(first), share(end), [&](LearnedJets& jets, Rows rows) {
+                      if (tabulated != nullptr) tabulator.add(rows.block, jets, rows.first, rows.count);
                       for (Index j = 0; j < terms; ++j)
-                        packs[j] = approximation.owners[j] == rows.unknown ? jets.apply(j) : Pack{};
+                        packs[j] = approximation.owners[j] == rows.block.unknown ? jets.apply(j) : Pack{};
                       if (const std::span hidden = std::span(packs).subspan(terms); !hidden.empty()) {
                         std::ranges::fill(hidden, Pack{});
-                        jets.add_hidden_gradient(weights.row(rows.unknown), hidden);
+                        jets.add_hidden_gradient(weights.row(rows.block.unknown), hidden);
                       }
                       for (Index i = 0; i < rows.count; ++i) {
                         double* row = matrix.row(rows.first + i);
@@ -147,6 +153,7 @@ Matrix Collocation::assemble(const Approximation& approximation, bool with_hidde
                       }
                     });
                   });
+  if (tabulated != nullptr) *tabulated = tabulator.finish();
   return matrix;
 }
 
@@ -171,7 +178,7 @@ Matrix Collocation::products(const Approximation& candidates, const Matrix& vect
                       if (filled + pack_size > depth) flush();
                       for (Index j = first; j < end; ++j)
                         store(&columns(j - first, filled),
-                              candidates.owners[j] == rows.unknown ? jets.apply(j) : Pack{});
+                              candidates.owners[j] == rows.block.unknown ? jets.apply(j) : Pack{});
                       std::copy_n(vectors.row(rows.first), rows.count * vectors.cols(), gathered.row(filled));
                       filled += rows.count;
                     });

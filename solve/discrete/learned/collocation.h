@@ -8,9 +8,16 @@
 
 namespace jetspan::detail {
 class LearnedJets;
-}
+struct TabulatedColumns;
+}  // namespace jetspan::detail
 
 namespace jetspan::detail::learned {
+
+/// Rows that hold one operator on one unknown.
+struct RowBlock {
+  int number = 0, unknown = 0;
+  Index first = 0, count = 0;
+};
 
 /// The residuals r of some samples. Each is divided by the size of its linearised terms, so that it reads as
 /// a relative error of the unknowns, and |r|^2 is the sum over the forms of their mean squares.
@@ -34,8 +41,9 @@ class Collocation {
   const std::vector<double>& offset() const { return offset_; }
 
   /// L of each term, then, if wanted, the derivatives of L u by the hidden numbers, and then `spare`
-  /// columns of zeros.
-  Matrix assemble(const Approximation& approximation, bool with_hidden, Index spare = 0) const;
+  /// columns of zeros. Given `tabulated`, the terms' columns go there, and the matrix has only the others.
+  Matrix assemble(const Approximation& approximation, bool with_hidden, Index spare = 0,
+                  TabulatedColumns* tabulated = nullptr) const;
   /// A' times `vectors`, where A is L of each term. A is never held whole.
   Matrix products(const Approximation& candidates, const Matrix& vectors) const;
 
@@ -48,10 +56,10 @@ class Collocation {
     Matrix factors;       ///< Outputs x points.
     Matrix coefficients;  ///< The tape's partials x points, times the factors.
   };
-  /// Consecutive rows, and the operator on one unknown that they hold.
+  /// A pack of rows, within the block of all that hold one operator on one unknown.
   struct Rows {
     Index first = 0, count = 0;
-    int unknown = 0;
+    RowBlock block;
   };
 
   void set_factors(Side& side, const Approximation& about, double sign) const;

@@ -20,6 +20,19 @@ void reflect(Context& context, MatrixView triangle, Matrix& rows, Reflection* ke
   context.budget.check_time();
 }
 
+/// Takes the rows that `assemble` gives into a triangle. An accelerator makes the terms' columns itself.
+void absorb(const Collocation& collocation, MatrixView triangle,
+            const std::function<Matrix(TabulatedColumns*)>& assemble, Reflection* kept = nullptr) {
+  Budget& budget = collocation.context().budget;
+  if (pays_on_card(budget, qr_flops(collocation.rows(), triangle.cols))) {
+    TabulatedColumns terms;
+    const Matrix rest = assemble(&terms);
+    if (reflect_on_card(budget, triangle, terms, rest, budget.threads, kept)) return budget.check_time();
+  }
+  Matrix rows = assemble(nullptr);
+  reflect(collocation.context(), triangle, rows, kept);
+}
+
 Matrix ridge_triangle(const Context& context, const Approximation& approximation, double ridge, Index size) {
   Matrix triangle(size, size);
   for (Index j = 0; j < approximation.term_count(); ++j)
@@ -61,9 +74,10 @@ class Separable final : public LeastSquares {
   double linearize(std::span<const double> x) override {
     move_to(x);
     collocation_.linearise(own_);
-    Matrix rows = collocation_.assemble(own_, true);
     triangle_ = ridge_triangle(context_, own_, ridge_of(context_), size_);
-    reflect(context_, triangle_, rows, &reflection_);
+    absorb(
+        collocation_, triangle_,
+        [&](TabulatedColumns* terms) { return collocation_.assemble(own_, true, 0, terms); }, &reflection_);
     // Marquardt's scaling: the columns of high degrees are far the longest.
     squares_.assign(size_ - terms_, 0);
     for (Index i = 0; i < size_; ++i)
@@ -122,11 +136,13 @@ class Separable final : public LeastSquares {
 }  // namespace
 
 Matrix factorise(const Collocation& collocation, const Approximation& approximation, double ridge) {
-  const Index terms = approximation.term_count();
-  Matrix rows = collocation.assemble(approximation, false, 1);
-  for (Index i = 0; i < rows.rows(); ++i) rows(i, terms) = -collocation.offset()[i];
-  Matrix triangle = ridge_triangle(collocation.context(), approximation, ridge, terms + 1);
-  reflect(collocation.context(), triangle, rows);
+  Matrix triangle =
+      ridge_triangle(collocation.context(), approximation, ridge, approximation.term_count() + 1);
+  absorb(collocation, triangle, [&](TabulatedColumns* terms) {
+    Matrix rows = collocation.assemble(approximation, false, 1, terms);
+    for (Index i = 0; i < rows.rows(); ++i) rows(i, rows.cols() - 1) = -collocation.offset()[i];
+    return rows;
+  });
   return triangle;
 }
 

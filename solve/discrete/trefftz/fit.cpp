@@ -267,7 +267,7 @@ Matrix assemble_values(std::span<const Points> samples, int unknowns, std::vecto
 /// Of the functions and the right-hand side. The normal equations have only one thread.
 Matrix triangle_of(Budget& budget, Matrix columns, int threads, bool& is_tame) {
   const Index count = columns.rows();
-  if (is_tame && threads == 1 && budget.accelerator == nullptr) {
+  if (is_tame && threads == 1 && !pays_on_card(budget, qr_flops(columns.cols(), count))) {
     const PhaseTimer timer(budget.monitor, "normal equations",
                            static_cast<double>(count * count * columns.cols()));
     budget.work += timer.flops;

@@ -13,7 +13,7 @@
 // where P projects onto a face's polynomials, and tau = stiffness p / thickness + speed. Any tau > 0 is
 // stable, however thin the part. With drift, q has degree p, which makes the flux an upwind one.
 
-#include "linalg/front.h"
+#include "linalg/block_sum.h"
 #include "solve/discrete/weak/element_layout.h"
 #include "solve/forms/weak/boundary_frame.h"
 
@@ -59,7 +59,9 @@ class Element {
   void add_rate_terms(int order, Side side, Index width, std::span<const Index> where, const double* from,
                       double* to) const;
   /// The linearisation. Multipliers get a tiny diagonal, so that the patch can eliminate all of them.
-  Matrix matrix() const;
+  Matrix matrix() const { return matrix_terms().evaluate(); }
+  /// The same, not yet added up. It must not outlive the element.
+  BlockSum matrix_terms() const;
 
   /// By axis and end.
   using Sides = std::array<std::array<double, 2>, 3>;
@@ -167,8 +169,9 @@ class Element {
   /// side's trace gives them.
   Couplings inner_lifts(std::span<const Matrix> side_lifts) const;
   /// The duals of every unit vector, a column each: the blocks that are not zero, by their first column.
-  using UnitDuals = std::map<Place, std::map<Index, Matrix>>;
-  UnitDuals unit_duals(const Couplings& lifts, std::span<const Matrix> side_lifts) const;
+  using UnitDuals = std::map<Place, std::map<Index, BlockSum::Id>>;
+  using Lifts = std::map<std::pair<Place, Place>, BlockSum::Id>;
+  UnitDuals unit_duals(BlockSum& sum, const Lifts& lifts, std::span<const BlockSum::Id> side_lifts) const;
 
   // element_linearisation.cpp
   double penalty(int part, int unknown, const Vector3& normal) const;

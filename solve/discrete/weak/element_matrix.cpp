@@ -9,16 +9,11 @@
 namespace jetspan::detail::weak {
 namespace {
 
-void add_to(const Coupling& coupling, MatrixView block) {
-  for (Index i = 0; i < std::min(block.rows, block.cols); ++i) block(i, i) += coupling.diagonal;
-  if (coupling.dense.rows() > 0) add_multiple(1, coupling.dense, block);
-}
-
 /// Lifts have no diagonal.
 Couplings merged(Couplings sum, const Couplings& more) {
   for (const auto& [places, coupling] : more)
     if (const auto [entry, is_new] = sum.try_emplace(places, coupling); !is_new)
-      add_to(coupling, entry->second.dense);
+      add_multiple(1, coupling.dense, entry->second.dense);
   return sum;
 }
 
@@ -46,37 +41,6 @@ bool agree(const Couplings& first, const Couplings& second, bool transpose) {
          });
 }
 
-/// The sum of products that makes the matrix.
-class Sum {
- public:
-  Sum(Index size, bool symmetric) : matrix_(size, size), symmetric_(symmetric) {}
-
-  MatrixView block(Index row, Index col, Index rows, Index cols) {
-    return matrix_.view().block(row, col, rows, cols);
-  }
-
-  /// Adds left' right to the block that starts at `row` and `col`.
-  void add_product(ConstMatrixView left, ConstMatrixView right, Index row, Index col) {
-    constexpr Index panel = 24;  // As wide as a strip of a product, so that none is left part empty.
-    for (Index top = 0, rows = 0; top < left.cols; top += rows) {
-      const Index skipped = symmetric_ ? std::max<Index>(0, row + top - col) : 0, cols = right.cols - skipped;
-      if (cols <= 0) return;
-      rows = symmetric_ && row + left.cols > col ? std::min(panel, left.cols - top) : left.cols;
-      multiply_tn(left.block(0, top, left.rows, rows), right.block(0, skipped, right.rows, cols),
-                  block(row + top, col + skipped, rows, cols), Update::add);
-    }
-  }
-
-  Matrix finish() {
-    if (symmetric_) mirror_upper(matrix_);
-    return std::move(matrix_);
-  }
-
- private:
-  Matrix matrix_;
-  bool symmetric_;
-};
-
 }  // namespace
 
 bool Element::is_symmetric() const {
@@ -99,33 +63,38 @@ Couplings Element::inner_lifts(std::span<const Matrix> side_lifts) const {
   return merged(std::move(lifts), interface_lifts_);
 }
 
-Element::UnitDuals Element::unit_duals(const Couplings& lifts, std::span<const Matrix> side_lifts) const {
+Element::UnitDuals Element::unit_duals(BlockSum& sum, const Lifts& lifts,
+                                       std::span<const BlockSum::Id> side_lifts) const {
   const Channels& channels = layout_.channels();
   UnitDuals duals;
-  const auto block_of = [&](Place place, Index first, Index count) {
-    return duals[place].try_emplace(first, layout_.rows(place), count).first->second.view();
-  };
   for (const Couplings* couplings : {&terms_, &interface_penalties_})
-    for (const auto& [places, coupling] : *couplings) {
-      const auto [to, from] = places;
+    for (const auto& entry : *couplings) {
+      const Place to = entry.first.first, from = entry.first.second;
+      const Coupling& coupling = entry.second;
+      const BlockSum::Id dense = sum.refer(coupling.dense);
+      const auto apply = [&](BlockSum::Id lift, Index first, Index count) {
+        const auto [block, is_new] = duals[to].try_emplace(first);
+        if (is_new) block->second = sum.start(layout_.rows(to), count);
+        sum.add({block->second}, coupling.diagonal, lift);
+        sum.add_product({block->second}, dense, lift);
+      };
       if (!channels.is_gradient(from.channel)) {
-        add_to(coupling, block_of(to, layout_.place_of(from), layout_.rows(from)));
+        apply(BlockSum::identity, layout_.place_of(from), layout_.rows(from));
         continue;
       }
       for (auto lift = lifts.lower_bound({from, {}}); lift != lifts.end() && lift->first.first == from;
            ++lift)
-        coupling.apply(lift->second.dense,
-                       block_of(to, layout_.place_of(lift->first.second), lift->second.dense.cols()));
+        apply(lift->second, layout_.place_of(lift->first.second), sum.blocks()[lift->second].view.cols);
       const int unknown = channels.owner(from.channel);
       for (std::size_t s = 0; s < side_lifts.size(); ++s)
         if (const ElementLayout::Side& side = layout_.sides[s];
             Place{side.part, channels.gradient(unknown, side.axis)} == from)
-          coupling.apply(side_lifts[s], block_of(to, layout_.trace(unknown, side), side.trace->size()));
+          apply(side_lifts[s], layout_.trace(unknown, side), side.trace->size());
     }
   return duals;
 }
 
-Matrix Element::matrix() const {
+BlockSum Element::matrix_terms() const {
   const Channels& channels = layout_.channels();
   const bool symmetric = is_symmetric();
   std::vector<Matrix> side_lifts;
@@ -136,31 +105,38 @@ Matrix Element::matrix() const {
     for (double& entry : side_lifts.back().values()) entry *= share_of(side);
   }
   Couplings inner = inner_lifts(side_lifts);
-  const Couplings tests = symmetric ? Couplings() : merged(inner, test_lifts_);
-  const Couplings lifts = merged(std::move(inner), boundary_lifts_);
-  UnitDuals duals = unit_duals(lifts, side_lifts);
+  BlockSum sum(layout_.size(), symmetric);
+  const auto kept = [&](Couplings couplings) {
+    Lifts blocks;
+    for (auto& [places, lift] : couplings) blocks[places] = sum.keep(std::move(lift.dense));
+    return blocks;
+  };
+  const Lifts tests = symmetric ? Lifts() : kept(merged(inner, test_lifts_));
+  const Lifts lifts = kept(merged(std::move(inner), boundary_lifts_));
+  std::vector<BlockSum::Id> of_sides;
+  for (Matrix& lift : side_lifts) of_sides.push_back(sum.keep(std::move(lift)));
+  UnitDuals duals = unit_duals(sum, lifts, of_sides);
 
-  Sum sum(layout_.size(), symmetric);
+  constexpr BlockSum::Id whole = BlockSum::whole;
   for (const auto& [place, blocks] : duals)
     if (!channels.is_gradient(place.channel))
-      for (const auto& [first, block] : blocks)
-        add_multiple(1, block, sum.block(layout_.place_of(place), first, block.rows(), block.cols()));
+      for (const auto& [first, block] : blocks) sum.add({whole, layout_.place_of(place), first}, 1, block);
   for (const auto& [places, lift] : symmetric ? lifts : tests)
     for (const auto& [first, block] : duals[places.first])
-      sum.add_product(lift.dense, block, layout_.place_of(places.second), first);
+      sum.add_product({whole, layout_.place_of(places.second), first}, lift, block, Side::transposed);
   for (Index s = 0; const ElementLayout::Side& side : layout_.sides) {
-    const Matrix& projection = side.projection();
-    const Index count = projection.rows(), full = projection.cols();
+    const BlockSum::Id projection = sum.refer(side.projection());
+    const Index count = side.projection().rows();
     for (int i = 0; i < channels.primal; ++i) {
       const Index own = layout_.own(i, side.part), trace = layout_.trace(i, side);
       for (const auto& [first, block] : duals[{side.part, channels.gradient(i, side.axis)}])
-        sum.add_product(side_lifts[s], block, trace, first);
-      Matrix penalised = projection;
-      for (double& entry : penalised.values()) entry *= side_penalties_(s, i);
-      add_to({.diagonal = side_penalties_(s, i)}, sum.block(trace, trace, count, count));
-      if (!symmetric) add_multiple(-1, penalised, sum.block(trace, own, count, full));
-      add_multiple(-1, transposed(penalised), sum.block(own, trace, full, count));
-      sum.add_product(projection, penalised, own, own);
+        sum.add_product({whole, trace, first}, of_sides[s], block, Side::transposed);
+      const BlockSum::Id penalised = sum.start(count, side.projection().cols());
+      sum.add({penalised}, side_penalties_(s, i), projection);
+      sum.add({whole, trace, trace, count}, side_penalties_(s, i), BlockSum::identity);
+      if (!symmetric) sum.add({whole, trace, own}, -1, penalised);
+      sum.add({whole, own, trace}, -1, penalised, Side::transposed);
+      sum.add_product({whole, own, own}, projection, penalised, Side::transposed);
     }
     ++s;
   }
@@ -172,10 +148,10 @@ Matrix Element::matrix() const {
       double reach = 0;
       for (int c = channels.gradient(0, 0); c < channels.scalar(0); ++c)
         reach += frozen.mean(q, c) * frozen.mean(c, q) / frozen.mean(c, c);
-      add_to({.diagonal = -policy.weak.compressibility * reach * part(k).volume},
-             sum.block(layout_.own(q, k), layout_.own(q, k), layout_.rows(q), layout_.rows(q)));
+      sum.add({whole, layout_.own(q, k), layout_.own(q, k), layout_.rows(q)},
+              -policy.weak.compressibility * reach * part(k).volume, BlockSum::identity);
     }
-  return sum.finish();
+  return sum;
 }
 
 }  // namespace jetspan::detail::weak

@@ -1,6 +1,8 @@
 #include "solve/discrete/weak/share.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "core/binary.h"
 #include "core/parallel.h"
@@ -47,14 +49,14 @@ struct Thrown {
 }  // namespace
 
 Share::Share(Budget& budget, std::vector<int> owners) : budget_(&budget), owners_(std::move(owners)) {
-  if (owners_.empty() || owners_[0] == everyone) return;
-  team_ = budget.monitor.team();
-  rank_ = team_->rank();
-  ranks_ = team_->size();
+  if (!owners_.empty() && owners_[0] != everyone) team_ = budget.monitor.team();
 }
 
+int Share::rank() const { return team_ == nullptr ? 0 : team_->rank(); }
+int Share::ranks() const { return team_ == nullptr ? 1 : team_->size(); }
+
 void Share::run(int threads, const std::function<void(int item)>& work) const {
-  if (ranks_ == 1)
+  if (ranks() == 1)
     return parallel_for(std::ssize(owners_), threads, [&](Index item) { work(static_cast<int>(item)); });
   Writer report;
   try {
@@ -90,7 +92,32 @@ bool Share::any(int threads, const std::function<bool(int item)>& test) const {
 }
 
 void Share::sum(std::span<double> values) const {
-  if (ranks_ > 1) team_->sum(values, [&] { budget_->check_clock(); });
+  if (ranks() == 1) return;
+  std::vector<double> total(values.begin(), values.end());
+  sum(total);
+  std::ranges::copy(total, values.begin());
+}
+
+void Share::sum(std::vector<double>& values) const {
+  if (ranks() > 1) values = team_->sum(std::move(values), [&] { budget_->check_clock(); });
+}
+
+void Share::exchange_numbers(const std::function<std::span<double>(int item)>& of_item) const {
+  if (ranks() == 1) return;
+  const auto count = static_cast<int>(owners_.size());
+  std::vector<std::uint64_t> lengths(ranks()), next(ranks());
+  for (int item = 0; item < count; ++item) lengths[owners_[item]] += of_item(item).size();
+  std::exclusive_scan(lengths.begin(), lengths.end(), next.begin(), std::uint64_t{0});
+  std::vector<double> joined(next.back() + lengths.back());
+  const auto place = [&](int item) {
+    const std::size_t size = of_item(item).size();
+    return std::span(joined).subspan(std::exchange(next[owners_[item]], next[owners_[item]] + size), size);
+  };
+  for (int item = 0; item < count; ++item)
+    if (owns(item)) std::ranges::copy(of_item(item), place(item).begin());
+  joined = team_->fill_in(std::move(joined), std::move(lengths), [&] { budget_->check_clock(); });
+  for (int item = 0; item < count; ++item)
+    if (!owns(item)) std::ranges::copy(place(item), of_item(item).begin());
 }
 
 std::vector<std::string> Share::gather(std::string message) const {

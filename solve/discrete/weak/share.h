@@ -18,10 +18,10 @@ class Share {
 
   /// Null if the items are everyone's. The next two are then as for one process.
   Team* team() const { return team_; }
-  int rank() const { return rank_; }
-  int ranks() const { return ranks_; }
+  int rank() const;
+  int ranks() const;
   int owner(Index item) const { return owners_[item]; }
-  bool owns(Index item) const { return team_ == nullptr || owners_[item] == rank_; }
+  bool owns(Index item) const { return team_ == nullptr || owners_[item] == rank(); }
 
   /// Calls `work` for this rank's items. If any call throws, every rank throws what the lowest item's did. A
   /// lack of memory on one rank is then an Interrupted.
@@ -31,7 +31,7 @@ class Share {
   /// that.
   template <class Value>
   void exchange(std::vector<Value>& values) const {
-    if (ranks_ == 1) return;
+    if (ranks() == 1) return;
     exchange_bytes([&](Index item) { return std::as_bytes(elements_of(values[item])); },
                    [&](Index item, std::string_view bytes) {
                      if constexpr (!std::is_trivially_copyable_v<Value>)
@@ -40,6 +40,9 @@ class Share {
                        std::memcpy(elements_of(values[item]).data(), bytes.data(), bytes.size());
                    });
   }
+
+  /// The same for numbers that lie in place, and are as many on every rank.
+  void exchange_numbers(const std::function<std::span<double>(int item)>& of_item) const;
 
   /// `run`, and `exchange` of what `work` returns.
   template <class Work>
@@ -55,6 +58,8 @@ class Share {
 
   /// Over the ranks.
   void sum(std::span<double> values) const;
+  /// The same with no copy. If it throws, the values are lost.
+  void sum(std::vector<double>& values) const;
 
  private:
   std::vector<std::string> gather(std::string message) const;
@@ -73,7 +78,6 @@ class Share {
   Budget* budget_;
   std::vector<int> owners_;
   Team* team_ = nullptr;
-  int rank_ = 0, ranks_ = 1;
 };
 
 }  // namespace jetspan::detail::weak

@@ -119,6 +119,7 @@ void System::make_layouts(const PatchMesh& mesh, const Spaces& spaces) {
   faces_ = Multifrontal(std::move(groups), std::move(sizes));
   if ((bytes_ + faces_.bytes(true)) / share_.ranks() > budget().memory_budget)
     throw Interrupted{.out_of_memory = true};
+  on_card_ = CardFactors(budget(), layouts_, faces_.plan());
 }
 
 double System::length() const { return std::hypot(bounds().width(0), bounds().width(1), bounds().width(2)); }
@@ -399,13 +400,13 @@ void System::make_leaves(const Vector& state, const Vector& parameters) {
     for (const auto& face : layouts_[id].faces) keys[id].second.push_back(face.get());
     for (const int point : layouts_[id].points) keys[id].second.push_back(&form().point_conditions()[point]);
     if (form().is_linear()) leaves_[id] = discretiser_.leaves.find(keys[id]);
-    if (!leaves_[id])
+    if (!leaves_[id] || !(leaves_[id]->factors || on_card_.is_wanted()))
       leaves_[id] = fresh[id] = std::make_shared<Leaf>(layouts_[id], gather(state, id), parameters);
   });
   const std::vector<int> originals = find_originals(leaves_);
   for_patches([&](int id) {
     budget().check_time();
-    if (fresh[id] && originals[id] == id) fresh[id]->condense();
+    if (fresh[id] && originals[id] == id && !on_card_.is_wanted()) fresh[id]->condense();
   });
   for (int id = 0; id < patch_count(); ++id) {
     if (!fresh[id]) continue;
@@ -432,7 +433,7 @@ bool System::review_leaves() {
     if (!own.is_elliptic()) return Report{};
     const std::span<const double> point = own.unconditioned_point();
     return Report{true,
-                  leaves_[id]->factors->symmetric,
+                  on_card_.is_wanted() || leaves_[id]->factors->symmetric,
                   {!own.rate_terms(1).empty(), !own.rate_terms(2).empty()},
                   point.empty() ? std::nullopt : std::optional(Brick::vector_of(point))};
   });
@@ -449,18 +450,19 @@ bool System::review_leaves() {
 
 bool System::linearise(const Vector& x, const Vector& others) {
   const Vector state = form().is_linear() ? zero() : x, values = others.empty() ? parameters(state) : others;
-  faces_.release();
+  release();
   make_leaves(state, values);
   if (!review_leaves()) return false;
 
   const Channels& channels = form().channels();
-  std::vector<const Matrix*> members;
   gains_ = Matrix(channels.unknowns, channels.unknowns + channels.scalars);
-  for (const auto& leaf : leaves_) {
+  for (const auto& leaf : leaves_)
     if (leaf) add_multiple(1, leaf->element.gains(length()), gains_);
-    members.push_back(leaf ? &leaf->factors->complement : nullptr);
-  }
   share_.sum(gains_.values());
+  // Once the card has declined, the leaves are made again with their factors.
+  if (on_card_.is_wanted()) return on_card_.factorise(budget(), leaves_) || linearise(x, others);
+  std::vector<const Matrix*> members;
+  for (const auto& leaf : leaves_) members.push_back(leaf ? &leaf->factors->complement : nullptr);
   factorise_fronts(budget(), share_.team(), faces_, members, is_symmetric_, budget().memory_budget - bytes());
   return true;
 }
@@ -526,6 +528,7 @@ Vector System::precondition(Vector x, Side side) const {
   const PhaseTimer timer(budget().monitor, "substitution");
   budget().check_time();
   const auto width = static_cast<int>(std::ssize(x) / size_);
+  if (on_card_.is_wanted()) return on_card_.solve(std::move(x), side, width);
   std::vector<Index> firsts{0};
   for (const auto& leaf : leaves_)
     firsts.push_back(firsts.back() + (leaf ? std::ssize(leaf->shared) * width : 0));
@@ -555,11 +558,10 @@ Vector System::precondition(Vector x, Side side) const {
 }
 
 void System::exchange_own(Vector& x, Index width) const {
-  for (int id = 0; id < patch_count(); ++id)
-    if (!share_.owns(id))
-      std::fill(&x[starts_[id] * width],
-                x.data() + (id + 1 < patch_count() ? starts_[id + 1] : traces_) * width, 0.0);
-  share_.sum(std::span(x).first(traces_ * width));
+  share_.exchange_numbers([&](int id) {
+    const Index end = id + 1 < patch_count() ? starts_[id + 1] : traces_;
+    return std::span(x).subspan(starts_[id] * width, (end - starts_[id]) * width);
+  });
 }
 
 }  // namespace jetspan::detail::weak

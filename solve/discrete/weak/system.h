@@ -1,7 +1,7 @@
 #pragma once
 
-#include "linalg/multifrontal.h"
 #include "solve/basis/piecewise.h"
+#include "solve/discrete/weak/card_factors.h"
 #include "solve/discrete/weak/discretiser.h"
 #include "solve/solution/field.h"
 
@@ -101,7 +101,10 @@ class System {
     inherited_ = other.leaves_.empty() ? other.inherited_ : other.leaves_;
   }
   /// Frees the factors above the leaves. Only `precondition` needs them.
-  void release() { faces_.release(); }
+  void release() {
+    faces_.release();
+    on_card_.release();
+  }
 
   /// With other parameters, if given. For `width` states, entry by entry, those follow one another.
   Vector residual(const Vector& x, const Vector& parameters = {}, Index width = 1) const;
@@ -141,6 +144,7 @@ class System {
   Index traces_ = 0, scalars_ = 0, size_ = 0;  ///< Where those start, and the end.
   double volume_ = 0, bytes_ = 0;
   Multifrontal faces_;
+  CardFactors on_card_;  ///< While it is wanted, it stands for those and for the leaves' factors.
   std::vector<std::shared_ptr<const Leaf>> leaves_, inherited_;
   Matrix gains_;
   bool is_symmetric_ = true;
