@@ -43,12 +43,13 @@ foreach(layer core linalg autodiff nn device solve io api)
 endforeach()
 target_link_libraries(jetspan_io PRIVATE jetspan_stb jetspan_pugixml)
 
+set(jetspan_standard_headers <algorithm> <array> <atomic> <bit> <chrono> <cmath> <complex> <functional> <map> <memory>
+    <mutex> <numbers> <numeric> <optional> <set> <span> <string> <thread> <unordered_map> <vector> <fmt/format.h>
+    <fmt/ranges.h>)
 # An object that was compiled with a precompiled header belongs to its build folder. The portable build does
 # without, so that ccache can hand its objects on to a wheel or an enclosing project.
 if(NOT JETSPAN_PORTABLE)
-  target_precompile_headers(jetspan_core PRIVATE <algorithm> <array> <atomic> <bit> <chrono> <cmath> <complex>
-                            <functional> <map> <memory> <mutex> <numbers> <numeric> <optional> <set> <span> <string>
-                            <thread> <unordered_map> <vector> <fmt/format.h> <fmt/ranges.h>)
+  target_precompile_headers(jetspan_core PRIVATE ${jetspan_standard_headers})
   foreach(layer linalg autodiff nn device solve io api)
     target_precompile_headers(jetspan_${layer} REUSE_FROM jetspan_core)
   endforeach()

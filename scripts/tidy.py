@@ -2,7 +2,7 @@
 """Runs clang-tidy on every C++ source of the project that a build folder compiles, with that build's flags.
 
 Most of the time for one file goes into the standard headers. So the files of a folder that share their flags
-are first read as one. Only if that fails, as it does when two of them use one private name, are they halved.
+are read as one. Those that fail there, as one does if it shares a private name, are then read alone.
 """
 
 import argparse
@@ -22,9 +22,13 @@ TIDY = [
     "--quiet",
     f"--config-file={ROOT / '.clang-tidy'}",
     "--extra-arg=-fno-caret-diagnostics",
+    "--extra-arg=-ferror-limit=0",
 ]
 # The output, and the precompiled header, which only its own compiler can read.
 NOT_FLAGS = re.compile(r" -o \S+ -c .*| (-Xclang )?-include(-pch)? (-Xclang )?\S*cmake_pch\S*")
+
+# Each program has one, so it gets another name in each of the files that are read as one.
+ENTRY_POINTS = ("main", "LLVMFuzzerTestOneInput")
 
 Group = tuple[str, list[Path]]
 
@@ -50,6 +54,14 @@ def groups_of(build: Path) -> list[Group]:
     )
 
 
+def joined_text(sources: list[Path]) -> str:
+    return "".join(
+        "".join(f"#undef {name}\n#define {name} {name}_{k}\n" for name in ENTRY_POINTS)
+        + f'#include "{source}"\n'
+        for k, source in enumerate(sources)
+    )
+
+
 def passes(command: str, sources: list[Path]) -> bool:
     flags = ["--", *shlex.split(command)[1:]]
     if len(sources) == 1:
@@ -58,11 +70,17 @@ def passes(command: str, sources: list[Path]) -> bool:
             print(result.stdout + result.stderr, flush=True)
         return result.returncode == 0
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
-        joined.writelines(f'#include "{source}"\n' for source in sources)
+        joined.write(joined_text(sources))
         joined.flush()
-        if subprocess.run([*TIDY, joined.name, *flags], capture_output=True, check=False).returncode == 0:
-            return True
-    return passes(command, sources[::2]) & passes(command, sources[1::2])
+        result = subprocess.run([*TIDY, joined.name, *flags], capture_output=True, text=True, check=False)
+    if result.returncode == 0:
+        return True
+    named = set(re.findall(r"^(\S+):\d+:\d+: error:", result.stdout, re.MULTILINE))
+    failed = [source for source in sources if str(source) in named]
+    rest = [source for source in sources if source not in failed]
+    # A fault in a header names no source.
+    parts = [[source] for source in failed] + [rest] if failed else [rest[::2], rest[1::2]]
+    return all([passes(command, part) for part in parts if part])
 
 
 def main() -> int:

@@ -1,7 +1,24 @@
+target_compile_definitions(jetspan_doctest INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+                           JETSPAN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_library(jetspan_test_main STATIC main.cpp)
 target_link_libraries(jetspan_test_main PUBLIC jetspan_doctest jetspan_flags)
-target_compile_definitions(jetspan_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
-                           JETSPAN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set(jetspan_test_options $<$<NOT:$<CONFIG:Debug>>:-O1>)
+target_compile_options(jetspan_test_main PRIVATE ${jetspan_test_options})
+target_precompile_headers(jetspan_test_main PRIVATE ${jetspan_standard_headers} <doctest/doctest.h>)
+
+# Tests are compiled for a quick build: with little optimisation, and with one precompiled header.
+function(jetspan_compile_as_test target)
+  target_compile_options(${target} PRIVATE ${jetspan_test_options})
+  target_precompile_headers(${target} REUSE_FROM jetspan_test_main)
+endfunction()
+
+# The doctest program test_NAME, from the other arguments, and its test.
+function(jetspan_add_test name)
+  add_executable(test_${name} ${ARGN})
+  target_link_libraries(test_${name} PRIVATE jetspan_test_main jetspan_engine)
+  jetspan_compile_as_test(test_${name})
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
 
 # A folder with a CMakeLists.txt says what it needs. Any other is one doctest program, test_FOLDER.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
@@ -10,9 +27,6 @@ foreach(folder ${folders})
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   elseif(sources)
-    add_executable(test_${folder} ${sources})
-    target_link_libraries(test_${folder} PRIVATE jetspan_test_main jetspan_engine)
-    target_compile_options(test_${folder} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
-    add_test(NAME ${folder} COMMAND test_${folder})
+    jetspan_add_test(${folder} ${sources})
   endif()
 endforeach()

@@ -1,2 +1,4 @@
+// The first is implied by the second, unless the header has been precompiled.
+#define DOCTEST_CONFIG_IMPLEMENT
 #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include <doctest/doctest.h>

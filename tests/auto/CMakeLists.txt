@@ -1,8 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(test_auto ${sources})
-target_link_libraries(test_auto PRIVATE jetspan_test_main jetspan_engine)
-target_compile_options(test_auto PRIVATE -O1)
-add_test(NAME auto COMMAND test_auto)
+jetspan_add_test(auto ${sources})
 
 if(JETSPAN_BUILD_TOOLS)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)

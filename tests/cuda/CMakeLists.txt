@@ -1,15 +1,14 @@
 # The same tests run on the emulator (test_cuda) and on a card (test_cuda_card), which without one is skipped.
 add_library(jetspan_gpu_fixture STATIC fixture.cpp random_systems.cpp)
 target_link_libraries(jetspan_gpu_fixture PUBLIC jetspan_doctest jetspan_gpu jetspan_engine)
-target_compile_definitions(jetspan_gpu_fixture PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-target_compile_options(jetspan_gpu_fixture PUBLIC -O1)
-add_library(jetspan_gpu_tests OBJECT accelerator_test.cpp auto_test.cpp least_squares_test.cpp optimizers_test.cpp
-            patches_test.cpp solves_test.cpp sweeps_test.cpp)
+add_library(jetspan_gpu_tests OBJECT accelerator_test.cpp auto_test.cpp bases_test.cpp least_squares_test.cpp
+            optimizers_test.cpp patches_test.cpp solves_test.cpp sweeps_test.cpp)
 target_link_libraries(jetspan_gpu_tests PUBLIC jetspan_gpu_fixture)
+jetspan_compile_as_test(jetspan_gpu_fixture)
+jetspan_compile_as_test(jetspan_gpu_tests)
 
-add_executable(test_cuda on_emulator.cpp emulator_test.cpp)
-target_link_libraries(test_cuda PRIVATE jetspan_gpu_tests jetspan_gpu_emulator jetspan_test_main)
-add_test(NAME cuda COMMAND test_cuda)
+jetspan_add_test(cuda on_emulator.cpp emulator_test.cpp)
+target_link_libraries(test_cuda PRIVATE jetspan_gpu_tests jetspan_gpu_emulator)
 
 if(TARGET jetspan_cli AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   set(files $<TARGET_FILE:jetspan_cli> $<TARGET_SONAME_FILE:jetspan>)
@@ -22,6 +21,7 @@ endif()
 if(TARGET jetspan_gpu_card)
   add_executable(test_cuda_card on_card.cpp)
   target_link_libraries(test_cuda_card PRIVATE jetspan_gpu_tests jetspan_gpu_card)
+  jetspan_compile_as_test(test_cuda_card)
   add_test(NAME cuda_card COMMAND test_cuda_card)
   set_tests_properties(cuda_card PROPERTIES SKIP_RETURN_CODE 77)
 
@@ -31,6 +31,7 @@ if(TARGET jetspan_gpu_card)
   target_include_directories(test_cuda_calls SYSTEM PRIVATE $<TARGET_PROPERTY:jetspan_gpu_card,TOOLKIT_HEADERS>)
   target_link_libraries(test_cuda_calls PRIVATE $<TARGET_FILE:jetspan_gpu_card> jetspan_gpu_fixture
                         jetspan_gpu_emulator jetspan_test_main ${CMAKE_DL_LIBS})
+  jetspan_compile_as_test(test_cuda_calls)
   add_test(NAME cuda_calls COMMAND test_cuda_calls)
 
   if(TARGET bench_gpu)

@@ -1,11 +1,9 @@
-add_executable(test_team team_test.cpp)
-target_link_libraries(test_team PRIVATE jetspan_test_main jetspan_engine)
-target_compile_options(test_team PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
-add_test(NAME team COMMAND test_team)
+jetspan_add_test(team team_test.cpp)
 
 find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
 if(TARGET jetspan_cli AND TARGET jetspan_mpi AND Python3_FOUND AND MPIEXEC_EXECUTABLE)
   add_test(NAME distributed COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/mpirun_test.py)
-  set_tests_properties(distributed PROPERTIES
+  # It is the longest by far, and its cost makes it start first.
+  set_tests_properties(distributed PROPERTIES COST 1000
                        ENVIRONMENT "JETSPAN=$<TARGET_FILE:jetspan_cli>;MPIRUN=${MPIEXEC_EXECUTABLE}")
 endif()

@@ -20,8 +20,8 @@ Field constant_field(double value) {
 }
 
 /// Its error is 50 times its target, but never below a floor. It is interrupted after some runs.
-struct Scripted final : Strategy {
-  Scripted(Budget& shared, double least_error, int allowed_runs)
+struct ScriptedStrategy final : Strategy {
+  ScriptedStrategy(Budget& shared, double least_error, int allowed_runs)
       : budget(shared), floor(least_error), runs_left(allowed_runs) {}
 
   Result run(double target, double /*work_limit*/) override {
@@ -42,7 +42,7 @@ struct Scripted final : Strategy {
 TEST_CASE("the controller tightens the target until the estimate is met, or says why it stopped") {
   FixedMesh problem(scalar_model("'u_xx = 1'", "'u = 0 on boundary'", "x = [0, 1]"));
   const auto message = [&](double floor, int runs) {
-    Scripted strategy(problem.budget, floor, runs);
+    ScriptedStrategy strategy(problem.budget, floor, runs);
     const Result result = converge(problem.budget, problem.model, strategy, 1e-4);
     CHECK(result.modes.size() == 1);
     CHECK(result.failure.has_value() == (result.estimate() > 1e-4));
