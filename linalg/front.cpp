@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/parallel.h"
-#include "linalg/columns.h"
 #include "linalg/dense_factors.h"
 #include "linalg/product.h"
 
@@ -78,32 +77,34 @@ std::vector<double> row_scales(const Matrix& a) {
 
 Front::Front(FrontBlocks& blocks, int threads, const std::function<void()>& poll) {
   const Strips strips{threads, poll};
-  if (blocks.symmetric) upper_ = blocks.a11;
-  if (blocks.symmetric && strips.cholesky(upper_)) {
+  Matrix upper = blocks.symmetric ? blocks.a11 : Matrix();
+  if (blocks.symmetric && strips.cholesky(upper)) {
     right_ = std::move(blocks.a12);
-    strips.solve(upper_, right_);
+    strips.solve(upper, right_);
   } else {
-    factorise_with_pivots(blocks);
-    strips.solve(lower_, right_);
-    strips.solve(upper_, left_);
+    upper = factorise_with_pivots(blocks);
+    Matrix lower = transposed(upper);
+    for (Index i = 0; i < lower.rows(); ++i) lower(i, i) = 1;
+    strips.solve(lower, right_);
+    strips.solve(upper, left_);
+    lower_ = PackedTriangle(lower);
   }
+  upper_ = PackedTriangle(upper);
   if (closed() > 0) strips.subtract(has_pivots() ? left_ : right_, right_, blocks.a22, blocks.symmetric);
 }
 
-void Front::factorise_with_pivots(FrontBlocks& blocks) {
-  upper_ = std::move(blocks.a11);
-  if (blocks.symmetric) mirror_upper(upper_);
-  scales_ = row_scales(upper_);
-  for (Index i = 0; i < upper_.rows(); ++i)
-    for (double& entry : std::span(upper_.row(i), upper_.cols())) entry *= scales_[i];
-  order_ = factorise_lu(upper_);
-  lower_ = transposed(upper_);
+Matrix Front::factorise_with_pivots(FrontBlocks& blocks) {
+  Matrix square = std::move(blocks.a11);
+  if (blocks.symmetric) mirror_upper(square);
+  scales_ = row_scales(square);
+  for (Index i = 0; i < square.rows(); ++i)
+    for (double& entry : std::span(square.row(i), square.cols())) entry *= scales_[i];
+  order_ = factorise_lu(square);
   right_ = Matrix(blocks.a12.rows(), blocks.a12.cols());
-  for (Index i = 0; i < upper_.rows(); ++i) {
-    lower_(i, i) = 1;
+  for (Index i = 0; i < square.rows(); ++i)
     add_multiple(scales_[order_[i]], blocks.a12.row(order_[i]), open(), right_.row(i));
-  }
   left_ = std::move(blocks.symmetric ? blocks.a12 : blocks.a21t);
+  return square;
 }
 
 void Front::forward(double* closed, double* open, Side side, int width) const {

@@ -10,7 +10,7 @@
 #include <functional>
 #include <vector>
 
-#include "linalg/matrix.h"
+#include "linalg/columns.h"
 
 namespace jetspan::detail {
 
@@ -51,11 +51,12 @@ class Front {
   static double flops(Index closed, Index open, bool symmetric);
 
  private:
-  void factorise_with_pivots(FrontBlocks& blocks);
+  /// Returns L and U in one square.
+  Matrix factorise_with_pivots(FrontBlocks& blocks);
   bool has_pivots() const { return !order_.empty(); }
 
   // P S A11 = L U, with a scaling S and an order P of the rows. Without pivots, L = U'.
-  Matrix upper_, lower_;  ///< U, and the transpose of L.
+  PackedTriangle upper_, lower_;  ///< U, and the transpose of L.
   Matrix right_, left_;   ///< inverse(L) P S A12, and the transpose of A21 inverse(U).
   std::vector<Index> order_;
   std::vector<double> scales_;

@@ -49,7 +49,7 @@ TEST_CASE("Radau's method is of order 2s - 1, and its combinations decouple the 
 
 TEST_CASE("substitution for several sides undoes plain products") {
   Random random(3);
-  for (const Index size : {1, 3, 4, 9, 23})
+  for (const Index size : {1, 3, 4, 9, 16, 23})
     for (const int width : {1, 4, 8}) {
       Matrix a(size, size), upper(size, size), x(size, width);
       for (Matrix* matrix : {&a, &x})
@@ -59,8 +59,12 @@ TEST_CASE("substitution for several sides undoes plain products") {
         std::copy_n(a.row(i) + i, size - i, upper.row(i) + i);
       }
       Matrix solved = product(transposed(upper), product(upper, x)), rest = product(a, x);
+      Matrix packed = solved;
       substitute_forward(a, solved.row(0), width);
       substitute_back(a, solved.row(0), width);
+      substitute_forward(PackedTriangle(a), packed.row(0), width);
+      substitute_back(PackedTriangle(a), packed.row(0), width);
+      CHECK(std::ranges::equal(packed.values(), solved.values()));
       add_multiple(-1, x, solved);
       multiply_tn(a, x, rest, Update::add);
       subtract_product(a, x.row(0), rest.row(0), width);
