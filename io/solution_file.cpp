@@ -12,6 +12,7 @@
 #include "nn/learned_layer.h"
 #include "nn/network.h"
 #include "nn/waves.h"
+#include "solve/basis/moving.h"
 #include "solve/basis/stepped.h"
 
 namespace jetspan::detail {
@@ -155,6 +156,13 @@ const std::vector<Layer>& layers() {
          return own != nullptr ? std::optional(numbers_of(*own)) : std::nullopt;
        },
        multipoles_from},
+      {"moving", numbers_if<MovingPolynomials>,
+       [](const Model& model, const std::vector<double>& numbers) -> std::shared_ptr<const Basis> {
+         if (model.dimension() != 2 || !model.time_axis)
+           throw InputError("a step does not fit the equations");
+         return std::make_shared<MovingPolynomials>(
+             MovingPolynomials::from_numbers(numbers, *model.time_axis));
+       }},
   };
   return all;
 }

@@ -10,7 +10,7 @@ import scales
 from conditions import START
 from dice import Dice
 from evolution import on_line
-from points import Plane
+from points import Path, Plane
 from problem import Problem
 
 REACH = 0.3  # The fastest wave goes about this far from near the middle, so none meets an end.
@@ -47,6 +47,13 @@ class Riemann:
     def end(self, side: int, name: str, value: float) -> None:
         conditions.value(self.p, self.p.shape.pieces[side], name, f"({value})")
 
+    def shallow_water(self) -> None:
+        """Between two walls."""
+        self.law("H", "Q")
+        self.law("Q", "Q^2/H + H^2/2")
+        for side in (0, 1):
+            self.end(side, "Q", 0)
+
 
 def scalar_jump(p: Problem, kind: str) -> None:
     left = p.dice.between(-1, 1)
@@ -75,17 +82,78 @@ def scalar_jump(p: Problem, kind: str) -> None:
             riemann.end(side, "U", value)
 
 
+def burgers(p: Problem, exact: str, start: str) -> None:
+    p.unknown("U", exact, scales.Scale(scales.unit(p.dice)))
+    p.equation(f"{p.d('U', 'T')} + {p.d('U^2/2', 'X')}")
+    conditions.value(p, START, "U", start)
+
+
 def breaking(p: Problem) -> None:
     """A ramp steepens into a shock, at any time of the span."""
     high, when, start = p.dice.between(0.2, 0.5), p.dice.between(0.1, 0.9), p.dice.between(0.1, 0.25)
     foot = start + high * when
     ramp = f"max(0, min({high}, ({foot} - X)/max({when} - T, 1e-300)))"
     shock = f"if(X < {foot} + {high / 2}*(T - {when}), {high}, 0)"
-    p.unknown("U", f"if(T < {when}, {ramp}, {shock})", scales.Scale(scales.unit(p.dice)))
+    burgers(p, f"if(T < {when}, {ramp}, {shock})", f"max(0, min({high}, ({foot} - X)/{when}))")
     p.foci.append(Plane([1, -high / 2], [foot, when]))
-    p.equation(f"{p.d('U', 'T')} + {p.d('U^2/2', 'X')}")
-    conditions.value(p, START, "U", f"max(0, min({high}, ({foot} - X)/{when}))")
     conditions.value(p, p.shape.pieces[0], "U", str(high))
+
+
+def merging(p: Problem) -> None:
+    """One shock catches up with another."""
+    high, when = p.dice.between(0.4, 0.8), p.dice.between(0.2, 0.8)
+    middle = round(high * p.dice.between(0.05, 0.95), 4)
+    meeting = 0.1 + (high + middle) / 2 * when
+    speeds = [(high + middle) / 2, middle / 2, high / 2]
+    rear, lead, both = (f"({meeting} + {speed}*(T - {when}))" for speed in speeds)
+    steps = f"if(X < {rear}, {high}, if(X < {lead}, {middle}, 0))"
+    start = f"if(X < 0.1, {high}, if(X < {meeting - speeds[1] * when}, {middle}, 0))"
+    burgers(p, f"if(T < {when}, {steps}, if(X < {both}, {high}, 0))", start)
+    p.foci += [Plane([1, -speed], [meeting, when]) for speed in speeds]
+    conditions.value(p, p.shape.pieces[0], "U", str(high))
+
+
+def decaying(p: Problem) -> None:
+    """The shock at the end of a ramp grows weaker and slower."""
+    foot, end, age = p.dice.between(0.05, 0.2), p.dice.between(0.5, 0.75), p.dice.power(-0.7, 0.5)
+    width = end * math.sqrt(age / (1 + age))
+    ramp = f"max(X - {foot}, 0)"
+    exact = f"if({ramp} < {width}*sqrt(1 + T/{age}), {ramp}/(T + {age}), 0)"
+    burgers(p, exact, f"if(X < {foot + width}, {ramp}/{age}, 0)")
+    p.foci.append(Path(lambda t: foot + width * math.sqrt(1 + t / age)))
+    conditions.value(p, p.shape.pieces[0], "U", "0")
+
+
+def absorbed(p: Problem) -> None:
+    """A jump is carried through a narrow band, which takes a share of it."""
+    speed, band, width = p.dice.between(0.5, 0.8), p.dice.between(0.3, 0.5), p.dice.power(-3.5, -1.7)
+    depth = p.dice.between(0.1, 1.5)
+    across = p.name(f"(X - {band})/{width}")
+    exact = f"if(X < 0.1 + {speed}*T, exp(-{depth}*(1 + erf({across}))/2), 0)"
+    p.unknown("U", exact, scales.Scale(scales.unit(p.dice)))
+    rate = f"{speed * depth / width / math.sqrt(math.pi)}*exp(-{across}^2)"
+    p.equation(f"{p.d('U', 'T')} + {speed}*{p.d('U', 'X')} + {rate}*U")
+    conditions.value(p, START, "U", "if(X < 0.1, 1, 0)")
+    conditions.value(p, p.shape.pieces[0], "U", "1")
+    p.foci += [Plane([1, -speed], [0.1, 0]), Plane([1, 0], [band, 0])]
+
+
+def bore(p: Problem) -> None:
+    """A stream of the depth 1 runs into a wall, and a bore runs back."""
+    depth = p.dice.between(1.1, 2.5)
+    flow = (depth - 1) * math.sqrt((depth + 1) / (2 * depth))
+    pace = float(f"{p.dice.between(0.3, 0.8) * (depth - 1) / flow:.3g}")
+    speed = pace * flow / (depth - 1)
+    for name, ahead, behind in (("H", 1, depth), ("Q", flow, 0)):
+        p.unknown(name, f"if(X < 1 - {speed}*T, {ahead}, {behind})", scales.Scale(scales.unit(p.dice)))
+        conditions.value(p, START, name, str(ahead))
+    for name, flux in (("H", "Q"), ("Q", "Q^2/H + H^2/2")):
+        p.equation(f"{p.d(name, 'T')} + {pace}*{p.d(flux, 'X')}")
+    conditions.value(p, p.shape.pieces[0], "Q", str(flow))
+    if flow > 1:
+        conditions.value(p, p.shape.pieces[0], "H", "1")
+    conditions.value(p, p.shape.pieces[1], "Q", "0")
+    p.foci.append(Plane([1, speed], [1, 0]))
 
 
 def dam_break(p: Problem) -> None:
@@ -100,10 +168,16 @@ def dam_break(p: Problem) -> None:
     fan = f"((2 - {riemann.ray})/3)^2"
     riemann.unknown("H", [1, fan, depth, low], speeds)
     riemann.unknown("Q", [0, f"{fan}*2*(1 + {riemann.ray})/3", depth * flow, 0], speeds)
-    riemann.law("H", "Q")
-    riemann.law("Q", "Q^2/H + H^2/2")
-    for side in (0, 1):
-        riemann.end(side, "Q", 0)
+    riemann.shallow_water()
+
+
+def dry_bed(p: Problem) -> None:
+    """Ritter's solution."""
+    riemann = Riemann(p, 2)
+    fan = f"((2 - {riemann.ray})/3)^2"
+    riemann.unknown("H", [1, fan, 0], [-1, 2])
+    riemann.unknown("Q", [0, f"{fan}*2*(1 + {riemann.ray})/3", 0], [-1, 2])
+    riemann.shallow_water()
 
 
 def shock_tube(p: Problem) -> None:
@@ -142,10 +216,11 @@ def shock_tube(p: Problem) -> None:
 
 def shock(dice: Dice) -> Problem:
     p = on_line(dice)
-    kind = dice.pick({"contact": 2, "convex": 4, "inflected": 1, "breaking": 2, "dam": 1, "tube": 1})
+    drawn = (breaking, merging, decaying, absorbed, dam_break, dry_bed, bore, shock_tube)
+    others = {draw.__name__: draw for draw in drawn}
+    kind = dice.pick({"contact": 1, "convex": 2, "inflected": 1} | dict.fromkeys(others, 1))
     p.traits.append(kind)
-    p.tolerances = (0.1, 0.05)
-    others = {"breaking": breaking, "dam": dam_break, "tube": shock_tube}
+    p.tolerances = (0.1, 0.03, 0.01)
     if kind in others:
         others[kind](p)
     else:

@@ -61,7 +61,20 @@ class Sphere:
         return (gap_density(r - self.radius) + gap_density(r + self.radius)) * math.prod(widths[:d]) / area
 
 
-Focus = Plane | Sphere
+@dataclass(frozen=True)
+class Path:
+    """The way of a point of a line through time."""
+
+    place: Callable[[float], float]
+
+    def attract(self, dice: Dice, point: list[float]) -> None:
+        point[0] = self.place(point[1]) + gap(dice)
+
+    def density(self, point: Point, widths: Point) -> float:
+        return gap_density(point[0] - self.place(point[1])) * widths[0]
+
+
+Focus = Plane | Sphere | Path
 
 
 def sample(

@@ -11,7 +11,7 @@ import shapes
 import solutions
 from dice import Dice
 from formula import along, total
-from points import Plane
+from points import Plane, Sphere
 from problem import Problem
 from scales import Scale, unit
 
@@ -112,7 +112,7 @@ def corner(dice: Dice) -> Problem:
         conditions.fluxes(p, last, smooth_flux, where=f" where X >= {x}")
     else:
         fixed, tip = dice.chance(0.6), shape.corners[0]
-        assert not isinstance(tip, Plane)
+        assert isinstance(tip, Sphere)
         exponent, wave = math.pi / (2 * math.pi - opening), "cos(@)" if fixed else "sin(@)"
         p.unknown("U", f"{solutions.singular(p, tip.centre, bisector + math.pi, exponent, wave)} + {smooth}")
         if fixed:

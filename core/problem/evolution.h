@@ -18,6 +18,11 @@ struct Evolution {
   std::vector<double>
       switches;  ///< The times at which something jumps or has a kink, in the order of the march.
   bool has_steady_terms = false;  ///< No coefficient changes with time.
+  /// If positive, the faces of its meshes move with the solution, and no step has a looser target than this,
+  /// at which its fronts are resolved.
+  double front_target = 0;
+
+  bool follows_fronts() const { return front_target > 0; }
 };
 
 /// The instant's parameters at the start, given the model's.

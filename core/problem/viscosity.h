@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/model.h"
+#include "core/problem/evolution.h"
 
 namespace jetspan::detail {
 
@@ -17,11 +17,17 @@ struct Viscous {
   /// The diffusivities and the bases of roots, whose signs it has dropped. Where one of them is negative, it
   /// is another problem.
   std::vector<NodeId> positives;
+  /// By unknown: if it starts at zero somewhere and is divided by, the size below which it counts as dry.
+  std::vector<double> films;
 };
 
 /// Replaces each diffusivity D that is absent or may vanish by sqrt(D^2 + e^2), where e is `strength` times
 /// the square of the domain's width over the span. What diffuses is the quantity under the time derivative,
 /// so it stays conserved. Nothing if there is no such diffusivity.
 std::optional<Viscous> with_viscosity(const Model& model, double strength);
+
+/// On a line, spreads each jump of the initial values over a width, evenly to both sides. A step from a sharp
+/// one changes it by its whole size however short it is, which Newton's method may not survive.
+void smooth_starts(Evolution& evolution, double width);
 
 }  // namespace jetspan::detail

@@ -8,6 +8,7 @@
 #include "core/parallel.h"
 #include "jetspan/errors.h"
 #include "linalg/product.h"
+#include "solve/basis/moving.h"
 #include "solve/basis/stepped.h"
 #include "solve/measure/two_sides.h"
 #include "solve/solution/mean.h"
@@ -91,11 +92,18 @@ std::vector<Reducer::Cell> Reducer::cells(std::span<const double> at) const {
     if (!meets) continue;
     const auto* stepped = dynamic_cast<const SteppedPolynomials*>(patch.basis.get());
     const int time = model_.time_axis.value_or(0);
+    const auto* moving = dynamic_cast<const MovingPolynomials*>(patch.basis.get());
+    const int along = moving != nullptr && box.flat(time) && !box.flat(1 - time) ? 1 - time : time;
     std::vector<double> ends{box.lo[time], box.hi[time]};
+    if (along != time) {
+      ends = moving->faces_at(box.lo[time]);
+      for (double& end : ends) end = std::clamp(end, region.lo[along], region.hi[along]);
+      ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
+    }
     if (stepped != nullptr && stepped->history() != nullptr && !box.flat(time))
       ends = stepped->history()->knots;
     for (std::size_t k = 0; k + 1 < ends.size(); ++k) {
-      std::tie(box.lo[time], box.hi[time]) = std::pair(ends[k], ends[k + 1]);
+      std::tie(box.lo[along], box.hi[along]) = std::pair(ends[k], ends[k + 1]);
       for (Box& piece : rules_.divide(box)) found.push_back({&patch, std::move(piece), region});
     }
   }

@@ -107,9 +107,8 @@ std::optional<Failure> test_wave_ends(const Model& model) {
                   model.coordinates[axis])};
 }
 
-std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode) {
+Points points_to_count_at(const Model& model) {
   const int dimension = model.dimension();
-  if (dimension == 1 || !has_only_plain_conditions(model)) return std::nullopt;
   const Box& bounds = model.domain.bounds();
   Points points = locus_points(model, {}, bounds,
                                std::vector(dimension, dimension == 2   ? 24
@@ -117,7 +116,12 @@ std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode)
                                                                        : 2));
   for (const std::string& name : model.domain.part_names())
     points.append(locus_points(model, {.parts = {name}}, bounds, std::vector(dimension, 2)));
-  return test_boundary_count(model, mode, points);
+  return points;
+}
+
+std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode) {
+  if (model.dimension() == 1 || !has_only_plain_conditions(model)) return std::nullopt;
+  return test_boundary_count(model, mode, points_to_count_at(model));
 }
 
 std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode, const Points& points) {

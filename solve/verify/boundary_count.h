@@ -8,6 +8,8 @@ namespace jetspan::detail {
 /// fails if some part of the boundary has fewer, and no part has more. The operator is linearised at `mode`,
 /// which may be null for a linear problem.
 std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode);
+/// The points at which that looks.
+Points points_to_count_at(const Model& model);
 /// The same, at these points of the boundary.
 std::optional<Failure> test_boundary_count(const Model& model, const Mode* mode, const Points& points);
 

@@ -85,6 +85,21 @@ Share share_of(Budget& budget, const Spaces& spaces) {
   return {budget, std::move(owners)};
 }
 
+Vector Discretiser::in_frame_of(const PatchSpace& space, Vector parameters) const {
+  if (!form.moves()) return parameters;
+  const Brick& brick = space.partition->brick();
+  const Path low = motion.from(brick.lo[0]), high = motion.from(brick.hi[0]);
+  for (auto own = parameters.begin(); own != parameters.end(); own += form.parameter_count()) {
+    const double elapsed = own[form.time()] - motion.origin,
+                 stretch = (high.shift_at(elapsed) - low.shift_at(elapsed)) / brick.width(0),
+                 strain = (high.speed_at(elapsed) - low.speed_at(elapsed)) / brick.width(0);
+    std::ranges::copy(std::array{low.shift_at(elapsed) - stretch * low.start, stretch,
+                                 low.speed_at(elapsed) - strain * low.start, strain},
+                      own + form.parameter_count() - MovingFrame::parameter_count);
+  }
+  return parameters;
+}
+
 Spaces Discretiser::spaces_on(const PatchMesh& mesh) {
   const PhaseTimer timer(budget.monitor, "quadrature");
   const int dimension = arrangement->dimension();

@@ -2,6 +2,7 @@
 
 #include "solve/discrete/weak/leaf.h"
 #include "solve/discrete/weak/share.h"
+#include "solve/mesh/weak/motion.h"
 
 namespace jetspan::detail::weak {
 
@@ -41,6 +42,10 @@ struct Discretiser {
   std::shared_ptr<const Arrangement> arrangement;
   const WeakForm& form;
   SpaceMaker maker;
+  Motion motion;  ///< Through the present step, if the form moves.
+
+  /// One or more sets of the form's parameters, with those of a patch's frame filled in.
+  Vector in_frame_of(const PatchSpace& space, Vector parameters) const;
 
   /// In a team, each patch goes to one rank, and the others get its outline. A mesh that is too small to
   /// repay the messages is made whole on every rank. Throws Interrupted.

@@ -396,12 +396,12 @@ void System::make_leaves(const Vector& state, const Vector& parameters) {
   std::vector<std::pair<Vector, std::vector<const void*>>> keys(layouts_.size());
   for_patches([&](int id) {
     budget().check_time();
-    keys[id] = {parameters, {layouts_[id].space.get()}};
+    keys[id] = {discretiser_.in_frame_of(space(id), parameters), {layouts_[id].space.get()}};
     for (const auto& face : layouts_[id].faces) keys[id].second.push_back(face.get());
     for (const int point : layouts_[id].points) keys[id].second.push_back(&form().point_conditions()[point]);
     if (form().is_linear()) leaves_[id] = discretiser_.leaves.find(keys[id]);
     if (!leaves_[id] || !(leaves_[id]->factors || on_card_.is_wanted()))
-      leaves_[id] = fresh[id] = std::make_shared<Leaf>(layouts_[id], gather(state, id), parameters);
+      leaves_[id] = fresh[id] = std::make_shared<Leaf>(layouts_[id], gather(state, id), keys[id].first);
   });
   const std::vector<int> originals = find_originals(leaves_);
   for_patches([&](int id) {
@@ -471,7 +471,11 @@ Vector System::residual(const Vector& x, const Vector& others, Index width) cons
   const PhaseTimer timer(budget().monitor, "residuals");
   const Vector values = others.empty() ? parameters(x) : others;
   if (!form().is_steady()) budget().work += policy.steps.work_a_byte * bytes_ * static_cast<double>(width);
-  return assemble([&](int id) { return element(id).residual(gather(x, id, width), values, width); }, width);
+  return assemble(
+      [&](int id) {
+        return element(id).residual(gather(x, id, width), discretiser_.in_frame_of(space(id), values), width);
+      },
+      width);
 }
 
 Vector System::readings(const Vector& x) const {

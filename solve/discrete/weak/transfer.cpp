@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "linalg/product.h"
+#include "solve/discrete/weak/line_transfer.h"
 
 namespace jetspan::detail::weak {
 
@@ -37,9 +38,11 @@ Matrix Transfer::project(const System& from, ConstMatrixView rows, const System&
     embeddings[id] = &embeddings_[key];
     embeddings[id]->spaces = {from.shared_space(sources[id]), to.shared_space(id)};
   }
-  const Field field = std::ranges::count(sources, -1) > 0 ? from.field(rows) : Field();
+  const bool moves = to.form().moves();
+  const Field field = std::ranges::count(sources, -1) > 0 && !moves ? from.field(rows) : Field();
   return to.from_coefficients(rows.rows, [&](int id, int k) {
-    if (sources[id] < 0) return to.coefficients_of(field, id, k);
+    if (sources[id] < 0)
+      return moves ? project_on_line(from, rows, to.space(id)) : to.coefficients_of(field, id, k);
     if (embeddings[id] == nullptr) return from.coefficients_of(rows, sources[id], k);
     Embedding& embedding = *embeddings[id];
     if (embedding.parts.empty()) fill(embedding);

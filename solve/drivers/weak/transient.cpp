@@ -8,6 +8,7 @@
 #include "linalg/product.h"
 #include "solve/adapt/loop.h"
 #include "solve/adapt/weak/coarsening.h"
+#include "solve/adapt/weak/line_coarsening.h"
 #include "solve/adapt/weak/march_errors.h"
 #include "solve/adapt/weak/march_scales.h"
 #include "solve/adapt/weak/plan.h"
@@ -15,8 +16,10 @@
 #include "solve/adapt/weak/step_indicators.h"
 #include "solve/drivers/tolerance_controller.h"
 #include "solve/drivers/weak/engine.h"
+#include "solve/drivers/weak/front_follower.h"
 #include "solve/drivers/weak/short_cut.h"
 #include "solve/forms/brief_data.h"
+#include "solve/forms/weak/front_policy.h"
 #include "solve/solution/describe.h"
 #include "solve/time/weak/record.h"
 #include "solve/time/weak/step_clock.h"
@@ -37,7 +40,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
         evolution_(evolution),
         parameters_(instant_parameters(evolution, parameters)),
         constants_(std::move(constants)),
-        engine_(budget, evolution.instant, {.finds_constants = false}, parameters_),
+        engine_(budget, evolution.instant, {.finds_constants = false, .moves = evolution.follows_fronts()},
+                parameters_),
         first_mesh_(engine_.mesh.patches),
         dimension_(evolution.instant.dimension()),
         span_(evolution),
@@ -79,7 +83,10 @@ class Stepping final : public Strategy, private AdaptiveProblem {
 
   bool resumes() const override { return false; }
   double first_aim() const override { return policy.steps.first_aim; }
-  double loosest_target() const override { return policy.steps.loosest_target[dimension_ - 1]; }
+  double loosest_target() const override {
+    return evolution_.follows_fronts() ? evolution_.front_target
+                                       : policy.steps.loosest_target[dimension_ - 1];
+  }
 
   bool has_ended() const { return runs_ > 1 || clock_.has_ended(); }
 
@@ -91,7 +98,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   }
 
  private:
-  double target() const override { return steering_.target(); }
+  double target() const override { return (follower_ ? follower_->care() : 1) * steering_.target(); }
   /// Just before it, since data may switch there.
   Vector parameters_at_end() const {
     return answer_->parameters_at(std::lerp(clock_.time(), clock_.end(), 1 - 1e-9));
@@ -143,8 +150,11 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     const double for_digits = policy.steps.least_stages - policy.steps.stages_a_digit * std::log10(target);
     int stages = std::min(Radau::most_stages - 1, static_cast<int>(std::lround(for_digits)));
     if (is_linear) stages = std::max(stages, policy.steps.linear_stages[dimension_ - 1]);
-    answer_.emplace(engine_.discretiser, evolution_, parameters_, stages);
-    reference_.emplace(engine_.discretiser, evolution_, parameters_, stages + 1);
+    if (evolution_.follows_fronts()) follower_.emplace(evolution_, engine_.discretiser, first_mesh_);
+    answer_ = std::make_shared<Track>(engine_.discretiser, evolution_, parameters_, stages);
+    reference_ = follower_
+                     ? answer_
+                     : std::make_shared<Track>(engine_.discretiser, evolution_, parameters_, stages + 1);
     tangents_.emplace(model_, *reference_, constants_);
     answer_mesh_.clear();
     reference_mesh_.clear();
@@ -177,13 +187,19 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       clock_.plan();
       const BriefData::Sight sight = brief_.look(clock_.time(), clock_.times(answer_->radau().nodes));
       if (sight.hides && clock_.shorten(2)) continue;
-      for (const double time : sight.peaks)
-        engine_.resolve_data(answer_->parameters_at(time), budget_.options.tolerance);
+      for (const double time : sight.peaks) resolve_data(answer_->parameters_at(time));
+      if (follower_) resolve_data(parameters_at_end());
       const auto spaces = engine_.resolve_data(parameters_at_end(), budget_.options.tolerance,
                                                clock_.is_at_start() ? &hidden_starts_ : nullptr);
       place(*answer_, answer_mesh_, engine_.mesh.patches);
+      if (follower_ && !follower_->aim(*answer_, clock_.end(), scales_.values())) {
+        if (clock_.shorten(front_policy.shortening)) continue;
+        return std::nullopt;
+      }
       const double rough = policy.steps.answer_slack * accuracy();
-      if (!answer_->try_step(clock_.time(), clock_.end(), scales_.values(), {rough, rough})) {
+      if (!answer_->try_step(clock_.time(), clock_.end(), scales_.values(),
+                             follower_ ? follower_->accuracy(accuracy()) : Track::Accuracy{rough, rough})) {
+        if (follower_ && !clock_.is_at_start()) follower_->note_failure();
         if (!answer_->is_elliptic() && clock_.is_at_start() && clock_.failures() > 2 && halve_mesh())
           continue;
         if (clock_.retreat()) continue;
@@ -197,6 +213,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
           lasting > policy.steps.resonant_gain && radians > reference_->radau().longest_phase(lasting) &&
           clock_.shorten(1.3 * radians / reference_->radau().longest_phase(lasting)))
         continue;
+      // A viscosity bounds the growth, if only beyond the waves that the symbol is searched for.
+      if (follower_) stability_.is_unbounded = false;
       // A long step would damp what the equations make grow without bound.
       if (stability_.is_unbounded && clock_.retreat()) continue;
       if (stability_.is_unbounded) return std::nullopt;
@@ -214,6 +232,12 @@ class Stepping final : public Strategy, private AdaptiveProblem {
         continue;
       return std::max(space_error(), in_time_.error);
     }
+  }
+
+  void resolve_data(const Vector& parameters) {
+    const PatchMesh before = engine_.mesh.patches;
+    engine_.resolve_data(parameters, budget_.options.tolerance);
+    if (follower_) follower_->pin(before, engine_.mesh.patches);
   }
 
   void keep_first_solution() {
@@ -236,7 +260,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
                            const std::vector<bool>& ignored) {
     Indicators found = find_local_indicators(answer_->system(), x, parameters, scales_.values(), ignored);
     if (parameters) add_load_errors(answer_->system(), x, *parameters, span_, found);
-    factors_ = persistence(answer_->system(), found, span_, clock_.age());
+    factors_ = persistence(answer_->system(), found, span_, follower_ ? clock_.duration() : clock_.age());
     weights_ = factors_;
     for (std::size_t id = 0; id < factors_.size(); ++id) {
       if (resolves_layers_)
@@ -343,6 +367,10 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   int more_degrees() const { return policy.steps.reference_degrees[dimension_ - 1]; }
 
   bool reference_step() {
+    if (follower_) {
+      embedded_ = answer_->polynomial();
+      return true;
+    }
     PatchMesh richer = answer_mesh_;
     for (MeshPatch& patch : richer) patch.degree += more_degrees();
     place(*reference_, reference_mesh_, std::move(richer));
@@ -376,12 +404,14 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     if (length > 1.001 * checked_length_ && lasting > 0) {
       const double lost = reference_->lost(clock_.time(), indicators_.scales) *
                           std::sqrt(std::min(lasting, 1 - clock_.progress()));
-      if (lost > policy.steps.lost_share * target() && clock_.shorten(2)) {
+      const double aim =
+          std::max(target(), follower_ ? front_policy.lost_share * budget_.options.tolerance : 0);
+      if (lost > policy.steps.lost_share * aim && clock_.shorten(2)) {
         is_cautious_ = true;
         return false;
       }
       lost_ = std::hypot(lost_, lost);
-      is_cautious_ = is_cautious_ && lost > 0.01 * target();
+      is_cautious_ = is_cautious_ && lost > 0.01 * aim;
     }
     checked_length_ = length;
     return true;
@@ -399,8 +429,10 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     unfinished_ = std::hypot(unfinished_, reference_->unfinished() * std::sqrt(length / clock_.duration()));
     tangents_->accept(clock_.time(), clock_.end());
     answer_->accept();
-    reference_->accept();
-    const double most_growth = is_cautious_ ? policy.steps.cautious_growth : policy.steps.most_growth;
+    if (!follower_) reference_->accept();
+    const double most_growth = is_cautious_ ? policy.steps.cautious_growth
+                               : follower_  ? front_policy.most_growth
+                                            : policy.steps.most_growth;
     clock_.advance(std::min({1 / shortening(), newton_growth(), most_growth}),
                    policy.steps.most_exponent / stability_.growth);
     watch_growth();
@@ -424,7 +456,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     }
     const double used = budget_.monitor.seconds() / budget_.options.max_seconds;
     steering_.note({clock_.progress(), distance_, safety(), std::ranges::min(factors_) == 1,
-                    runs_ <= 2 && used > 0.5 + 0.4 * clock_.progress()});
+                    runs_ <= 2 && !follower_ && used > 0.5 + 0.4 * clock_.progress()});
     if (runs_ == 1 && used < policy.steps.spare_time) abandon_if_short();
     if (!clock_.has_ended()) coarsen(length);
   }
@@ -463,6 +495,12 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   void coarsen(double length) {
     const double allowed =
         policy.steps.merge_share * target() / std::sqrt(static_cast<double>(answer_mesh_.size()));
+    if (follower_) {
+      follower_->advance(*answer_, answer_mesh_, clock_.time());
+      engine_.mesh.patches = engine_.realised(plan_line_coarsening(
+          answer_->system(), answer_->state(), indicators_, follower_->pinned(), usual_degree_, allowed));
+      return;
+    }
     // What is allowed only for a short while would soon have to be refined again.
     for (std::size_t id = 0; id < factors_.size(); ++id)
       indicators_.patches[id].local *= std::min(1 / factors_[id], 2.0);
@@ -515,7 +553,10 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   int usual_degree_ = 0;
   StepClock clock_;
   double sure_until_ = 0;
-  std::optional<Track> answer_, reference_;
+  std::optional<FrontFollower> follower_;
+  /// With a follower they are one: a mesh can hold only one solution's fronts, and the caller compares
+  /// marches.
+  std::shared_ptr<Track> answer_, reference_;
   PatchMesh answer_mesh_, reference_mesh_;
   Transfer transfer_;
   std::optional<Record> record_;

@@ -1,23 +1,26 @@
 #include "solve/drivers/weak/vanishing_viscosity.h"
 
 #include <fmt/format.h>
-#include <map>
 
 #include "autodiff/tape.h"
 #include "core/problem/viscosity.h"
-#include "core/random.h"
-#include "solve/adapt/estimate.h"
+#include "solve/drivers/weak/front_follower.h"
 #include "solve/drivers/weak/transient.h"
+#include "solve/drivers/weak/viscous_changes.h"
 #include "solve/forms/policy.h"
 #include "solve/forms/weak/channels.h"
+#include "solve/forms/weak/front_policy.h"
 #include "solve/verify/boundary_count.h"
 
 namespace jetspan::detail::weak {
 namespace {
 
-/// A jump that is only carried along gains 1.4 from each solve. One that still changes by so many tolerances
-/// at this viscosity is out of reach, and the values away from it have about four digits.
+/// On a fixed mesh, a jump that is only carried along gains 1.4 from each solve. One that still changes by so
+/// many tolerances at this viscosity is out of reach, and the values away from it have about four digits.
 constexpr double out_of_reach = 10, carried_viscosity = 2e-5;
+/// Fronts are followed down to this viscosity, below which rounding moves them by their width. If that would
+/// not reach the tolerance, a solve of this much work, which takes a second or two, is the last.
+constexpr double least_viscosity = 5e-13, hopeless_work = 3e10;
 
 /// Whether no unknown changes the speed of a wave, so that no shock can form.
 bool has_given_speeds(const Model& model) {
@@ -28,52 +31,6 @@ bool has_given_speeds(const Model& model) {
           graph.uses(graph.partial(equation.residual, graph.field(slot))).fields)
         return false;
   return true;
-}
-
-/// Random points in each patch, so that they crowd where the mesh does.
-Points points_on(const Field& field, const Domain& domain) {
-  Random random(1);
-  Points points{domain.dimension()};
-  const double wanted =
-      static_cast<double>(policy.viscosity.points) / static_cast<double>(field.patches().size());
-  std::vector<double> point(domain.dimension());
-  for (const Patch& patch : field.patches())
-    for (int count = static_cast<int>(wanted + random.uniform(0, 1)); count > 0; --count) {
-      double weight = 1 / wanted;
-      for (int axis = 0; axis < domain.dimension(); ++axis) {
-        point[axis] = random.uniform(patch.region.lo[axis], patch.region.hi[axis]);
-        weight *= patch.region.width(axis);
-      }
-      if (!domain.contains(point)) continue;
-      points.push_back(point);
-      points.weights.push_back(weight);
-    }
-  return points;
-}
-
-/// For each unknown, the largest root mean square change in any octave of the time since the start. Over the
-/// whole span, a ripple that both viscosities wipe out early would not show.
-std::vector<double> changes_between(const Model& model, const Evolution& evolution, const Field& wide,
-                                    const Field& narrow, const Points& points, const Budget& budget) {
-  const std::vector<Slot> slots = value_slots(model.unknown_count());
-  const Matrix before = wide.evaluate(points, slots, budget.threads),
-               after = narrow.evaluate(points, slots, budget.threads);
-  ErrorEstimate whole(model, budget.options.tolerance);
-  const double volume = whole.add(before, after, points.weights, {}, 1).volume;
-  std::vector<double> changes = whole.errors();
-  for (int k = 0; k < model.unknown_count(); ++k) {
-    std::map<int, Moments> octaves;
-    for (Index i = 0; i < points.size(); ++i) {
-      const double age =
-          (points[i][model.time_axis.value_or(0)] - evolution.first) / (evolution.last - evolution.first);
-      octaves[std::max(std::ilogb(age), -policy.viscosity.octaves)].add(
-          {.weight = points.weights[i], .mean = std::pow(after(k, i) - before(k, i), 2)});
-    }
-    for (const auto& [octave, squares] : octaves)
-      if (squares.mean > 0 && !model.waives(k))
-        changes[k] = std::max(changes[k], std::sqrt(squares.mean * volume) / whole.norm(k));
-  }
-  return changes;
 }
 
 /// The largest share that a negative part has in the norm of a quantity which should have none.
@@ -94,19 +51,43 @@ double negative_share(const Viscous& viscous, const Mode& mode, const Points& po
   return largest;
 }
 
+/// Where the conditions can be counted: the speeds of waves on a dry bed are noise.
+Points wet_boundary(const Model& model, const Field& field, std::span<const double> films) {
+  const Points all = points_to_count_at(model);
+  const Matrix values = field.evaluate(all, value_slots(model.unknown_count()));
+  Points wet{model.dimension()};
+  for (Index i = 0; i < all.size(); ++i) {
+    bool is_dry = false;
+    for (int k = 0; k < model.unknown_count(); ++k)
+      is_dry = is_dry || (films[k] > 0 && values(k, i) < films[k]);
+    if (!is_dry) append_point(wet, all, i);
+  }
+  return wet;
+}
+
 class ViscosityLimit {
  public:
-  ViscosityLimit(Budget& budget, const Model& model, const std::vector<double>& parameters)
-      : budget_(budget), model_(model), parameters_(parameters), tolerance_(budget.options.tolerance) {}
+  ViscosityLimit(Budget& budget, const Model& model, const std::vector<double>& parameters,
+                 bool follows_fronts)
+      : budget_(budget),
+        model_(model),
+        parameters_(parameters),
+        tolerance_(budget.options.tolerance),
+        follows_fronts_(follows_fronts),
+        changes_(follows_fronts ? front_policy.stride : 1, !follows_fronts ? policy.viscosity.most_gain
+                                                           : has_inviscid_unknown(model)
+                                                               ? policy.viscosity.shock_gain
+                                                               : front_policy.dry_gain) {}
 
   std::optional<Result> run(IfSmooth if_smooth) {
-    std::string cause = "each further digit takes about a hundred times the work";
+    std::string cause = "less of it would take too long";
     try {
       for (double strength = policy.viscosity.first; best_.estimate() > tolerance_;
-           strength /= policy.viscosity.ratio) {
+           strength /= changes_.ratio()) {
         const std::optional<Viscous> viscous = with_viscosity(model_, strength);
-        const std::optional<Evolution> evolution = viscous ? evolution_of(viscous->model) : std::nullopt;
+        std::optional<Evolution> evolution = viscous ? evolution_of(viscous->model) : std::nullopt;
         if (!viscous || !evolution) return std::nullopt;
+        if (follows_fronts_) follow_fronts(*evolution, strength);
         const double work = budget_.work;
         if (const std::optional<Failure> failure = descend(*viscous, *evolution)) {
           if (best_.failure) return std::move(best_);
@@ -115,13 +96,11 @@ class ViscosityLimit {
                       : "the solve with less of it failed";
           break;
         }
-        if (if_smooth == IfSmooth::give_way && gain_ > policy.viscosity.smooth_gain &&
-            best_.estimate() > gain_ * tolerance_)
+        if (if_smooth == IfSmooth::give_way && changes_.are_smooth() &&
+            best_.estimate() > changes_.gain() * tolerance_)
           return std::nullopt;
-        if (strength < carried_viscosity && last_change_ > out_of_reach * tolerance_ &&
-            has_given_speeds(model_)) {
-          cause =
-              "one that is only carried along gains too slowly. Values away from it are far better than that";
+        if (is_out_of_reach(strength, budget_.work - work)) {
+          cause = "less of it gains too slowly. Values away from it are far better than that";
           break;
         }
         if (budget_.work - work > policy.viscosity.most_work && !std::isfinite(budget_.options.max_seconds))
@@ -137,19 +116,38 @@ class ViscosityLimit {
           fmt::format("the estimated error is {:.1e}, above the tolerance: a shock or a front is "
                       "smoothed by a small viscosity, and {}",
                       best_.estimate(), cause)};
-    else if (std::optional<Failure> lack = test_boundary_count(model_, best_.modes.data()))
+    else if (std::optional<Failure> lack = test_boundary_count(
+                 model_, best_.modes.data(), wet_boundary(model_, best_.modes[0].field, films_)))
       best_.failure = std::move(lack);
     return std::move(best_);
   }
 
  private:
+  bool is_out_of_reach(double strength, double work) const {
+    if (!follows_fronts_)
+      return strength < carried_viscosity && changes_.largest() > out_of_reach * tolerance_ &&
+             has_given_speeds(model_);
+    if (changes_.gain() == 0) return false;
+    const double solves_left = std::floor(std::log(strength / least_viscosity) / std::log(changes_.ratio()));
+    return (solves_left < 1 || work > hopeless_work) &&
+           !(best_.estimate() <= tolerance_ * std::pow(changes_.gain(), solves_left));
+  }
+
+  void follow_fronts(Evolution& evolution, double strength) const {
+    evolution.front_target = front_policy.target * std::sqrt(strength);
+    evolution.has_steady_terms = false;
+    if (has_inviscid_unknown(model_))
+      smooth_starts(evolution,
+                    front_policy.start_width * strength * evolution.instant.domain.bounds().width(0));
+  }
+
   /// Solves with less viscosity, and keeps that solution unless it fails.
   std::optional<Failure> descend(const Viscous& viscous, const Evolution& evolution) {
     Options options = budget_.options;
     // A step on a line is so small that threads mostly wait for each other, and far longer on a busy machine.
     if (model_.dimension() == 2) options.threads = 1;
     options.tolerance =
-        std::clamp(policy.viscosity.change_share * last_change_, policy.viscosity.share * tolerance_,
+        std::clamp(policy.viscosity.change_share * changes_.largest(), policy.viscosity.share * tolerance_,
                    std::max(policy.viscosity.loosest, policy.viscosity.share * tolerance_));
     Result result = budget_.lend(
         options, [&](Budget& own) { return solve_transient(own, viscous.model, evolution, parameters_); });
@@ -162,30 +160,24 @@ class ViscosityLimit {
       result.failure.reset();
     if (result.failure && !best_.modes.empty()) return result.failure;
 
-    std::vector<double> changes(model_.unknown_count(), INFINITY);
-    const Points points = points_on(result.modes[0].field, model_.domain);
+    const Points points = comparison_points(model_, result.modes[0].field,
+                                            (best_.modes.empty() ? result : best_).modes[0].field);
+    std::vector<double> left(model_.unknown_count(), INFINITY);
     if (!best_.modes.empty())
-      changes =
-          changes_between(model_, evolution, best_.modes[0].field, result.modes[0].field, points, budget_);
-    // What is left is the sum of all further changes, at the slower of the last two gains. A change within
-    // the solves' own errors tells little of its gain.
-    const double change = std::ranges::max(changes),
-                 gain = std::isfinite(last_change_) ? last_change_ / change : 0;
-    gain_ = std::min(gain, last_gain_ > 0 ? last_gain_ : INFINITY);
-    const double sure = change < options.tolerance && last_change_ < tolerance_
-                            ? std::clamp(gain_, policy.viscosity.contact_gain, policy.viscosity.shock_gain)
-                            : std::min(gain_, policy.viscosity.most_gain);
-    result.errors.resize(changes.size(), INFINITY);
-    for (std::size_t k = 0; k < changes.size(); ++k)
-      result.errors[k] = sure > 1
-                             ? std::hypot(result.errors[k], policy.viscosity.safety * changes[k] / (sure - 1))
-                             : INFINITY;
-    last_gain_ = gain;
-    last_change_ = change;
+      left = changes_.add(
+          changes_between(model_, evolution, best_.modes[0].field, result.modes[0].field, points, budget_),
+          options.tolerance, tolerance_);
+    result.errors.resize(left.size(), INFINITY);
+    // A march that follows fronts has no reference solution of its own.
+    for (std::size_t k = 0; k < left.size(); ++k)
+      result.errors[k] =
+          std::hypot(std::hypot(result.errors[k], follows_fronts_ ? result.indicator : 0), left[k]);
     if (!result.failure && negative_share(viscous, result.modes[0], points) >
-                               policy.viscosity.undershoot * std::max(change, tolerance_))
+                               policy.viscosity.undershoot * std::max(changes_.largest(), tolerance_))
       throw Unsuitable{"the diffusion turns negative"};
+    for (double& error : result.errors) error = std::isnan(error) ? INFINITY : error;
     best_ = std::move(result);
+    films_ = viscous.films;
     return best_.failure;
   }
 
@@ -193,9 +185,10 @@ class ViscosityLimit {
   const Model& model_;
   const std::vector<double>& parameters_;
   double tolerance_;
+  bool follows_fronts_;
+  ViscousChanges changes_;
   Result best_;
-  double last_change_ = INFINITY;
-  double last_gain_ = 0, gain_ = 0;  ///< By which the change fell last, and the lesser of the last two.
+  std::vector<double> films_;  ///< That it was solved with.
 };
 
 }  // namespace
@@ -203,7 +196,9 @@ class ViscosityLimit {
 std::optional<Result> solve_by_vanishing_viscosity(Budget& budget, const Model& model,
                                                    const std::vector<double>& parameters,
                                                    IfSmooth if_smooth) {
-  return ViscosityLimit(budget, model, parameters).run(if_smooth);
+  const std::optional<Evolution> evolution = evolution_of(model);
+  if (!evolution) return std::nullopt;
+  return ViscosityLimit(budget, model, parameters, can_follow_fronts(*evolution)).run(if_smooth);
 }
 
 }  // namespace jetspan::detail::weak

@@ -20,6 +20,26 @@ bool has_positive_pivots(Matrix a) {
   return true;
 }
 
+/// In a system of conservation laws every unknown takes part in the fastest wave. This bounds its speed from
+/// each unknown's own and from each pair's coupling, and gives it to all, as in Rusanov's flux.
+void share_fastest_wave(const Channels& channels, const Matrix& sizes, std::span<const double> capacities,
+                        std::vector<Vector3>& speeds) {
+  for (int axis = 0; axis < channels.dimension; ++axis) {
+    const auto drift = [&](int i, int j) {
+      return (sizes(channels.gradient(i, axis), j) + sizes(i, channels.gradient(j, axis))) / capacities[i];
+    };
+    double fastest = 0;
+    for (int i = 0; i < channels.primal; ++i) {
+      double speed = speeds[i][axis] / capacities[i];
+      for (int j = 0; j < channels.primal; ++j)
+        if (j != i && capacities[j] > 0) speed += std::sqrt(drift(i, j) * drift(j, i));
+      if (capacities[i] > 0) fastest = std::max(fastest, speed);
+    }
+    for (int i = 0; i < channels.primal; ++i)
+      speeds[i][axis] = std::max(speeds[i][axis], capacities[i] * fastest);
+  }
+}
+
 }  // namespace
 
 Coefficients::Coefficients(const Channels& channels, const Pointwise& terms, const Matrix& partials,
@@ -30,6 +50,7 @@ Coefficients::Coefficients(const Channels& channels, const Pointwise& terms, con
       stiffness_(channels.primal),
       speeds_(channels.primal) {
   const double measure = std::reduce(weights.begin(), weights.end());
+  std::vector<double> capacities(channels.has_outlets ? channels.primal : 0);
   for (Index row = 0; row < partials.rows(); ++row) {
     const Tape::Partial partial = terms.with_partials.partials()[row];
     const int output = terms.outputs[partial.output], input = terms.inputs[partial.input];
@@ -40,6 +61,7 @@ Coefficients::Coefficients(const Channels& channels, const Pointwise& terms, con
     if (const int order = terms.rates[partial.input]; order > 0) {
       rate_terms_.push_back(
           {channels.owner(output), {input, MultiIndex().plus(channels.dimension, order)}, mean});
+      if (output == input && input < std::ssize(capacities)) capacities[input] = std::abs(mean);
       continue;
     }
     means_(output, input) = mean;
@@ -52,6 +74,7 @@ Coefficients::Coefficients(const Channels& channels, const Pointwise& terms, con
     if (channels.is_gradient(output) != channels.is_gradient(input))
       speeds_[unknown][std::max(output, input) - channels.gradient(unknown, 0)] += std::max(-least, most);
   }
+  if (channels.has_outlets) share_fastest_wave(channels, sizes_, capacities, speeds_);
   for (int i = 0; i < channels.primal; ++i)
     for (int axis = 0; axis < channels.dimension; ++axis) {
       const int own = channels.gradient(i, axis);

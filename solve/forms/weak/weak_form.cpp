@@ -41,6 +41,9 @@ WeakForm::WeakForm(const Model& model, const Materials& materials, const Roles& 
   pair_equations(sample, values, parameters);
   plan_border(roles);
   classify();
+  if (!roles.moves) return;
+  frame_ = MovingFrame{parameter_count(), channels_.unknowns};
+  drift_ = true;
 }
 
 // The pairing with the largest product of diffusivities does not depend on how equations are scaled.
@@ -253,6 +256,10 @@ const Pointwise& WeakForm::in_volume(int zone) const {
                              model_.parameters[p].integrand),
                   outputs);
     }
+    if (frame_)
+      for (auto& [channel, node] : outputs)
+        node = graph.make(Op::multiply, frame_->in_volume(graph, node),
+                          channels_.is_gradient(channel) ? graph.constant(1) : frame_->stretch(graph));
     return compile(graph, outputs);
   });
 }
@@ -284,6 +291,8 @@ Pointwise WeakForm::boundary_terms(int zone, const std::vector<NodeId>& conditio
                                  graph.field({unknowns_[i] + Joint::beyond * channels_.unknowns}),
                                  graph.field({unknowns_[i]})));
   }
+  if (frame_)
+    for (NodeId& node : nodes) node = frame_->on_boundary(graph, node);
   return compile(graph, nodes);
 }
 

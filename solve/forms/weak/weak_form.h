@@ -15,6 +15,7 @@
 #include "core/cut/materials.h"
 #include "solve/forms/laws.h"
 #include "solve/forms/weak/channels.h"
+#include "solve/forms/weak/moving_frame.h"
 
 namespace jetspan::detail::weak {
 
@@ -24,6 +25,7 @@ struct Roles {
   bool has_border = true;       ///< An eigenproblem's integral conditions only set the size of its modes.
   /// Fixed parameters that are channels all the same, after the border's, for derivatives by them.
   std::vector<int> tangents;
+  bool moves = false;  ///< Each patch has a `MovingFrame`, whose parameters are the last.
 };
 
 /// Every method may be called from several threads at once.
@@ -48,7 +50,13 @@ class WeakForm {
   int slack_count() const { return static_cast<int>(slack_conditions_.size()); }
   /// The parameter of each scalar. The slacks are parameters too, after the model's.
   const std::vector<int>& scalar_parameters() const { return scalar_parameters_; }
-  int parameter_count() const { return static_cast<int>(model_.parameters.size()) + slack_count(); }
+  int parameter_count() const {
+    return static_cast<int>(model_.parameters.size()) + slack_count() +
+           (frame_ ? MovingFrame::parameter_count : 0);
+  }
+  bool moves() const { return frame_.has_value(); }
+  /// The parameter, in the problem of an instant.
+  int time() const { return form_.shift.value_or(0) - 1; }
   const std::vector<PointCondition>& point_conditions() const { return point_conditions_; }
 
   /// What a change of a value is multiplied by in its rate, or zero in a steady problem.
@@ -124,6 +132,7 @@ class WeakForm {
   std::vector<double> signs_;  ///< Of the equations.
   std::vector<int> means_, border_conditions_, slack_conditions_, scalar_parameters_;
   std::vector<PointCondition> point_conditions_;
+  std::optional<MovingFrame> frame_;
   int border_size_ = 0;
   bool linear_ = false, drift_ = false;
   mutable std::mutex mutex_;

@@ -4,6 +4,7 @@
 
 #include "linalg/norm.h"
 #include "linalg/product.h"
+#include "solve/basis/moving.h"
 #include "solve/basis/stepped.h"
 
 namespace jetspan::detail::weak {
@@ -37,7 +38,8 @@ double Record::add(const Matrix& answer, const Track& reference, double from, do
         const int unknown = system.form().unknowns()[i];
         const std::span<const double> own = system.coefficients(reference.state(), id, k, i);
         const Index first = own.data() - reference.state().data(), count = std::ssize(own);
-        const double measure = space.parts[k].volume * std::abs(to - from);
+        const double measure = space.parts[k].volume * std::abs(to - from) *
+                               reference.motion().stretch(space.partition->brick().range(0), (from + to) / 2);
         Moments moments{.weight = measure, .mean = reference.polynomial()(0, first)};
         double squares = 0;
         for (int j = 0; j <= degree; ++j) {
@@ -56,7 +58,33 @@ double Record::add(const Matrix& answer, const Track& reference, double from, do
     bytes_ += 400 + static_cast<double>(patch.weights.bytes());
     patches_.push_back(std::move(patch));
   }
+  if (system.form().moves()) join_moved(patches_.size() - system.patch_count(), reference.motion());
   return std::sqrt(std::ranges::max(distances));
+}
+
+void Record::join_moved(std::size_t first, const Motion& motion) {
+  const std::span<Patch> cells = std::span(patches_).subspan(first);
+  const int axis = 1 - axis_, time_degree = dynamic_cast<const SteppedPolynomials&>(*cells[0].basis).degree();
+  std::ranges::sort(cells, {}, [&](const Patch& cell) { return cell.region.lo[axis]; });
+  Patch line{cells[0].region};
+  line.region.hi = cells.back().region.hi;
+  line.map = InputMap::onto_unit_box(line.region);
+  Motion own{motion.origin, {motion.from(line.region.lo[axis])}};
+  std::vector<int> degrees;
+  for (const Patch& cell : cells) {
+    own.paths.push_back(motion.from(cell.region.hi[axis]));
+    degrees.push_back(cell.basis->size() / (time_degree + 1) - 1);
+    line.error =
+        std::hypot(line.error, cell.error * std::sqrt(cell.region.width(axis) / line.region.width(axis)));
+  }
+  line.basis = std::make_shared<MovingPolynomials>(std::move(own), std::move(degrees), axis_, time_degree);
+  line.weights = Matrix(cells[0].weights.rows(), line.basis->size());
+  for (Index k = 0; k < line.weights.rows(); ++k) {
+    double* to = line.weights.row(k);
+    for (const Patch& cell : cells) to = std::copy_n(cell.weights.row(k), cell.weights.cols(), to);
+  }
+  patches_.resize(first);
+  patches_.push_back(std::move(line));
 }
 
 }  // namespace jetspan::detail::weak

@@ -26,6 +26,9 @@ class Record {
   double bytes() const { return bytes_; }
 
  private:
+  /// Makes one patch of those from `first` on, which have moved through their step.
+  void join_moved(std::size_t first, const Motion& motion);
+
   int axis_;
   ErrorEstimate estimate_;
   std::vector<Patch> patches_;

@@ -64,6 +64,12 @@ void Track::move_to(const PatchMesh& mesh) {
   shift_ = 0;
 }
 
+void Track::carry_to(const PatchMesh& mesh) {
+  system_ = std::make_shared<System>(discretiser_, mesh, parameters_);
+  last_polynomial_ = {};
+  change_motion();
+}
+
 // The polynomial that predicts the next try comes along.
 void Track::take_state(std::shared_ptr<System> next) {
   Matrix& polynomial = tried_length_ != 0 ? polynomial_ : last_polynomial_;

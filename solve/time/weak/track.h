@@ -18,6 +18,10 @@ class Track {
   void start(const PatchMesh& mesh, const Starts& starts);
   /// Projects the state onto another mesh.
   void move_to(const PatchMesh& mesh);
+  /// Takes the state as it is onto the same patches in other places.
+  void carry_to(const PatchMesh& mesh);
+  /// The patches are to move otherwise, so neither the factors nor the last try serve.
+  void change_motion() { shift_ = tried_length_ = 0; }
   /// The data have switched, so the last step predicts nothing.
   void forget();
 
@@ -42,6 +46,7 @@ class Track {
 
   const System& system() const { return *system_; }
   const Vector& state() const { return state_; }
+  const Motion& motion() const { return discretiser_.motion; }
   Vector parameters_at(double time) const;
   /// How often it has been factorised.
   int factorisations() const { return factorisations_; }
