@@ -84,7 +84,7 @@ class Sweeper {
   /// The rows that have ended since the last call.
   std::vector<std::size_t> take_news() {
     std::vector<std::size_t> news;
-    for (Progress& run : runs_)
+    for (Underway& run : runs_)
       while (run.told < run.next) news.push_back(run.told++);
     return news;
   }
@@ -93,14 +93,14 @@ class Sweeper {
 
  private:
   /// The rows before `next` have ended, and those before `told` have been news.
-  struct Progress {
-    explicit Progress(Run run) : told(run.first), next(run.first), end(run.end) {}
+  struct Underway {
+    explicit Underway(Run run) : told(run.first), next(run.first), end(run.end) {}
     std::size_t told;
     std::atomic<std::size_t> next;
     std::size_t end;
   };
 
-  void solve_run(Problem problem, Progress& run) {
+  void solve_run(Problem problem, Underway& run) {
     std::optional<Solution> last;
     for (; run.next < run.end && !is_cancelled; ++run.next) {
       SweepRow& row = rows_[run.next];
@@ -120,7 +120,7 @@ class Sweeper {
   std::span<SweepRow> rows_;
   const std::function<bool()>& asks_to_cancel_;
   Options options_;
-  std::list<Progress> runs_;
+  std::list<Underway> runs_;
   std::vector<std::shared_future<void>> workers_;  ///< Last, so that they end before the rest does.
 };
 

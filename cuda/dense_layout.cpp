@@ -89,10 +89,12 @@ class Planner {
 
   void place_members() {
     std::vector<Index>& starts = layout_.member_starts;
-    for (int id = 0; id < tree_.member_count; ++id)
+    int last_height = 0;
+    for (int id = 0; id < tree_.member_count; ++id) {
       starts.push_back(starts.back() + tree_.clusters[id].width * tree_.clusters[id].width);
-    take_work(starts.back(),
-              *std::max_element(gathered_at_.begin(), gathered_at_.begin() + tree_.member_count));
+      if (!plan_.has_front(id)) last_height = std::max(last_height, gathered_at_[id]);
+    }
+    take_work(starts.back(), last_height);
   }
 
   void add_level(const std::vector<int>& clusters) {
@@ -128,7 +130,7 @@ class Planner {
     const Index panel = (pivots + rest) * pivots, pivoted = layout_.symmetric ? 0 : count;
     const Index corner_doubles = count * pivots * pivots;
     const int height = tree_.clusters[ids[0]].height;
-    // Of Cholesky's triangles only the leaves' have been seen to need it, as in rubber.
+    // Above the leaves, the inverse of a Cholesky factor is as accurate as a substitution, even in rubber.
     const bool keeps_corner = !layout_.symmetric || height == 0;
     const Index corners = !keeps_corner ? take_work(corner_doubles, height)
                                         : std::exchange(layout_.factor_doubles,
