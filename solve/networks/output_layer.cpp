@@ -6,6 +6,7 @@
 #include "core/parallel.h"
 #include "linalg/norm.h"
 #include "linalg/product.h"
+#include "linalg/reflectors.h"
 #include "linalg/ridge_qr.h"
 
 namespace jetspan::detail::networks {
@@ -13,16 +14,7 @@ namespace {
 
 constexpr int max_newton_steps = 60;
 
-/// b = R^-1 b, with R the leading part of the triangle.
-void solve_upper(const Matrix& triangle, std::vector<double>& b) {
-  const Index size = std::ssize(b);
-  for (Index i = size - 1; i >= 0; --i)
-    b[i] = triangle(i, i) == 0
-               ? 0
-               : (b[i] - dot(triangle.row(i) + i + 1, b.data() + i + 1, size - i - 1)) / triangle(i, i);
-}
-
-/// b = R'^-1 b
+/// b = R'^-1 b, with R the leading part of the triangle.
 void solve_upper_transposed(const Matrix& triangle, std::vector<double>& b) {
   for (Index i = 0; i < std::ssize(b); ++i) {
     b[i] = triangle(i, i) == 0 ? 0 : b[i] / triangle(i, i);
@@ -64,7 +56,7 @@ std::vector<double> OutputLayer::whole_amplitude_step(std::span<const double> x)
   step.resize(columns_);
   solve_upper_transposed(triangle_, step);
   for (Index i = 0; i < columns_; ++i) step[i] = triangle_(i, columns_) - ridge_ * ridge_ * step[i];
-  solve_upper(triangle_, step);
+  back_substitute(triangle_.view().block(0, 0, std::ssize(step), std::ssize(step)), step.data());
   return step;
 }
 

@@ -1,8 +1,8 @@
 #include "solve/verify/verdict.h"
 
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "solve/forms/condition_count.h"
