@@ -21,6 +21,9 @@ struct Evolution {
   /// If positive, the faces of its meshes move with the solution, and no step has a looser target than this,
   /// at which its fronts are resolved.
   double front_target = 0;
+  /// Of each unknown over the whole span, if an earlier solve has told. What has only begun to flow in is
+  /// then not measured by its own tiny size.
+  std::vector<double> variations;
 
   bool follows_fronts() const { return front_target > 0; }
 };

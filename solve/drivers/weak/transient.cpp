@@ -142,6 +142,11 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     errors_ = {};
     blow_up_ = {model_, evolution_.first, evolution_.last};
     peaks_.assign(model_.unknown_count(), 0);
+    if (!evolution_.variations.empty()) {
+      Vector known;
+      for (const int unknown : engine_.form.unknowns()) known.push_back(evolution_.variations[unknown]);
+      scales_.look_ahead(known, 0);
+    }
     record_.emplace(model_, budget_.options.tolerance);
     const bool is_linear = engine_.form.is_linear();
     usual_degree_ = marching_degree(dimension_, target, is_linear || engine_.form.has_drift());

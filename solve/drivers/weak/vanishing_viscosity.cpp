@@ -10,6 +10,7 @@
 #include "solve/forms/policy.h"
 #include "solve/forms/weak/channels.h"
 #include "solve/forms/weak/front_policy.h"
+#include "solve/solution/moments.h"
 #include "solve/verify/boundary_count.h"
 
 namespace jetspan::detail::weak {
@@ -49,6 +50,18 @@ double negative_share(const Viscous& viscous, const Mode& mode, const Points& po
     if (negative > 0) largest = std::max(largest, std::sqrt(negative / all));
   }
   return largest;
+}
+
+std::vector<double> variations_of(const Model& model, const Field& field, const Points& points) {
+  const Matrix values = field.evaluate(points, value_slots(model.unknown_count()));
+  std::vector<double> variations;
+  for (Index k = 0; k < values.rows(); ++k) {
+    Moments moments;
+    for (Index i = 0; i < points.size(); ++i)
+      moments.add({.weight = points.weights[i], .mean = values(k, i)});
+    variations.push_back(moments.deviation());
+  }
+  return variations;
 }
 
 /// Where the conditions can be counted: the speeds of waves on a dry bed are noise.
@@ -106,6 +119,12 @@ class ViscosityLimit {
         if (budget_.work - work > policy.viscosity.most_work && !std::isfinite(budget_.options.max_seconds))
           break;
       }
+    } catch (const Stalled&) {
+      if (best_.modes.empty()) throw;
+      cause = "the solve with less of it failed";
+    } catch (const Degenerate&) {
+      if (best_.modes.empty()) throw;
+      cause = "the solve with less of it failed";
     } catch (const Interrupted&) {
       if (best_.modes.empty()) throw;
       cause = "less of it would not fit the limits on time and memory";
@@ -136,6 +155,7 @@ class ViscosityLimit {
   void follow_fronts(Evolution& evolution, double strength) const {
     evolution.front_target = front_policy.target * std::sqrt(strength);
     evolution.has_steady_terms = false;
+    evolution.variations = variations_;
     if (has_inviscid_unknown(model_))
       smooth_starts(evolution,
                     front_policy.start_width * strength * evolution.instant.domain.bounds().width(0));
@@ -178,6 +198,7 @@ class ViscosityLimit {
     for (double& error : result.errors) error = std::isnan(error) ? INFINITY : error;
     best_ = std::move(result);
     films_ = viscous.films;
+    if (follows_fronts_) variations_ = variations_of(model_, best_.modes[0].field, points);
     return best_.failure;
   }
 
@@ -188,7 +209,8 @@ class ViscosityLimit {
   bool follows_fronts_;
   ViscousChanges changes_;
   Result best_;
-  std::vector<double> films_;  ///< That it was solved with.
+  std::vector<double> films_;       ///< That it was solved with.
+  std::vector<double> variations_;  ///< Of its unknowns.
 };
 
 }  // namespace
