@@ -20,7 +20,7 @@ void tune_heap() {
   // A short solve spends a fifth of its time on faults of small pages. So the heap grows, untouched, by
   // enough for one, which is asked to be of huge pages. A block that is never used leads up to the first of
   // those.
-  constexpr std::uintptr_t huge_page = 1 << 21, reserve = 64 * huge_page;
+  constexpr std::uintptr_t huge_page = 1 << 21, reserve = 256 * huge_page;
   char* first = static_cast<char*>(sbrk(0));
   mallopt(M_TOP_PAD, reserve);
   [[maybe_unused]] static void* volatile lead =

@@ -62,16 +62,42 @@ void strip(Strided a, const double* b, Index b_stride, Index depth, MatrixView c
                                               c.block(i, 0, c.rows - i, c.cols), update);
 }
 
-/// Copies a strip of b into contiguous rows, padded with zeros to whole packs.
+/// The two must not overlap.
+void transpose(ConstMatrixView from, MatrixView to) {
+  constexpr Index band = 32;  // So many rows stay in the cache while their columns are read.
+  const Index rows = from.rows / 4 * 4, cols = from.cols / 4 * 4;
+  for (Index top = 0; top < rows; top += band)
+    for (Index j = 0; j < cols; j += 4)
+      for (Index i = top; i < std::min(rows, top + band); i += 4) {
+        const Quad a = load_quad(&from(i, j)), b = load_quad(&from(i + 1, j)), c = load_quad(&from(i + 2, j)),
+                   d = load_quad(&from(i + 3, j));
+        const Quad even = __builtin_shufflevector(a, b, 0, 4, 2, 6),
+                   odd = __builtin_shufflevector(a, b, 1, 5, 3, 7);
+        const Quad next_even = __builtin_shufflevector(c, d, 0, 4, 2, 6),
+                   next_odd = __builtin_shufflevector(c, d, 1, 5, 3, 7);
+        store_quad(&to(j, i), __builtin_shufflevector(even, next_even, 0, 1, 4, 5));
+        store_quad(&to(j + 1, i), __builtin_shufflevector(odd, next_odd, 0, 1, 4, 5));
+        store_quad(&to(j + 2, i), __builtin_shufflevector(even, next_even, 2, 3, 6, 7));
+        store_quad(&to(j + 3, i), __builtin_shufflevector(odd, next_odd, 2, 3, 6, 7));
+      }
+  for (Index j = cols; j < from.cols; ++j)
+    for (Index i = 0; i < rows; ++i) to(j, i) = from(i, j);
+  for (Index i = rows; i < from.rows; ++i)
+    for (Index j = 0; j < from.cols; ++j) to(j, i) = from(i, j);
+}
+
+/// Copies a strip of b into contiguous rows. Without masks, they are padded with zeros to whole packs.
 void pack_strip(Strided b, Index depth, Index width, double* to) {
-  for (Index k = 0; k < depth; ++k, to += strip_width) {
+  if (b.col_step != 1) transpose({b.data, width, depth, b.col_step}, {to, depth, width, strip_width});
+  for (Index k = 0; k < depth && (b.col_step == 1 || !has_masks); ++k, to += strip_width) {
     const double* from = b.data + k * b.row_step;
-    if (b.col_step == 1 && width == strip_width) {
-      std::memcpy(to, from, strip_width * sizeof(double));
-    } else {
-      for (Index j = 0; j < width; ++j) to[j] = from[j * b.col_step];
+    if (b.col_step != 1)
       for (Index j = width; j % pack_size != 0; ++j) to[j] = 0;
-    }
+    else if (width == strip_width)
+      std::memcpy(to, from, strip_width * sizeof(double));
+    else
+      for (Index j = 0; j < width; j += pack_size)
+        store(to + j, load_some(from + j, std::min(pack_size, width - j)));
   }
 }
 
@@ -191,14 +217,20 @@ void multiply_nt_upper(ConstMatrixView a, ConstMatrixView b, MatrixView c, Updat
 }
 
 void mirror_upper(MatrixView a) {
-  constexpr Index side = 16;
-  for (Index top = 0; top < a.rows; top += side)
-    for (Index j = top; j < a.rows; ++j)
-      for (Index i = top; i < std::min(j, top + side); ++i) a(j, i) = a(i, j);
+  constexpr Index side = 8;
+  for (Index top = 0; top < a.rows; top += side) {
+    const Index end = std::min(a.rows, top + side);
+    for (Index j = top; j < end; ++j)
+      for (Index i = top; i < j; ++i) a(j, i) = a(i, j);
+    if (end < a.rows) transpose(a.block(top, end, side, a.rows - end), a.block(end, top, a.rows - end, side));
+  }
 }
 
 void add_multiple(double factor, const double* from, Index count, double* to) {
-  for (Index i = 0; i < count; ++i) to[i] += factor * from[i];
+  Index i = 0;
+  for (; i + pack_size <= count; i += pack_size) store(to + i, load(to + i) + factor * load(from + i));
+  if (i < count)
+    store_some(to + i, load_some(to + i, count - i) + factor * load_some(from + i, count - i), count - i);
 }
 
 void add_multiple(double factor, ConstMatrixView from, MatrixView to) {
@@ -220,11 +252,8 @@ Matrix product(ConstMatrixView a, ConstMatrixView b) {
 }
 
 Matrix transposed(ConstMatrixView a) {
-  constexpr Index side = 16;
   Matrix result(a.cols, a.rows);
-  for (Index top = 0; top < a.rows; top += side)
-    for (Index j = 0; j < a.cols; ++j)
-      for (Index i = top; i < std::min(a.rows, top + side); ++i) result(j, i) = a(i, j);
+  transpose(a, result);
   return result;
 }
 

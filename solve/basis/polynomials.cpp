@@ -6,6 +6,7 @@
 #include "jetspan/errors.h"
 #include "linalg/dense_factors.h"
 #include "linalg/product.h"
+#include "linalg/simd.h"
 #include "solve/basis/product_rule.h"
 
 namespace jetspan::detail {
@@ -312,16 +313,36 @@ Matrix Polynomials::legendre(const Matrix& z, MultiIndex derivative) const {
 }
 
 void Polynomials::take_sparse_step(int degree, const double* step, const Matrix& z, Matrix& values) const {
-  const Index first = size(degree - 3), parents = size(degree - 2), end = size(degree - 1), points = z.cols();
-  for (Index row = end; row < size(degree); ++row) {
-    double* to = values.row(row);
-    for (Index old = first; old < end; ++old, ++step)
-      if (*step != 0) add_multiple(*step, values.row(old), points, to);
-    for (int k = 0; k < coordinates(); ++k)
-      for (Index parent = parents; parent < end; ++parent, ++step) {
-        const double factor = *step, *from = values.row(parent), *times = z.row(k);
-        for (Index i = 0; i < points && factor != 0; ++i) to[i] += factor * times[i] * from[i];
-      }
+  const Index first = size(degree - 3), parents = size(degree - 2), end = size(degree - 1),
+              last = size(degree);
+  struct Term {
+    double factor;
+    const double *function, *times;  ///< The second is a coordinate, or the first function, which is 1.
+  };
+  std::vector<Term> terms;
+  std::vector<std::size_t> ends;
+  for (Index row = end; row < last; ++row) {
+    for (int k = -1; k < coordinates(); ++k)
+      for (Index from = k < 0 ? first : parents; from < end; ++from, ++step)
+        if (*step != 0) terms.push_back({*step, values.row(from), k < 0 ? values.row(0) : z.row(k)});
+    ends.push_back(terms.size());
+  }
+  constexpr Index packs = 4;
+  for (Index start = 0; start < z.cols(); start += packs * pack_size) {
+    std::array<Index, packs> places{}, counts{};
+    for (Index p = 0; p < packs; ++p) {
+      places[p] = std::min(z.cols(), start + p * pack_size);
+      counts[p] = std::min(z.cols() - places[p], pack_size);
+    }
+    std::size_t t = 0;
+    for (Index row = end; row < last; ++row) {
+      std::array<Pack, packs> sums{};
+      for (; t < ends[row - end]; ++t)
+        for (Index p = 0; p < packs; ++p)
+          sums[p] += terms[t].factor * load_some(terms[t].times + places[p], counts[p]) *
+                     load_some(terms[t].function + places[p], counts[p]);
+      for (Index p = 0; p < packs; ++p) store_some(values.row(row) + places[p], sums[p], counts[p]);
+    }
   }
 }
 

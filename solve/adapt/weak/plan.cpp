@@ -1,5 +1,7 @@
 #include "solve/adapt/weak/plan.h"
 
+#include <numeric>
+
 #include "solve/forms/policy.h"
 
 namespace jetspan::detail::weak {
@@ -24,13 +26,29 @@ std::vector<double> needs_for(const Indicators& indicators, double target) {
     locals.push_back(patch.local);
     pollutions.push_back(patch.pollution);
   }
-  // Each kind of error gets half of the target, and what the other does not use.
+  // Each kind of error gets about the share of the target that it has now, and what the other does not use.
   const double local = indicators.local_total(), pollution = indicators.total() - local;
-  const double most_local = threshold(locals, 2, std::max(target / 2, target - pollution));
-  const double most_pollution = threshold(pollutions, 1, std::max(target / 2, target - local));
+  const double least = policy.weak.least_target_share,
+               share = local > 0 ? std::lerp(least, 1 - least, local / indicators.total()) : least;
+  const double most_local = threshold(locals, 2, std::max(share * target, target - pollution));
+  const double most_pollution = threshold(pollutions, 1, std::max((1 - share) * target, target - local));
   for (std::size_t id = 0; id < locals.size(); ++id)
     locals[id] = std::max(locals[id] / most_local, std::sqrt(pollutions[id] / most_pollution));
   return locals;
+}
+
+/// The degree that is needed where a constant decay would call for `plain`, from a patch of the given degree.
+double with_slowing(double plain, int degree, double decay) {
+  const double more = std::max(0.0, plain - degree);
+  return plain + policy.weak.slowing * decay * more * (more + 2) / degree;
+}
+
+/// The share of a patch's error that a piece keeps, since it varies along axes that the planes do not divide.
+double kept_by(std::span<const Plane> planes, const PatchIndicator& indicator) {
+  Vector3 rest = indicator.blame;
+  for (const Plane& plane : planes) rest[plane.axis] = 0;
+  const double all = std::reduce(indicator.blame.begin(), indicator.blame.end());
+  return all > 0 ? policy.weak.unsplit_share * std::sqrt(std::reduce(rest.begin(), rest.end()) / all) : 0;
 }
 
 /// Graded towards each layer, down to a piece that holds it.
@@ -80,36 +98,53 @@ class Planner {
     const int levels =
         std::clamp(static_cast<int>(std::ceil(std::log(need) / std::log(policy.weak.gain_of_a_level))), 1,
                    limits_.most_levels);
-    if (indicator.decay > policy.weak.rough_at_edge && grade_edges(patch, degree, levels)) return;
     // At the lowest degree, the coefficients do not yet tell.
-    const double decay =
-        degree > policy.weak.lowest_degree ? indicator.decay : std::min(indicator.decay, limits_.rough);
+    const bool is_lowest = degree <= policy.weak.lowest_degree;
+    const double decay = is_lowest ? std::min(indicator.decay, limits_.rough) : indicator.decay;
+    if (indicator.decay > policy.weak.fast_decay) {
+      // What grading leaves of the error needs a higher degree.
+      const Grading grading = towards_edges(patch, indicator.blame);
+      const double left = need * kept_by(planes_towards(grading, patch.brick()), indicator);
+      const int more =
+          static_cast<int>(std::min(2.0, std::log1p(left) / -std::log(std::min(decay, limits_.rough))));
+      if (grade(patch, grading, std::max(degree, std::min(degree + more, limits_.highest_degree)), levels))
+        return;
+    }
     if (decay > limits_.rough || indicator.must_split)
       return split(patch, indicator, degree, std::min(levels, 2));
 
-    // Take whichever of the two reaches the end for less.
-    const auto degree_for = [&](double gain, double its_decay) {
+    // For a piece whose coefficients fall at a rate of their own, and that keeps some share of the error.
+    const auto degree_for = [&](double gain, double its_decay, double kept) {
+      const double own = std::log(gain) - degree * std::log(decay),
+                   rest = std::log(gain * kept) - degree * std::log(its_decay);
       return std::max<double>(limits_.lowest_degree,
-                              (std::log(gain) - degree * std::log(decay)) / -std::log(its_decay));
+                              with_slowing(std::max(own, rest) / -std::log(its_decay), degree, its_decay));
     };
-    const auto next_degree = [&](double its_decay) {
-      return std::max(waves, std::min({static_cast<int>(std::ceil(degree_for(need, its_decay))),
-                                       degree + limits_.most_degrees, limits_.highest_degree}));
+    const auto next_degree = [&](double its_decay, double kept) {
+      const double most = std::min(degree + limits_.most_degrees - (decay > policy.weak.fast_decay ? 1 : 0),
+                                   limits_.highest_degree);
+      return std::max(waves, static_cast<int>(std::min(most, std::ceil(degree_for(need, its_decay, kept)))));
     };
-    const auto cost = [&](double its_decay) {
-      return std::pow(degree_for(need * further, its_decay) + limits_.cost_offset, limits_.cost_power);
+    const auto cost = [&](double its_decay, double kept) {
+      return std::pow(degree_for(need * further, its_decay, kept) + limits_.cost_offset, limits_.cost_power);
     };
-    const std::vector<Plane> planes = planes_for(patch.brick(), indicator);
-    double split_cost = 0;
-    for (const Brick& piece : divide(patch.brick(), planes)) split_cost += cost(decay_on(piece, indicator));
+
+    // Take whichever reaches the end for least: a higher degree, or a split along fewer or more axes.
+    double least = degree < limits_.highest_degree ? cost(decay, 1) : INFINITY;
+    std::vector<Plane> best;
+    for (const double blame : {policy.weak.least_blame, policy.weak.slight_blame}) {
+      const std::vector<Plane> planes = planes_for(patch.brick(), indicator, blame);
+      double sum = 0;
+      for (const Brick& piece : divide(patch.brick(), planes))
+        sum += cost(decay_on(piece, indicator), kept_by(planes, indicator));
+      if (sum < least) std::tie(least, best) = std::pair(sum, planes);
+    }
     const std::size_t first = plan.size();
-    if (((cost(decay) <= split_cost ||
-          (degree == policy.weak.lowest_degree && decay > policy.weak.rough_at_edge)) &&
-         degree < limits_.highest_degree) ||
-        !add_pieces(patch.brick(), planes, degree))
-      return keep(patch, next_degree(decay));
+    if ((is_lowest && decay > policy.weak.rough_at_edge && degree < limits_.highest_degree) ||
+        !add_pieces(patch.brick(), best, degree))
+      return keep(patch, next_degree(decay, 1));
     for (std::size_t k = first; k < plan.size(); ++k)
-      plan[k].degree = next_degree(decay_on(plan[k].brick, indicator));
+      plan[k].degree = next_degree(decay_on(plan[k].brick, indicator), kept_by(best, indicator));
   }
 
   /// Likewise, but it gets at least the given degree, or else its pieces keep its own.
@@ -123,7 +158,7 @@ class Planner {
   /// Divides a patch along the axes that are to blame: towards an end if the trouble is there.
   void split(const MeshPatch& patch, const PatchIndicator& indicator, int degree, int levels) {
     const Brick& brick = patch.brick();
-    const std::vector<Plane> planes = planes_for(brick, indicator);
+    const std::vector<Plane> planes = planes_for(brick, indicator, policy.weak.least_blame);
     Edge focus{brick};
     bool is_graded = patch.partition->is_whole() && !planes.empty();
     for (const Plane& plane : planes) {
@@ -136,12 +171,16 @@ class Planner {
       keep(patch, degree);
   }
 
-  /// Towards the named edges that lie on it.
-  bool grade_edges(const MeshPatch& patch, int degree, int levels) {
+  /// The named edges that lie on it. Grading would not lower an error that varies only along one.
+  Grading towards_edges(const MeshPatch& patch, const Vector3& blame = {1, 1, 1}) const {
     Grading grading{.share = limits_.edge_grading};
-    std::ranges::copy_if(mesh_.edges, std::back_inserter(grading.edges),
-                         [&](const Edge& edge) { return edge.lies_on(patch.brick()); });
-    return grade(patch, grading, degree, levels);
+    std::ranges::copy_if(mesh_.edges, std::back_inserter(grading.edges), [&](const Edge& edge) {
+      const auto is_to_blame = [&](int axis) {
+        return edge.brick.flat(axis) && blame[axis] >= policy.weak.least_blame;
+      };
+      return edge.lies_on(patch.brick()) && std::ranges::any_of(all_axes, is_to_blame);
+    });
+    return grading;
   }
 
   /// Divides a patch geometrically towards edges. False if it has none, or is too small.
@@ -182,10 +221,11 @@ class Planner {
   bool changed = false;
 
  private:
-  std::vector<Plane> planes_for(const Brick& brick, const PatchIndicator& indicator) const {
+  std::vector<Plane> planes_for(const Brick& brick, const PatchIndicator& indicator,
+                                double least_blame) const {
     std::vector<Plane> planes;
     for (int axis = 0; axis < 3; ++axis) {
-      if (indicator.blame[axis] < policy.weak.least_blame || brick.flat(axis)) continue;
+      if (indicator.blame[axis] < least_blame || brick.flat(axis)) continue;
       const double lean = indicator.decay > limits_.rough ? indicator.lean[axis] : 0;
       const double share = std::abs(lean) <= policy.weak.strong_lean ? 0.5
                            : lean > 0                                ? 1 - policy.weak.grading
@@ -279,8 +319,19 @@ std::optional<std::vector<PlannedPatch>> plan_refinement(Mesh& mesh, const Indic
 
 std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicators, int dimension,
                                          bool may_resonate, double target) {
-  const std::vector<double> needs = needs_for(indicators, target);
   const auto& limits = policy.weak.by_dimension[dimension - 1];
+  // All patches gain by their higher degree, and only what that leaves calls for more.
+  Indicators raised = indicators;
+  std::vector<double> shares;
+  for (std::size_t id = 0; id < mesh.patches.size(); ++id) {
+    PatchIndicator& patch = raised.patches[id];
+    const int more = limits.reference_degrees, degree = mesh.patches[id].degree;
+    const double slowed = with_slowing(degree + more, degree, patch.decay) - degree;
+    shares.push_back(std::pow(std::max(policy.weak.trusted_decay, patch.decay), more * more / slowed));
+    patch.local *= shares[id];
+    patch.pollution *= shares[id];
+  }
+  const std::vector<double> rests = needs_for(raised, target);
   const double local = indicators.local_total();
   double largest = 0;
   for (int id = 0; id < std::ssize(mesh.patches); ++id)
@@ -291,7 +342,8 @@ std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicator
     const MeshPatch& patch = mesh.patches[id];
     const PatchIndicator& indicator = indicators.patches[id];
     const int degree = patch.degree + limits.reference_degrees;
-    if (may_resonate && planner.grade_edges(patch, degree, limits.reference_levels)) continue;
+    if (may_resonate && planner.grade(patch, planner.towards_edges(patch), degree, limits.reference_levels))
+      continue;
     if (indicator.decay < policy.weak.rough_at_edge &&
         indicators.share(id, local) <
             policy.weak.idle_share * indicators.total() / static_cast<double>(mesh.patches.size())) {
@@ -299,18 +351,21 @@ std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicator
       continue;
     }
     const bool is_rough = indicator.decay > policy.weak.rough_at_edge;
+    const double need = rests[id] / shares[id];
     if (const int levels =
-            static_cast<int>(std::lround(std::log(needs[id] + 1) / std::log(policy.weak.gain_of_a_level)));
+            static_cast<int>(std::lround(std::log(need + 1) / std::log(policy.weak.gain_of_a_level)));
         is_rough && levels > limits.reference_levels &&
-        planner.grade_edges(patch, degree, std::min(levels, limits.reference_levels + 1)))
+        planner.grade(patch, planner.towards_edges(patch, indicator.blame), degree,
+                      std::min(levels, limits.reference_levels + 1)))
       continue;
     const bool matters = indicators.share(id, local) > limits.reference_share * largest;
-    if (matters && is_rough && planner.grade_edges(patch, degree, limits.reference_levels)) continue;
-    const double rest = needs[id] * std::pow(indicator.decay, limits.reference_degrees);
+    if (matters && is_rough &&
+        planner.grade(patch, planner.towards_edges(patch, indicator.blame), degree, limits.reference_levels))
+      continue;
     if (matters && indicator.decay > policy.weak.singular_decay)
       planner.split(patch, indicator, degree, 1);
-    else if (rest > 1)
-      planner.refine_above(patch, indicator, needs[id], degree);
+    else if (rests[id] > 1)
+      planner.refine_above(patch, indicator, need, degree);
     else
       planner.keep(patch, degree);
   }

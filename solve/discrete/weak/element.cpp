@@ -67,6 +67,7 @@ Element::Lifted Element::lift(std::span<const double> x, Index width) const {
   Lifted result{Matrix(layout_.channel_rows() + std::ssize(rates) / width, width),
                 std::vector<double>(x.begin(), x.end() - std::ssize(rates))};
   Matrix& lifted = result.channels;
+  if (std::ranges::all_of(x, [](double entry) { return entry == 0; })) return result;
   std::ranges::copy(rates, lifted.row(layout_.channel_rows()));
   const auto copy = [&](Place place) {
     std::copy_n(&x[layout_.place_of(place) * width], layout_.rows(place) * width,

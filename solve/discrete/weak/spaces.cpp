@@ -28,6 +28,13 @@ double film_thinness(const Brick& brick, const Partition::Rules& rules) {
 
 using Skin = Partition::Skin;
 
+/// The first entry of a shared matrix's key.
+constexpr double values_key = 0, derivative_key = 1, projection_key = 2;
+
+Brick unit_brick(int dimension) {
+  return Brick::of({std::vector(dimension, -1.0), std::vector(dimension, 1.0)});
+}
+
 double measure_of(const Points& rule) { return std::reduce(rule.weights.begin(), rule.weights.end()); }
 
 void find_extent(PartSpace& part) {
@@ -53,7 +60,8 @@ void find_extent(PartSpace& part) {
 // mean of f_i d(f_j)/dx is the integral of f_i f_j n_x over the surface, over the volume, if f_i has the
 // lower degree, and otherwise zero. Taken this way, a constant flux balances exactly whatever the rule's
 // error.
-void add_derivatives(PartSpace& part, const Points& skin, const Matrix& values, double sign) {
+void add_derivatives(const PartSpace& part, const Points& skin, const Matrix& values, double sign,
+                     std::array<Matrix, 3>& derivatives) {
   const Index rows = part.basis.size(part.basis.degree() - 1);
   std::vector<double> weights(skin.size());
   for (int axis = 0; axis < skin.dimension; ++axis) {
@@ -64,7 +72,7 @@ void add_derivatives(PartSpace& part, const Points& skin, const Matrix& values, 
     for (int degree = 0; degree < part.basis.degree(); ++degree) {
       const Index first = part.basis.size(degree - 1), end = part.basis.size(degree);
       add_multiple(sign / part.volume, moments.view().block(first, end, end - first, moments.cols() - end),
-                   part.derivatives[axis].view().block(first, end, end - first, moments.cols() - end));
+                   derivatives[axis].view().block(first, end, end - first, moments.cols() - end));
     }
   }
 }
@@ -124,6 +132,21 @@ SpaceMaker::SpaceMaker(const Arrangement& arrangement, const Fineness& fineness,
                        RoughTest is_rough)
     : arrangement_(arrangement), fineness_(fineness), has_drift_(has_drift), is_rough_(std::move(is_rough)) {}
 
+std::shared_ptr<const Matrix> SpaceMaker::shared(const std::vector<double>& key,
+                                                 const std::function<Matrix()>& make) const {
+  std::unique_lock lock(mutex_);
+  if (auto known = on_bricks_[key].lock()) return known;
+  lock.unlock();
+  auto made = std::make_shared<const Matrix>(make());
+  lock.lock();
+  on_bricks_[key] = made;
+  if (on_bricks_.size() > next_purge_) {
+    std::erase_if(on_bricks_, [](const auto& entry) { return entry.second.expired(); });
+    next_purge_ = 2 * on_bricks_.size();
+  }
+  return made;
+}
+
 PartSpace SpaceMaker::part(const Partition& partition, int index, Points rule, int degree, bool rough) const {
   const int dimension = arrangement_.dimension();
   const bool whole = partition.is_whole();
@@ -133,23 +156,24 @@ PartSpace SpaceMaker::part(const Partition& partition, int index, Points rule, i
                  {std::move(rule)},
                  partition.parts()[index].zone};
   if (whole && !rough) {
-    const std::scoped_lock lock(mutex_);
-    std::shared_ptr<const Matrix>& shared = on_bricks_[degree];
-    if (!shared) {
-      const Brick unit = Brick::of({std::vector(dimension, -1.0), std::vector(dimension, 1.0)});
-      shared = std::make_shared<const Matrix>(Polynomials::on_brick(unit, dimension, degree)
-                                                  .at(brick_rule(unit, dimension, fineness_.order(degree))));
-    }
-    part.samples.values = shared;
+    part.samples.values = shared({values_key, static_cast<double>(degree)}, [&] {
+      const Brick unit = unit_brick(dimension);
+      return Polynomials::on_brick(unit, dimension, degree)
+          .at(brick_rule(unit, dimension, fineness_.order(degree)));
+    });
   } else {
     part.samples.values =
         std::make_shared<const Matrix>(whole ? part.basis.at(part.samples.points) : std::move(values));
   }
   find_extent(part);
-  const Index rows = part.basis.size(degree - 1);
-  for (int axis = 0; axis < dimension; ++axis)
-    part.derivatives[axis] =
-        whole ? part.basis.derivative_on_brick(axis, rows) : Matrix(rows, part.basis.size());
+  for (int axis = 0; axis < 3 && whole; ++axis)
+    part.derivatives.held[axis] =
+        shared({derivative_key, static_cast<double>(degree), static_cast<double>(axis),
+                partition.brick().width(axis)},
+               [&] {
+                 return axis < dimension ? part.basis.derivative_on_brick(axis, part.basis.size(degree - 1))
+                                         : Matrix();
+               });
   return part;
 }
 
@@ -187,21 +211,56 @@ PatchSpace SpaceMaker::patch(const MeshPatch& patch) const {
       space.parts[k].check = Samples{std::move(others[k]), std::move(values)};
     }
   }
+  std::vector<std::array<Matrix, 3>> derivatives(space.partition->is_whole() ? 0 : space.parts.size());
+  for (std::size_t k = 0; k < derivatives.size(); ++k)
+    std::fill_n(derivatives[k].begin(), arrangement_.dimension(),
+                Matrix(space.parts[k].basis.size(patch.degree - 1), space.parts[k].basis.size()));
   for (Skin& skin : rules.skins) {
     SkinSpace made{.samples = {std::move(skin.points)}};
     const Points& points = made.samples.points;
     made.samples.values = std::make_shared<const Matrix>(space.parts[skin.part].basis.at(points));
     if (!space.partition->is_whole())
-      add_derivatives(space.parts[skin.part], points, *made.samples.values, 1);
+      add_derivatives(space.parts[skin.part], points, *made.samples.values, 1, derivatives[skin.part]);
     if (skin.kind == Skin::Kind::interface) {
       made.beyond = space.parts[skin.beyond].basis.at(points);
-      add_derivatives(space.parts[skin.beyond], points, made.beyond, -1);
+      add_derivatives(space.parts[skin.beyond], points, made.beyond, -1, derivatives[skin.beyond]);
     }
     made.skin = std::move(skin);
     if (made.skin.kind != Skin::Kind::open) space.skins.push_back(std::move(made));
   }
+  for (std::size_t k = 0; k < derivatives.size(); ++k)
+    for (const int axis : all_axes)
+      space.parts[k].derivatives.held[axis] = std::make_shared<const Matrix>(std::move(derivatives[k][axis]));
   space.bytes = bytes_of(space);
   return space;
+}
+
+// It depends only on where the face lies on the brick, so it is made on a brick from -1 to 1.
+std::shared_ptr<const Matrix> SpaceMaker::plain_projection(const PatchSpace& patch, const MeshFace& face,
+                                                           bool is_upper, int degree) const {
+  const int dimension = arrangement_.dimension();
+  const Brick &brick = patch.partition->brick(), unit = unit_brick(dimension);
+  Brick place = unit.section({face.axis, is_upper ? 1.0 : -1.0});
+  std::vector<double> key{projection_key, static_cast<double>(patch.degree), static_cast<double>(degree)};
+  for (int axis = 0; axis < dimension; ++axis) {
+    if (axis != face.axis) {
+      place.lo[axis] += 2 * (face.brick.lo[axis] - brick.lo[axis]) / brick.width(axis);
+      place.hi[axis] -= 2 * (brick.hi[axis] - face.brick.hi[axis]) / brick.width(axis);
+    }
+    key.insert(key.end(), {place.lo[axis], place.hi[axis]});
+  }
+  return shared(key, [&] {
+    // The rule is made on the whole side and then moved, since the face may be within rounding of a line.
+    const Brick side = unit.section({face.axis, place.lo[face.axis]});
+    Points rule = brick_rule(side, dimension, {(degree + patch.degree) / 2 + 1});
+    const Matrix values = Polynomials::on_brick(side, dimension, degree).at(rule);
+    for (double& weight : rule.weights) weight /= 1 << (dimension - 1);
+    for (Index i = 0; i < rule.size(); ++i)
+      for (int axis = 0; axis < dimension; ++axis)
+        rule[i][axis] = place.center()[axis] + rule[i][axis] * place.width(axis) / 2;
+    return weighted_product(values, rule.weights,
+                            Polynomials::on_brick(unit, dimension, patch.degree).at(rule));
+  });
 }
 
 FaceSpace SpaceMaker::face(const MeshFace& face,
@@ -242,18 +301,25 @@ FaceSpace SpaceMaker::face(const MeshFace& face,
   const bool is_plain = arrangement_.surfaces_in(face.brick, may_bound).empty();
   for (auto& [parts, points] : groups) {
     Trace& trace = space.traces.emplace_back(Trace{parts, measure_of(points)});
+    const auto is_shared = [&, count = points.size()](int side) {
+      return is_plain && !may_join && count == rule.size() && patches[side]->partition->is_whole();
+    };
     Matrix values;
-    if (is_plain)
-      values = Polynomials::on_brick(face.brick, dimension, degree).at(points);
-    else
+    if (!is_plain)
       Polynomials::on_rule(points, face.brick, degree, values);
+    else if (!is_shared(0) || !is_shared(1))
+      values = Polynomials::on_brick(face.brick, dimension, degree).at(points);
     std::vector<double> shares = points.weights;
     for (double& share : shares) share /= trace.area;
     for (const int side : {0, 1}) {
+      if (is_shared(side)) {
+        trace.projections.held[side] = plain_projection(*patches[side], face, side == 0, degree);
+        continue;
+      }
       for (Index i = 0; i < points.size() && side == 1; ++i) points[i][face.axis] = above;
       const PartSpace& own = patches[side]->parts[parts[side]];
       Matrix basis = own.basis.at(points);
-      trace.projections[side] = weighted_product(values, shares, basis);
+      trace.projections.held[side] = std::make_shared<const Matrix>(weighted_product(values, shares, basis));
       if (!may_join) continue;
       SkinSpace& skin = trace.skins.emplace_back(
           SkinSpace{{.kind = Skin::Kind::interface, .part = parts[side], .zone = own.zone},

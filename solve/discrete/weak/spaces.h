@@ -14,6 +14,14 @@ struct Samples {
   std::shared_ptr<const Matrix> values;  ///< Functions x points.
 };
 
+/// Whole bricks share theirs, which keeps them in the processor's cache.
+template <std::size_t Count>
+struct SharedMatrices {
+  const Matrix& operator[](int k) const { return *held[k]; }
+
+  std::array<std::shared_ptr<const Matrix>, Count> held;
+};
+
 struct PartSpace {
   Polynomials basis;
   Samples samples;
@@ -22,7 +30,7 @@ struct PartSpace {
   Brick hull;                     ///< Of the rule's points.
   std::array<Vector3, 3> spread;  ///< The covariance of the points.
   /// For each axis, the matrix that takes coefficients to those of the derivative, which has a degree less.
-  std::array<Matrix, 3> derivatives;
+  SharedMatrices<3> derivatives;
   std::optional<Samples> check;  ///< A coarser rule, if the data are rough.
 
   /// The width of a slab that spreads as far along a direction.
@@ -63,7 +71,7 @@ struct Trace {
   std::array<int, 2> parts{};
   double area = 0;
   /// For each side, the trace's coefficients of the projection of each function of the part.
-  std::array<Matrix, 2> projections;
+  SharedMatrices<2> projections;
   /// Where the face may have conditions: each side as an interface, with the trace beyond it.
   std::vector<SkinSpace> skins;
 
@@ -91,13 +99,20 @@ class SpaceMaker {
 
  private:
   PartSpace part(const Partition& partition, int index, Points rule, int degree, bool rough) const;
+  /// From a whole brick onto a face that nothing cuts, and that lies at its upper end or else its lower.
+  std::shared_ptr<const Matrix> plain_projection(const PatchSpace& patch, const MeshFace& face, bool is_upper,
+                                                 int degree) const;
+  /// What `make` gives, unless the matrix of that key is still held somewhere.
+  std::shared_ptr<const Matrix> shared(const std::vector<double>& key,
+                                       const std::function<Matrix()>& make) const;
 
   const Arrangement& arrangement_;
   Fineness fineness_;
   bool has_drift_;
   RoughTest is_rough_;
   mutable std::mutex mutex_;
-  mutable std::map<int, std::shared_ptr<const Matrix>> on_bricks_;  ///< Values on a whole brick, by degree.
+  mutable std::map<std::vector<double>, std::weak_ptr<const Matrix>> on_bricks_;
+  mutable std::size_t next_purge_ = 0;  ///< The size at which the expired ones are dropped.
 };
 
 /// left diag(weights) right', for the first rows of each.

@@ -229,9 +229,11 @@ class Adaptation final : public AdaptiveProblem {
   Reference solve_reference(bool grades_all) {
     const double total = indicators_.total(), error_over_total = calibration_ / limits().calibration;
     const bool is_near = policy.weak.least_safety * error_over_total * total < tolerance_;
-    Reference found{engine_.realised(
-        plan_reference(engine_.mesh, indicators_, dimension_, grades_all,
-                       is_near ? policy.weak.reference_aim * tolerance_ / error_over_total : INFINITY))};
+    const double aim =
+        policy.weak.reference_aim * tolerance_ / std::max(policy.weak.planned_calibration, error_over_total);
+    Reference found{
+        engine_.realised(plan_reference(engine_.mesh, indicators_, dimension_, grades_all,
+                                        is_near ? reference_target(indicators_, aim) : INFINITY))};
     for (int round = 0;; ++round) {
       found.level = solver_.solve(found.mesh, found.level ? found.level->modes : level_.modes, accuracy());
       if (!found.level) throw Stalled{{"Newton's method stalls on finer patches"}};
@@ -240,7 +242,7 @@ class Adaptation final : public AdaptiveProblem {
       found.result = compare(engine_, solver_, level_.modes, *found.level, found.safety, tolerance_);
       const double excess = considered(found.result.errors) / tolerance_;
       if (excess <= 1 || round == policy.weak.most_sharpenings ||
-          !(excess / found.safety * policy.weak.least_safety < policy.weak.sharpening_aim))
+          !(excess / found.safety * policy.weak.least_safety < policy.weak.sharpening_reach))
         return found;
       Mesh mesh = engine_.mesh;
       mesh.patches = found.mesh;

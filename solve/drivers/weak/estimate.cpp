@@ -4,15 +4,32 @@
 #include "solve/forms/policy.h"
 
 namespace jetspan::detail::weak {
+namespace {
 
-double safety_for(const Indicators& reference, double answer_total) {
-  const double total = reference.total(), q = std::min(total / answer_total, policy.weak.largest_left);
-  const double local = total > 0 ? reference.local_total() / total : 1;
+/// For a reference whose errors are of the same kinds as these.
+double safety_at(double q, const Indicators& indicators) {
+  const double total = indicators.total(), local = total > 0 ? indicators.local_total() / total : 1;
   const double safety = local * policy.weak.local_safety * q / std::sqrt(1 - q * q) +
                         (1 - local) * policy.weak.pollution_safety * q / (1 - q);
   return std::max(
       {safety, std::min(2 * safety + (1 - local) * std::min(1.0, 3 * std::sqrt(q)), policy.weak.least_safety),
        1e-3});
+}
+
+}  // namespace
+
+double safety_for(const Indicators& reference, double answer_total) {
+  return safety_at(std::min(reference.total() / answer_total, policy.weak.largest_left), reference);
+}
+
+double reference_target(const Indicators& answer, double error) {
+  const double total = answer.total();
+  double low = 0, high = 1;
+  for (int step = 0; step < 10; ++step) {
+    const double q = (low + high) / 2;
+    (safety_at(q, answer) * total > error ? high : low) = q;
+  }
+  return high * total;
 }
 
 Result compare(const Engine& engine, const LevelSolver& solver, std::span<const Mode> answers,

@@ -97,12 +97,24 @@ struct WeakPolicy {
   double rough_at_edge = 0.35;
   /// and more slowly than this, that there is a singularity without a name.
   double singular_decay = 0.7;
+  /// Unless they fall faster than this, a patch at a named edge is graded, and any other gains a degree less
+  /// in one round.
+  double fast_decay = 0.25;
+  /// The plan of a reference counts on no faster fall than this.
+  double trusted_decay = 0.2;
+  /// They seldom keep their rate. From degree p, what a constant decay d gains in k degrees takes more by
+  /// this times d k (k + 2) / p.
+  double slowing = 1.5;
+  /// Local errors and pollution are each allowed at least this share of a target.
+  double least_target_share = 0.1;
   /// Each patch of a graded row is this share of the last, which is near the best (Gui and Babuska, 1986),
   double grading = 0.25;
   /// and then has about so many times less error.
   double gain_of_a_level = 4;
-  /// An axis is divided if it has this share of the largest blame,
-  double least_blame = 0.25;
+  /// Each piece of a split keeps this much of the error along the axes that are not divided.
+  double unsplit_share = 0.35;
+  /// An axis is divided if it has this share of the largest blame, or the second if that costs less,
+  double least_blame = 0.45, slight_blame = 0.1;
   /// and near an end if the last coefficients lean that way by this much. A singularity there gives about
   /// 2/3.
   double strong_lean = 0.5;
@@ -133,15 +145,15 @@ struct WeakPolicy {
     /// The `grading` towards a named edge. In a solid each level adds many patches, so fewer and steeper ones
     /// pay.
     double edge_grading;
-    /// A steady answer may miss the tolerance by this factor, and leave the rest to its reference. In a
-    /// solid, one degree gains so little that the two would otherwise cost nearly the same.
+    /// A steady answer may miss the tolerance by this factor, and leave the rest to its reference, as far as
+    /// `least_safety` allows. The two would otherwise cost nearly the same.
     double reach;
     int lowest_degree = 3;  ///< That refinement leaves a patch with.
   };
   /// In one, two and three dimensions. Degrees and splits both cost more with each, and splits more so.
   Limits by_dimension[3] = {{1.2, 24, 0.6, 20, 2, 1e4, 8, 4, 4, 3, 0, 0.6, 0.6, 0.25, 1},
-                            {0.9, 18, 0.6, 4, 4.5, 30, 4, 3, 2, 3, 0.01, 0.6, 0.6, 0.25, 1},
-                            {0.8, 10, 0.65, 2, 6, 8, 2, 2, 1, 1, 0.1, 0.85, 0.8, 0.17, 1.7}};
+                            {0.9, 18, 0.6, 4, 4.5, 60, 4, 3, 2, 3, 0.01, 0.6, 0.6, 0.25, 1.6},
+                            {0.8, 10, 0.65, 2, 6, 12, 2, 1, 1, 1, 0.3, 0.85, 0.8, 0.17, 2.1}};
 
   // The estimate, and when to stop.
 
@@ -149,11 +161,15 @@ struct WeakPolicy {
   double first_calibration = 0.6, least_calibration = 0.03;
   /// The reference solution is tried this far above the tolerance.
   double slack = 1;
-  /// Its error is planned to be this share of the tolerance. If its estimate is too large, it is refined up
+  /// The answer's error is taken as at least this share of its indicators, for the plan of the reference.
+  double planned_calibration = 0.6;
+  /// Its estimate is planned to be this share of the tolerance. If that is too large, it is refined up
   /// to so many times, for the last share.
-  double reference_aim = 0.55;
+  double reference_aim = 0.68;
   int most_sharpenings = 2;
   double sharpening_aim = 0.82;
+  /// That is tried only if the verdict's least estimate is below this share, since it will rise a little.
+  double sharpening_reach = 0.92;
   /// The reference solution's own error is taken as this many times what the indicators make it, where it is
   /// local and where it is pollution,
   double local_safety = 1.5, pollution_safety = 2;

@@ -48,12 +48,16 @@ double ResonanceTest::gain(const System& system, const Vector& x) {
     for (Index j = 0; j < count; ++j) factors[e] += system.gains()(e, j) * scales_[j] / system.volume();
   const auto norm = [&](const Vector& vector) { return std::sqrt(system.product(vector, vector, scales_)); };
   if (!has_waves(system)) {
-    const LinearSolution solution = solve_linear(
-        system, system.load(probe(system, system.bounds(), 2), factors), policy.weak.probe_accuracy);
+    const Vector source = system.load(probe(system, system.bounds(), 2), factors);
+    const int primal = system.form().channels().primal;
+    // Without multipliers the factors are the operator's own, and only a large gain magnifies their rounding.
+    if (const double gain = primal == count ? norm(system.precondition(source)) : INFINITY;
+        gain < 1 / policy.weak.probe_accuracy)
+      return gain;
+    const LinearSolution solution = solve_linear(system, source, policy.weak.probe_accuracy);
     if (!(solution.error <= policy.weak.probe_accuracy)) refuse_singular(system);
     // Newton's method may have strayed to a state at which rounding hides the terms that fix the level.
     if (!system.form().is_linear() && norm(solution.x) > policy.weak.singular_gain) refuse_singular(system);
-    const int primal = system.form().channels().primal;
     if (primal == count) return norm(solution.x);
     // The probe's divergence may call for a pressure without a finite norm, as on an axis. So only the flow
     // counts, and only once its gain is large.
