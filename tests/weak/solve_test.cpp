@@ -362,7 +362,8 @@ TEST_CASE("a resonance that no data excite is found, though its mode is singular
                       "'u = 0 on boundary'", "domain = { x = [0, 1], y = [0, 1] }")) != Status::converged);
 }
 
-TEST_CASE("a small unknown that the tolerance is not for does not steer the mesh") {
+TEST_CASE(
+    "a small unknown that the tolerance is not for does not steer the mesh, and otherwise gets its digits") {
   const std::string text = R"toml(
     unknowns = ["u", "v"]
     equations = ["laplace(u) + v = 1e-9*g - 2*sin(x + y)", "laplace(v) + u = 1e-9*laplace(g) + sin(x + y)"]
@@ -372,7 +373,13 @@ TEST_CASE("a small unknown that the tolerance is not for does not steer the mesh
     )toml";
   const AutoRun for_one = check_solves(text + "solver.tolerance_for = ['u']", 1e-4,
                                        [](double x, double y, double) { return std::sin(x + y); });
-  CHECK(2 * for_one.summary.patches < solved(text, 1e-4).summary.patches);
+  for (const double tolerance : {1e-3, 1e-4}) {
+    const AutoRun for_both = solved(text, tolerance);
+    CHECK(2 * for_one.summary.patches < for_both.summary.patches);
+    CHECK(weak::relative_error(model_from_text(text), for_both.modes[0].field, 1,
+                               [](double x, double y, double) { return 1e-9 * std::atan(8 * (x - y)); }) <
+          tolerance);
+  }
 }
 
 TEST_CASE("weak laws with fluxes of both signs do not start Newton's method at a huge level") {

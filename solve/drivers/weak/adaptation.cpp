@@ -272,6 +272,12 @@ class Adaptation final : public AdaptiveProblem {
     std::vector<double> errors = result.errors;
     for (std::size_t k = 0; k < errors.size(); ++k)
       errors[k] = std::max(errors[k], policy.weak.least_safety * distances[k]);
+    // A small unknown that only the reference resolves is not zero, though the answer's error exceeds it.
+    for (std::size_t i = 0; i < ignored_.size() && finer.total() > total; ++i)
+      if (const int k = engine_.form.unknowns()[i];
+          !engine_.model.waives(k) && finer.by_unknown[i] < policy.weak.unresolved &&
+          policy.weak.least_calibration * finer.by_unknown[i] > errors[k])
+        errors[k] = result.errors[k] = finer.by_unknown[i];
     const bool resonates = may_resonate(*reference);
     const double rounding = resonates ? policy.weak.constant_rounding * coarse_gain : 0;
     for (auto* list : {&errors, &result.errors})
@@ -294,7 +300,8 @@ class Adaptation final : public AdaptiveProblem {
     }
 
     if (total > 0)
-      measured_calibration_ = calibration_ = std::max(error / total, policy.weak.least_calibration);
+      measured_calibration_ = calibration_ =
+          std::max(error / std::max(total, finer.total()), policy.weak.least_calibration);
     result.indicator = result.residual = finer.total();
     result.worst_point = worst_point(*reference, finer);
     engine_.budget.monitor.report({.stage = "estimating",
