@@ -95,9 +95,10 @@ class Planner {
       return keep(patch, std::max({degree - 1, std::min(degree, limits_.lowest_degree), waves}));
     if (need <= 1 || waves > degree) return keep(patch, std::max(degree, waves));
 
+    // Pollution comes from the singularity itself, so it is sure to fall with a further level.
     const int levels =
         std::clamp(static_cast<int>(std::ceil(std::log(need) / std::log(policy.weak.gain_of_a_level))), 1,
-                   limits_.most_levels);
+                   std::max(limits_.most_levels, indicator.pollution > indicator.local / 2 ? 2 : 1));
     // At the lowest degree, the coefficients do not yet tell.
     const bool is_lowest = degree <= policy.weak.lowest_degree;
     const double decay = is_lowest ? std::min(indicator.decay, limits_.rough) : indicator.decay;
@@ -137,6 +138,7 @@ class Planner {
       double sum = 0;
       for (const Brick& piece : divide(patch.brick(), planes))
         sum += cost(decay_on(piece, indicator), kept_by(planes, indicator));
+      if (decay < policy.weak.fast_decay) sum *= limits_.smooth_split;
       if (sum < least) std::tie(least, best) = std::pair(sum, planes);
     }
     const std::size_t first = plan.size();
@@ -329,7 +331,7 @@ std::vector<PlannedPatch> plan_reference(Mesh& mesh, const Indicators& indicator
     const double slowed = with_slowing(degree + more, degree, patch.decay) - degree;
     shares.push_back(std::pow(std::max(policy.weak.trusted_decay, patch.decay), more * more / slowed));
     patch.local *= shares[id];
-    patch.pollution *= shares[id];
+    patch.pollution *= shares[id] * (patch.decay < policy.weak.rough_at_edge ? shares[id] : 1);
   }
   const std::vector<double> rests = needs_for(raised, target);
   const double local = indicators.local_total();

@@ -91,6 +91,9 @@ class Adaptation final : public AdaptiveProblem {
       measured_calibration_ = limits().calibration * change / before;
       calibration_ =
           std::clamp(measured_calibration_, policy.weak.least_calibration, 1 / policy.weak.least_calibration);
+      // Pollution may cancel in one change, so a small one does not earn the reach as well.
+      if (2 * found.local_total() < found.total())
+        calibration_ = std::max(calibration_, std::min(limits().reach * calibration_, limits().calibration));
     }
     indicators_ = std::move(found);  // Only now, since an interruption must find them with their modes.
     start_ = level_.modes;

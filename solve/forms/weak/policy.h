@@ -148,12 +148,13 @@ struct WeakPolicy {
     /// A steady answer may miss the tolerance by this factor, and leave the rest to its reference, as far as
     /// `least_safety` allows. The two would otherwise cost nearly the same.
     double reach;
+    double smooth_split;  ///< A split of a patch with a `fast_decay` costs so many times more, for its faces.
     int lowest_degree = 3;  ///< That refinement leaves a patch with.
   };
   /// In one, two and three dimensions. Degrees and splits both cost more with each, and splits more so.
-  Limits by_dimension[3] = {{1.2, 24, 0.6, 20, 2, 1e4, 8, 4, 4, 3, 0, 0.6, 0.6, 0.25, 1},
-                            {0.9, 18, 0.6, 4, 4.5, 60, 4, 3, 2, 3, 0.01, 0.6, 0.6, 0.25, 1.6},
-                            {0.8, 10, 0.65, 2, 6, 12, 2, 1, 1, 1, 0.3, 0.85, 0.8, 0.17, 2.1}};
+  Limits by_dimension[3] = {{1.2, 24, 0.6, 20, 2, 1e4, 8, 4, 4, 3, 0, 0.6, 0.6, 0.25, 1, 1},
+                            {0.9, 18, 0.6, 4, 4.5, 60, 4, 3, 2, 3, 0.01, 0.6, 0.6, 0.25, 1.6, 1},
+                            {0.8, 10, 0.65, 2, 6, 12, 2, 1, 1, 1, 0.3, 0.85, 0.8, 0.17, 2.1, 3}};
 
   // The estimate, and when to stop.
 
