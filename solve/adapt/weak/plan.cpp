@@ -82,8 +82,10 @@ class Planner {
     changed = changed || degree > patch.degree;
   }
 
-  /// So that the patch's error falls by the factor `need` now, and by `further` more in the end.
-  void refine(const MeshPatch& patch, const PatchIndicator& indicator, double need, double further) {
+  /// So that the patch's error falls by the factor `need` now, and by `further` more in the end. Only a
+  /// plan that `is_last` takes all of the degrees that a slow decay calls for.
+  void refine(const MeshPatch& patch, const PatchIndicator& indicator, double need, double further,
+              bool is_last = false) {
     const int degree = patch.degree, waves = wave_degree(indicator);
     if (waves > limits_.highest_degree) {
       Vector3 blame = indicator.wave_degrees;
@@ -122,8 +124,9 @@ class Planner {
                               with_slowing(std::max(own, rest) / -std::log(its_decay), degree, its_decay));
     };
     const auto next_degree = [&](double its_decay, double kept) {
-      const double most = std::min(degree + limits_.most_degrees - (decay > policy.weak.fast_decay ? 1 : 0),
-                                   limits_.highest_degree);
+      const double most =
+          std::min(degree + limits_.most_degrees - (decay > policy.weak.fast_decay && !is_last ? 1 : 0),
+                   limits_.highest_degree);
       return std::max(waves, static_cast<int>(std::min(most, std::ceil(degree_for(need, its_decay, kept)))));
     };
     const auto cost = [&](double its_decay, double kept) {
@@ -152,7 +155,7 @@ class Planner {
   /// Likewise, but it gets at least the given degree, or else its pieces keep its own.
   void refine_above(const MeshPatch& patch, const PatchIndicator& indicator, double need, int degree) {
     const std::size_t first = plan.size();
-    refine(patch, indicator, need, 1);
+    refine(patch, indicator, need, 1, true);
     if (plan.size() > first + 1) degree = patch.degree;
     for (std::size_t k = first; k < plan.size(); ++k) plan[k].degree = std::max(plan[k].degree, degree);
   }

@@ -362,7 +362,7 @@ class Adaptation final : public AdaptiveProblem {
   std::vector<double> worst_point_;
   bool is_current_ = false;  ///< The level is that of the engine's mesh.
   bool too_dear_ = false;
-  double calibration_ = policy.weak.first_calibration;  ///< The estimate over the indicators' total.
+  double calibration_ = limits().calibration;  ///< The estimate over the indicators' total.
   /// Without bounds. Indicators that no change has been compared with may miss a loose rigid motion of any
   /// size.
   double measured_calibration_ = INFINITY;

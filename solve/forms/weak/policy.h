@@ -114,7 +114,7 @@ struct WeakPolicy {
   /// Each piece of a split keeps this much of the error along the axes that are not divided.
   double unsplit_share = 0.35;
   /// An axis is divided if it has this share of the largest blame, or the second if that costs less,
-  double least_blame = 0.45, slight_blame = 0.1;
+  double least_blame = 0.45, slight_blame = 0.2;
   /// and near an end if the last coefficients lean that way by this much. A singularity there gives about
   /// 2/3.
   double strong_lean = 0.5;
@@ -158,8 +158,8 @@ struct WeakPolicy {
 
   // The estimate, and when to stop.
 
-  /// The estimate over the indicators' total, until it has been measured, and the least that is believed.
-  double first_calibration = 0.6, least_calibration = 0.03;
+  /// The least ratio of the estimate to the indicators' total that is believed.
+  double least_calibration = 0.03;
   /// The reference solution is tried this far above the tolerance.
   double slack = 1;
   /// The answer's error is taken as at least this share of its indicators, for the plan of the reference.
