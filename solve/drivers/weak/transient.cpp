@@ -5,24 +5,20 @@
 #include <utility>
 
 #include "core/problem/viscosity.h"
-#include "linalg/product.h"
 #include "solve/adapt/loop.h"
 #include "solve/adapt/weak/coarsening.h"
 #include "solve/adapt/weak/line_coarsening.h"
 #include "solve/adapt/weak/march_errors.h"
-#include "solve/adapt/weak/march_scales.h"
 #include "solve/adapt/weak/plan.h"
 #include "solve/adapt/weak/steering.h"
-#include "solve/adapt/weak/step_indicators.h"
 #include "solve/drivers/tolerance_controller.h"
 #include "solve/drivers/weak/engine.h"
 #include "solve/drivers/weak/front_follower.h"
 #include "solve/drivers/weak/short_cut.h"
-#include "solve/forms/brief_data.h"
 #include "solve/forms/weak/front_policy.h"
 #include "solve/solution/describe.h"
 #include "solve/time/weak/record.h"
-#include "solve/time/weak/step_clock.h"
+#include "solve/time/weak/step_errors.h"
 #include "solve/time/weak/tangents.h"
 #include "solve/verify/blow_up.h"
 
@@ -99,10 +95,6 @@ class Stepping final : public Strategy, private AdaptiveProblem {
 
  private:
   double target() const override { return (follower_ ? follower_->care() : 1) * steering_.target(); }
-  /// Just before it, since data may switch there.
-  Vector parameters_at_end() const {
-    return answer_->parameters_at(std::lerp(clock_.time(), clock_.end(), 1 - 1e-9));
-  }
   std::string describe_time(double time) const {
     return fmt::format("{} = {:.6g}", evolution_.instant.parameters[evolution_.time].name,
                        model_.map_of(model_.time_axis.value_or(0)).position(time));
@@ -193,8 +185,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       const BriefData::Sight sight = brief_.look(clock_.time(), clock_.times(answer_->radau().nodes));
       if (sight.hides && clock_.shorten(2)) continue;
       for (const double time : sight.peaks) resolve_data(answer_->parameters_at(time));
-      if (follower_) resolve_data(parameters_at_end());
-      const auto spaces = engine_.resolve_data(parameters_at_end(), budget_.options.tolerance,
+      if (follower_) resolve_data(parameters_at_end(*answer_, clock_));
+      const auto spaces = engine_.resolve_data(parameters_at_end(*answer_, clock_), budget_.options.tolerance,
                                                clock_.is_at_start() ? &hidden_starts_ : nullptr);
       place(*answer_, answer_mesh_, engine_.mesh.patches);
       if (follower_ && !follower_->aim(*answer_, clock_.end(), scales_.values())) {
@@ -228,14 +220,14 @@ class Stepping final : public Strategy, private AdaptiveProblem {
                                   stability_.growth * clock_.length() / policy.steps.most_exponent)))
         continue;
       if (answer_->skips_a_law() && clock_.shorten(2)) continue;
-      assess();
+      step_.assess(*answer_, target(), runs_ == 1 && clock_.is_at_switch());
       watch_rounding();
       if (first_solution_.modes.empty()) keep_first_solution();
       if (const double excess = clock_.length() / (policy.steps.first_share * clock_.duration());
-          resolves_layers_ && clock_.is_at_switch() && excess > 1.2 && in_time_.error > 0.01 * target() &&
-          clock_.shorten(excess))
+          resolves_layers_ && clock_.is_at_switch() && excess > 1.2 &&
+          step_.in_time.error > 0.01 * target() && clock_.shorten(excess))
         continue;
-      return std::max(space_error(), in_time_.error);
+      return std::max(space_error(), step_.in_time.error);
     }
   }
 
@@ -261,98 +253,36 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     return true;
   }
 
-  Indicators indicators_of(const Vector& x, const std::optional<Vector>& parameters,
-                           const std::vector<bool>& ignored) {
-    Indicators found = find_local_indicators(answer_->system(), x, parameters, scales_.values(), ignored);
-    if (parameters) add_load_errors(answer_->system(), x, *parameters, span_, found);
-    factors_ = persistence(answer_->system(), found, span_, follower_ ? clock_.duration() : clock_.age());
-    weights_ = factors_;
-    for (std::size_t id = 0; id < factors_.size(); ++id) {
-      if (resolves_layers_)
-        weights_[id] *=
-            std::min(policy.steps.most_emphasis,
-                     std::sqrt(span_.bounds.width(0) / answer_mesh_[id].partition->brick().width(0)));
-      found.patches[id].local *= weights_[id];
-      found.patches[id].wave_degrees = stability_.wave_degrees[id];
-    }
-    return found;
-  }
-
-  void assess() {
-    const System& system = answer_->system();
-    const Vector variations = variations_over_step(system, answer_->polynomial());
-    if (runs_ == 1 && clock_.is_at_switch())
-      scales_.look_ahead(variations, find_local_indicators(system, answer_->end(), parameters_at_end(),
-                                                           variations, scales_.is_constraint())
-                                         .total());
-    scales_.admit(system, answer_->end(), variations, target());
-    indicators_ = indicators_of(answer_->end(), parameters_at_end(), scales_.is_constraint());
-    in_time_ = time_indicator(system, answer_->polynomial(),
-                              scales_.in_time(indicators_.scales, variations, true), weights_);
-    // What has no rate, such as a Laplacian, may settle far more steeply after a switch, and lacks the last
-    // degree then.
-    if (clock_.is_at_switch()) {
-      const ConstMatrixView all = answer_->polynomial();
-      const TimeIndicator others =
-          time_indicator(system, copy_of(all.block(0, 0, all.rows - 1, all.cols)),
-                         scales_.in_time(indicators_.scales, variations, false), weights_);
-      if (others.error > in_time_.error) in_time_ = others;
-    }
-    if (clock_.is_at_start()) include_past();
-    include_stages();
-    // With second rates, it is a velocity that is missed.
-    if (in_time_.error <= target())
-      in_time_.include_aliasing(
-          brief_.aliasing(clock_.time(), clock_.end(), answer_->radau().nodes, answer_->radau().weights()) *
-          (std::ranges::max(evolution_.orders) > 1 ? clock_.duration() / clock_.length() : 1));
-  }
-
-  /// What moves needs patches all along its way. Every other stage stands for that.
-  void include_stages() {
-    const std::vector<double> times = clock_.times(answer_->radau().nodes);
-    std::vector<Indicators> all;
-    for (int i = 1; i + 1 < std::ssize(times); i += 2)
-      all.push_back(
-          indicators_of(answer_->stage(i), answer_->parameters_at(times[i]), scales_.is_constraint()));
-    if (!all.empty()) indicators_.include(in_squares(all, 1.0 / static_cast<double>(all.size())));
-  }
-
-  /// The mesh must hold the start of the step too.
-  void include_past() {
-    std::vector<bool> algebraic = scales_.has_rate();
-    algebraic.flip();
-    indicators_.include(indicators_of(answer_->state(), std::nullopt, algebraic));
-  }
-
   double space_error() const {
-    return !holds_waves(engine_.mesh, indicators_) ? 1
-           : indicators_.total() < noise_          ? std::min(indicators_.total(), target())
-                                                   : indicators_.total();
+    return !holds_waves(engine_.mesh, step_.in_space) ? 1
+           : step_.in_space.total() < noise_          ? std::min(step_.in_space.total(), target())
+                                                      : step_.in_space.total();
   }
 
   /// A tiny indicator that a finer mesh has not lowered is rounding, which finer meshes only raise.
   void watch_rounding() {
-    const double total = indicators_.total(), before = std::exchange(before_refining_, INFINITY);
+    const double total = step_.in_space.total(), before = std::exchange(before_refining_, INFINITY);
     if (total < policy.weak.rounding_error && total > policy.loop.progress * before)
       noise_ = std::max(noise_, policy.steps.noise_margin * total);
   }
 
   bool at_rounding() override {
-    return std::max(space_error(), in_time_.error) < policy.weak.rounding_error / 1e3;
+    return std::max(space_error(), step_.in_time.error) < policy.weak.rounding_error / 1e3;
   }
 
   double shortening() const {
-    return std::pow(in_time_.error / (policy.steps.aim * target()), 1.0 / (answer_->radau().stages() + 1));
+    return std::pow(step_.in_time.error / (policy.steps.aim * target()),
+                    1.0 / (answer_->radau().stages() + 1));
   }
 
   /// A step that is far too long says little about the mesh that a shorter one needs.
   bool refine() override {
     const double in_space = space_error();
-    const bool is_long =
-        in_time_.error > target() && clock_.shorten(std::clamp(shortening() * (in_time_.decay > 0.5 ? 2 : 1),
-                                                               1.3, policy.steps.most_shrinkage));
-    if (in_space <= target() || (is_long && in_time_.error > in_space / 2)) return is_long;
-    if (!clock_.is_at_start()) include_past();
+    const bool is_long = step_.in_time.error > target() &&
+                         clock_.shorten(std::clamp(shortening() * (step_.in_time.decay > 0.5 ? 2 : 1), 1.3,
+                                                   policy.steps.most_shrinkage));
+    if (in_space <= target() || (is_long && step_.in_time.error > in_space / 2)) return is_long;
+    if (!clock_.is_at_start()) step_.include_past(*answer_);
     WeakPolicy::Limits limits = policy.weak.by_dimension[dimension_ - 1];
     limits.lowest_degree = std::max(limits.lowest_degree, usual_degree_ - policy.steps.degrees_below);
     limits.highest_degree = usual_degree_ + policy.steps.degrees_above;
@@ -361,8 +291,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
           std::max(limits.highest_degree,
                    std::min(usual_degree_ + policy.steps.plane_degrees_above, policy.steps.plane_limit));
     limits.cost_power = policy.steps.cost_power * dimension_ + 1;
-    const double total = indicators_.total(), aim = policy.steps.refinement_aim * target();
-    const auto plan = plan_refinement(engine_.mesh, indicators_,
+    const double total = step_.in_space.total(), aim = policy.steps.refinement_aim * target();
+    const auto plan = plan_refinement(engine_.mesh, step_.in_space,
                                       std::clamp(aim, total / limits.most_gain, total / 2), aim, limits);
     if (plan) engine_.mesh.patches = engine_.realised(*plan);
     if (!is_long) before_refining_ = total;
@@ -381,12 +311,12 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     place(*reference_, reference_mesh_, std::move(richer));
     embedded_ = transfer_.project(answer_->system(), answer_->polynomial(), reference_->system());
     const bool is_guided = distance_ < policy.steps.guiding_distance;
-    return reference_->try_step(clock_.time(), clock_.end(), indicators_.scales,
+    return reference_->try_step(clock_.time(), clock_.end(), step_.in_space.scales,
                                 {accuracy(), reference_accuracy(),
                                  budget_.options.tolerance * clock_.length() / clock_.duration()},
                                 is_guided ? &embedded_ : nullptr) &&
            tangents_->follow(clock_.time(), clock_.end(), clock_.is_at_start() ? &starts_ : nullptr,
-                             indicators_.scales, accuracy());
+                             step_.in_space.scales, accuracy());
   }
 
   /// Both solutions' iterations would neglect the same faint modes. The reference's go on for as far as such
@@ -407,7 +337,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   bool keeps_quick_waves() {
     const double length = clock_.length(), lasting = stability_.ringing(answer_->radau().stages() / length);
     if (length > 1.001 * checked_length_ && lasting > 0) {
-      const double lost = reference_->lost(clock_.time(), indicators_.scales) *
+      const double lost = reference_->lost(clock_.time(), step_.in_space.scales) *
                           std::sqrt(std::min(lasting, 1 - clock_.progress()));
       const double aim =
           std::max(target(), follower_ ? front_policy.lost_share * budget_.options.tolerance : 0);
@@ -428,8 +358,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
 
   void advance() {
     const double length = clock_.length();
-    distance_ = record_->add(embedded_, *reference_, clock_.time(), clock_.end(), indicators_.scales);
-    errors_.add(answer_->system(), indicators_, in_time_, length / clock_.duration(), clock_.end(),
+    distance_ = record_->add(embedded_, *reference_, clock_.time(), clock_.end(), step_.in_space.scales);
+    errors_.add(answer_->system(), step_.in_space, step_.in_time, length / clock_.duration(), clock_.end(),
                 more_degrees());
     unfinished_ = std::hypot(unfinished_, reference_->unfinished() * std::sqrt(length / clock_.duration()));
     tangents_->accept(clock_.time(), clock_.end());
@@ -452,7 +382,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
         budget_.memory_budget / 2)
       throw Interrupted{.out_of_memory = true};
 
-    scales_.update(answer_->system().sizes(answer_->state()), indicators_.scales, record_->estimate(),
+    scales_.update(answer_->system().sizes(answer_->state()), step_.in_space.scales, record_->estimate(),
                    clock_.progress(), target());
     if (clock_.is_at_switch()) {
       checked_length_ = 0;
@@ -460,7 +390,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       reference_->forget();
     }
     const double used = budget_.monitor.seconds() / budget_.options.max_seconds;
-    steering_.note({clock_.progress(), distance_, safety(), std::ranges::min(factors_) == 1,
+    steering_.note({clock_.progress(), distance_, safety(), std::ranges::min(step_.factors) == 1,
                     runs_ <= 2 && !follower_ && used > 0.5 + 0.4 * clock_.progress()});
     if (runs_ == 1 && used < policy.steps.spare_time) abandon_if_short();
     if (!clock_.has_ended()) coarsen(length);
@@ -503,14 +433,14 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     if (follower_) {
       follower_->advance(*answer_, answer_mesh_, clock_.time());
       engine_.mesh.patches = engine_.realised(plan_line_coarsening(
-          answer_->system(), answer_->state(), indicators_, follower_->pinned(), usual_degree_, allowed));
+          answer_->system(), answer_->state(), step_.in_space, follower_->pinned(), usual_degree_, allowed));
       return;
     }
     // What is allowed only for a short while would soon have to be refined again.
-    for (std::size_t id = 0; id < factors_.size(); ++id)
-      indicators_.patches[id].local *= std::min(1 / factors_[id], 2.0);
+    for (std::size_t id = 0; id < step_.factors.size(); ++id)
+      step_.in_space.patches[id].local *= std::min(1 / step_.factors[id], 2.0);
     if (const auto plan =
-            plan_coarsening(*engine_.arrangement, answer_mesh_, indicators_, first_mesh_, usual_degree_,
+            plan_coarsening(*engine_.arrangement, answer_mesh_, step_.in_space, first_mesh_, usual_degree_,
                             allowed, (1 - clock_.progress()) * clock_.duration() / length))
       engine_.mesh.patches = engine_.realised(*plan);
   }
@@ -554,7 +484,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   Result first_solution_;  ///< To show if no step is finished.
 
   // The state of one run.
-  Steering steering_{budget_.options.tolerance, policy.steps.late_looseness* loosest_target()};
+  Steering steering_{budget_.options.tolerance, loosest_target() * policy.steps.late_looseness};
   int usual_degree_ = 0;
   StepClock clock_;
   double sure_until_ = 0;
@@ -580,9 +510,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   Stability stability_;
   double before_refining_ = INFINITY;  ///< The indicators' total, if only the mesh has changed since.
   Matrix embedded_;                    ///< The answer's polynomial, on the reference's patches.
-  Indicators indicators_;
-  std::vector<double> factors_, weights_;  ///< Of the patches' errors: by how long they last, and in all.
-  TimeIndicator in_time_;
+  StepErrors step_{{evolution_, span_, clock_, stability_, scales_, brief_, resolves_layers_}};
 };
 
 }  // namespace
