@@ -66,7 +66,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
       result.worst_point.insert(result.worst_point.begin() + model_.time_axis.value_or(0),
                                 errors_.worst_time);
     for (double& error : result.errors)
-      error = std::hypot(safety() * error, lost_, unfinished_) + errors_.defect;
+      error = std::hypot(safety() * error, std::hypot(lost_, unfinished_)) + errors_.defect;
     // Only a fit reads the reference's field, and a copy would grow with the span.
     result.reference = {model_.observations.empty() ? Field() : result.modes[0].field,
                         result.modes[0].parameters};

@@ -51,6 +51,8 @@ ReducedMarch::ReducedMarch(Discretiser& discretiser, const Signals& signals, Vec
       (order_ == 1 ? policy.krylov.diffusive_shift : policy.krylov.wave_shift) / duration(), frequency_ / 2);
 }
 
+// Steps between two knots do not look at the data again. A feature that both the stages and the places between
+// them see is too wide for any shorter step to miss.
 void ReducedMarch::find_knots(BriefData& brief) {
   const Evolution& evolution = signals_.evolution;
   const Radau radau(Radau::most_stages);
@@ -60,9 +62,14 @@ void ReducedMarch::find_knots(BriefData& brief) {
   for (forcing_.knots = {evolution.first}; !ahead.empty();) {
     discretiser_.budget.check_time();
     const double from = forcing_.knots.back(), to = ahead.back();
-    std::vector<double> times;
-    for (const double node : radau.nodes) times.push_back(std::lerp(from, to, node));
-    if (to - from > policy.steps.shortest * std::max(span, std::abs(to)) && brief.look(from, times).hides) {
+    std::vector<double> times, between;
+    for (const double node : radau.nodes) {
+      const double last = times.empty() ? from : times.back();
+      between.push_back(std::midpoint(last, times.emplace_back(std::lerp(from, to, node))));
+    }
+    between.push_back(to);
+    if (to - from > policy.steps.shortest * std::max(span, std::abs(to)) &&
+        (brief.look(from, times).hides || brief.look(from, between).hides)) {
       ahead.push_back(std::midpoint(from, to));
       continue;
     }
