@@ -199,7 +199,7 @@ std::optional<Viscous> with_viscosity(const Model& model, double strength) {
       graph.make(Op::add, graph.constant(strength),
                  graph.make(Op::multiply, graph.constant(thinness), dryness(graph, result.films)));
   const auto made_safe = [&](NodeId root) {
-    return with_safe_roots(graph, with_films(graph, root, result.films), result.positives);
+    return with_safe_roots(graph, with_films(graph, root, result.films), result.bases);
   };
   bool changed = false;
   for (std::size_t e = 0; e < form.sources.size(); ++e) {
@@ -220,7 +220,7 @@ std::optional<Viscous> with_viscosity(const Model& model, double strength) {
         const NodeId diffusivity = diffusivity_of(safe);
         if (graph.is_zero(diffusivity) ? model.orders[k][axis] > 1 : !graph.uses(diffusivity).fields)
           continue;
-        result.positives.push_back(diffusivity_of(stated));
+        result.diffusivities.push_back(diffusivity_of(stated));
         const NodeId more = graph.make(Op::subtract, hypotenuse(graph, diffusivity, least), diffusivity);
         flux = graph.make(Op::subtract, flux,
                           graph.make(Op::multiply, graph.make(Op::multiply, capacity, more), slope));

@@ -14,9 +14,9 @@ bool has_inviscid_unknown(const Model& model);
 /// An evolution that diffuses everywhere.
 struct Viscous {
   Model model;
-  /// The diffusivities and the bases of roots, whose signs it has dropped. Where one of them is negative, it
-  /// is another problem.
-  std::vector<NodeId> positives;
+  /// As stated: the diffusivities that may vanish, and the bases of roots. It has dropped their signs, so
+  /// where one of them is negative, it is another problem.
+  std::vector<NodeId> diffusivities, bases;
   /// By unknown: if it starts at zero somewhere and is divided by, the size below which it counts as dry.
   std::vector<double> films;
 };

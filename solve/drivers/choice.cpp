@@ -23,12 +23,14 @@
 namespace jetspan::detail {
 namespace {
 
-/// Diffusion that depends on the unknowns may vanish. If plain steps fail on it, it gets a viscosity.
+/// Diffusion that depends on the unknowns may vanish. If it does at the start, or plain steps fail on it, it gets a viscosity.
 Result through_time(Budget& budget, const Model& model, const Evolution& evolution,
                     const std::vector<double>& parameters) {
   const auto viscous = [&] {
     return weak::solve_by_vanishing_viscosity(budget, model, parameters, weak::IfSmooth::go_on);
   };
+  if (weak::starts_dry(model, evolution, parameters))
+    if (std::optional<Result> limit = viscous()) return std::move(*limit);
   Result plain;
   try {
     plain = weak::solve_transient(budget, model, evolution, parameters);

@@ -12,7 +12,7 @@ void BlowUpWatch::note(double time, const std::vector<double>& sizes, bool fits_
   length_ = std::abs(time - std::exchange(time_, time));
   sizes_ = sizes;
   is_evident_ = is_evident_ && fits_well;
-  if (!early_sizes_.empty() && length_ <= policy.blow_up.tiny * std::abs(time_ - first_)) return;
+  if (!early_sizes_.empty() && length_ <= policy.blow_up.tiny * std::abs(time_ - since_)) return;
   early_sizes_ = sizes;
   is_evident_ = !is_outgrown;
 }
@@ -26,7 +26,7 @@ std::optional<std::size_t> BlowUpWatch::grown_by(double factor) const {
 bool BlowUpWatch::is_growing() const { return grown_by(policy.blow_up.growing).has_value(); }
 
 std::optional<Failure> BlowUpWatch::verdict(bool is_stuck) const {
-  const bool vanishes = length_ < policy.blow_up.vanishing * std::abs(time_ - first_) && time_ != last_;
+  const bool vanishes = length_ < policy.blow_up.vanishing * std::abs(time_ - since_) && time_ != last_;
   const std::optional<std::size_t> unknown =
       grown_by(is_stuck ? policy.blow_up.last_growth : policy.blow_up.growth);
   if (!unknown || !(is_stuck || vanishes)) return std::nullopt;

@@ -8,11 +8,13 @@ namespace jetspan::detail {
 class BlowUpWatch {
  public:
   BlowUpWatch(const Model& model, double first, double last)
-      : model_(&model), first_(first), last_(last), time_(first) {}
+      : model_(&model), first_(first), last_(last), time_(first), since_(first) {}
 
   /// After each step, with the largest size that each unknown has had. A step that does not fit well is no
   /// evidence, and nor is what follows an estimate that has outgrown the solution.
   void note(double time, const std::vector<double>& sizes, bool fits_well, bool is_outgrown);
+  /// The data have switched. Steps are then short, and an unknown may rise from nothing.
+  void note_switch() { since_ = time_; }
 
   /// Whether an unknown has begun to. The least error in the time of a blow-up is then as large as the
   /// solution.
@@ -24,7 +26,7 @@ class BlowUpWatch {
   std::optional<std::size_t> grown_by(double factor) const;
 
   const Model* model_;
-  double first_, last_, time_, length_ = 0;
+  double first_, last_, time_, since_, length_ = 0;
   std::vector<double> sizes_, early_sizes_;  ///< Now, and at the last step that was not tiny.
   bool is_evident_ = true;
 };

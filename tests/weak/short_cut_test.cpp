@@ -76,6 +76,13 @@ TEST_CASE("the short cut agrees with closed forms, and with plain steps") {
   check_value(wave, {0, 0, 0.4}, std::cos(1.2 * pi) + std::sin(0.4 * pi) / pi);
 }
 
+TEST_CASE("the short cut does not miss a pulse that one stage of a longer one has seen") {
+  const AutoRun run = solved("u_t = 0.05*laplace(u) + 100*exp(-((t - 0.613)/0.002)^2)", "'u_n = 0 on boundary', 'u = cos(pi*x) at t = 0'",
+                             "x = [0, 1]\ny = [0, 1]\nt = [0, 1]", 1e-4);
+  CHECK(took_short_cut(run));
+  check_value(run, {0.5, 0.3, 0.9}, 0.2 * std::sqrt(pi), 1e-3);
+}
+
 TEST_CASE("the short cut sees a brief signal") {
   const AutoRun run = solved("u_t = laplace(u) + x*exp(-((t - 0.1234)/1e-5)^2)",
                              "'u_n = 0 on boundary', 'u = 0 at t = 0'", plate, 1e-4);

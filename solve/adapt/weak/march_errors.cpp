@@ -20,7 +20,18 @@ void MarchErrors::add(const System& system, const Indicators& in_space, const Ti
     worst_time = time;
   }
   largest_indicator = std::max({largest_indicator, in_space.total(), in_time.error});
+  sums_.resize(in_space.scales.size());
+  for (std::size_t i = 0; i < sums_.size(); ++i)
+    sums_[i] = std::hypot(sums_[i], std::max(in_space.total(), in_time.error) * in_space.scales[i]);
   defect = std::hypot(defect, in_space.defect * std::sqrt(share));
+}
+
+double MarchErrors::summed(const WeakForm& form, const ErrorEstimate& estimate) const {
+  double largest = 0;
+  for (int i = 0; i < std::ssize(sums_); ++i)
+    if (const int unknown = form.unknowns()[i]; !form.waives(i) && estimate.norm(unknown) > 0)
+      largest = std::max(largest, sums_[i] * std::sqrt(estimate.moments()[unknown].weight) / estimate.norm(unknown));
+  return largest;
 }
 
 double MarchErrors::safety(bool have_grown) const {

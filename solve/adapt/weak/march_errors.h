@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solve/adapt/estimate.h"
 #include "solve/adapt/weak/step_indicators.h"
 #include "solve/solution/moments.h"
 
@@ -17,6 +18,9 @@ class MarchErrors {
   /// keeps. Errors that have grown were too small for the indicators to describe.
   double safety(bool have_grown) const;
 
+  /// The largest relative error that the steps' own would add up to in squares, if none of them died away.
+  double summed(const WeakForm& form, const ErrorEstimate& estimate) const;
+
   double defect = 0, largest_indicator = 0;
   std::vector<double> worst_place;
   double worst_time = 0;
@@ -24,6 +28,7 @@ class MarchErrors {
  private:
   Moments left_;  ///< That share, weighted by the errors' squares.
   double worst_square_ = 0;
+  Vector sums_;  ///< By the form's unknown, in its units.
 };
 
 }  // namespace jetspan::detail::weak

@@ -4,6 +4,8 @@
 
 #include "autodiff/tape.h"
 #include "core/problem/viscosity.h"
+#include "core/sampling.h"
+#include "solve/drivers/weak/engine.h"
 #include "solve/drivers/weak/front_follower.h"
 #include "solve/drivers/weak/transient.h"
 #include "solve/drivers/weak/viscous_changes.h"
@@ -36,7 +38,9 @@ bool has_given_speeds(const Model& model) {
 
 /// The largest share that a negative part has in the norm of a quantity which should have none.
 double negative_share(const Viscous& viscous, const Mode& mode, const Points& points) {
-  const Tape tape(viscous.model.graph, viscous.positives, Tape::Derivatives::none);
+  std::vector<NodeId> positives = viscous.diffusivities;
+  positives.insert(positives.end(), viscous.bases.begin(), viscous.bases.end());
+  const Tape tape(viscous.model.graph, positives, Tape::Derivatives::none);
   const Matrix values = tape.run(points, mode.field.evaluate(points, tape.slots()), mode.parameters).values;
   double largest = 0;
   for (Index row = 0; row < values.rows(); ++row) {
@@ -188,10 +192,10 @@ class ViscosityLimit {
           changes_between(model_, evolution, best_.modes[0].field, result.modes[0].field, points, budget_),
           options.tolerance, tolerance_);
     result.errors.resize(left.size(), INFINITY);
-    // A march that follows fronts has no reference solution of its own.
+    // A march that follows fronts has no reference solution of its own. Its residual sums its steps' errors.
     for (std::size_t k = 0; k < left.size(); ++k)
       result.errors[k] =
-          std::hypot(std::hypot(result.errors[k], follows_fronts_ ? result.indicator : 0), left[k]);
+          std::hypot(std::hypot(result.errors[k], follows_fronts_ ? result.residual : 0), left[k]);
     if (!result.failure && negative_share(viscous, result.modes[0], points) >
                                policy.viscosity.undershoot * std::max(changes_.largest(), tolerance_))
       throw Unsuitable{"the diffusion turns negative"};
@@ -214,6 +218,25 @@ class ViscosityLimit {
 };
 
 }  // namespace
+
+bool starts_dry(const Model& model, const Evolution& evolution, const std::vector<double>& parameters) {
+  const std::optional<Viscous> viscous =
+      !model.linear && can_follow_fronts(evolution) ? with_viscosity(model, policy.viscosity.first) : std::nullopt;
+  if (!viscous) return false;
+  const Tape tape(viscous->model.graph, viscous->diffusivities, Tape::Derivatives::none);
+  Random random(1);
+  const Points places = sample_interior(evolution.instant.domain, 64, Sampling::halton, random);
+  Points points{2};
+  for (const double place : places.coordinates)
+    points.push_back(model.time_axis == 0 ? std::array{evolution.first, place} : std::array{place, evolution.first});
+  std::vector<NodeId> starts;
+  for (const Slot slot : tape.slots()) {
+    if (slot.derivative.order() > 0 || evolution.orders[slot.unknown] == 0) return false;
+    starts.push_back(evolution.instant.guesses[slot.unknown]);
+  }
+  const Matrix jets = values_at(evolution.instant.graph, starts, places, instant_parameters(evolution, parameters));
+  return std::ranges::count(tape.run(points, jets, parameters).values.values(), 0.0) > 1;
+}
 
 std::optional<Result> solve_by_vanishing_viscosity(Budget& budget, const Model& model,
                                                    const std::vector<double>& parameters,

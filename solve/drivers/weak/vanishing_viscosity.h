@@ -1,10 +1,13 @@
 #pragma once
 
-#include "core/model.h"
+#include "core/problem/evolution.h"
 #include "solve/solution/budget.h"
 #include "solve/solution/result.h"
 
 namespace jetspan::detail::weak {
+
+/// Whether a diffusivity is zero on a stretch of a line at the start. Plain steps crawl behind such a front.
+bool starts_dry(const Model& model, const Evolution& evolution, const std::vector<double>& parameters);
 
 enum class IfSmooth { go_on, give_way };
 
