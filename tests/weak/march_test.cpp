@@ -2,9 +2,11 @@
 #include <vector>
 
 #include "core/random.h"
+#include "solve/adapt/weak/march_errors.h"
 #include "solve/adapt/weak/steering.h"
 #include "solve/time/weak/mixing.h"
 #include "tests/auto/solved.h"
+#include "tests/support/weak_patches.h"
 
 using namespace jetspan;
 using namespace jetspan::detail;
@@ -57,6 +59,20 @@ TEST_CASE("a distance that is there from the first step on is no growth") {
   steering.restart(1e-4, true);
   steering.note({.progress = 0.6});
   CHECK(steering.target() == 1e-4);
+}
+
+TEST_CASE("the errors of many steps add up in squares, relative to the whole variation") {
+  weak::FixedPatches problem(
+      "unknowns = ['u']\nequations = ['u_xx = 0']\nconditions = ['u = x on boundary']\ndomain.x = [0, 1]");
+  const weak::System system = problem.system(1, 3);
+  weak::Indicators in_space{std::vector<weak::PatchIndicator>(system.patch_count())};
+  in_space.patches[0].local = 1e-4;
+  in_space.scales = {0.5};
+  weak::MarchErrors errors;
+  for (int step = 1; step <= 400; ++step) errors.add(system, in_space, {}, 1.0 / 400, step, 2);
+  ErrorEstimate estimate(problem.model, 1e-2);
+  estimate.add(0, {.weight = 7, .mean = 1, .squares = 7 * 0.1 * 0.1}, 0, 0.5);
+  CHECK(errors.summed(system.form(), estimate) == doctest::Approx(20 * 1e-4 * 0.5 / 0.1));
 }
 
 TEST_CASE("the first step also follows an unknown without a rate") {

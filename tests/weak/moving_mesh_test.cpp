@@ -88,16 +88,18 @@ TEST_CASE("a dam breaks onto a dry bed as in Ritter's solution") {
 
 TEST_CASE("a discharge that is turned on into still water is a bore, and no blow-up") {
   const double discharge = std::sqrt(15.0 / 32);  // Of a bore that raises the depth from 1 to 1.5.
-  const AutoRun run = solved_pair("'u_t + v_x = 0', 'v_t + diff(v^2/u + u^2/2, x) = 0'",
-                                  "'u = 1 at t = 0', 'v = 0 at t = 0', 'v = if(t > 1, sqrt(15/32), 0) at x = 0', 'v = 0 at x = 3'",
-                                  "x = [0, 3]\nt = [0, 2]", 0.05);
+  const AutoRun run = solved_pair(
+      "'u_t + v_x = 0', 'v_t + diff(v^2/u + u^2/2, x) = 0'",
+      "'u = 1 at t = 0', 'v = 0 at t = 0', 'v = if(t > 1, sqrt(15/32), 0) at x = 0', 'v = 0 at x = 3'",
+      "x = [0, 3]\nt = [0, 2]", 0.05);
   check_value(run, {2 * discharge - 0.05, 2}, 1.5, 0.02);
   check_value(run, {2 * discharge + 0.05, 2}, 1, 0.02);
 }
 
 TEST_CASE("diffusion into a dry line follows its front from the start") {
-  const AutoRun run = solved("u_t = diff(u^3, x, x)", "'u = sqrt(max(1 - x^2/12, 0)) at t = 1', 'u = 0 on boundary'",
-                             "x = [-6, 6]\nt = [1, 4]", 1e-2);
+  const AutoRun run =
+      solved("u_t = diff(u^3, x, 2)", "'u = sqrt(max(1 - x^2/12, 0)) at t = 1', 'u = 0 on boundary'",
+             "x = [-6, 6]\nt = [1, 4]", 1e-2);
   check_value(run, {0, 4}, std::sqrt(0.5), 1e-2);
   CHECK(run.summary.patches < 200);
 }

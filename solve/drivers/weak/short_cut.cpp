@@ -10,6 +10,7 @@
 #include "solve/basis/stepped.h"
 #include "solve/discrete/weak/transfer.h"
 #include "solve/drivers/weak/engine.h"
+#include "solve/drivers/weak/estimate.h"
 #include "solve/time/weak/reduced_march.h"
 #include "solve/verify/verdict.h"
 
@@ -79,9 +80,10 @@ class ShortCut final : private AdaptiveProblem {
   }
 
   Result estimate() {
+    const double aim = policy.weak.reference_aim * target() /
+                       std::max(policy.weak.planned_calibration, calibration_ / limits().calibration);
     const PatchMesh richer = engine_.realised(
-        plan_reference(engine_.mesh, indicators_, dimension_, false,
-                       policy.weak.reference_aim * target() * limits().calibration / calibration_));
+        plan_reference(engine_.mesh, indicators_, dimension_, false, reference_target(indicators_, aim)));
     const Separated reference = solve_on(richer, target() / 2, ReducedMarch::Role::reference);
     const Indicators finer = indicators_of(reference);
     const double left =
