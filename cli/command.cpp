@@ -44,7 +44,6 @@ Options options_of(const Problem& problem, Ranks* ranks) {
 Solution solve_in_view(const Problem& problem, Ranks* ranks) {
   Options options = options_of(problem, ranks);
   const ProgressLine line;
-  const InterruptGuard guard(ranks != nullptr);
   options.on_progress = [&line](const Progress& progress) { line.show(progress); };
   return solve(problem, options);
 }
@@ -52,6 +51,8 @@ Solution solve_in_view(const Problem& problem, Ranks* ranks) {
 ExitCode run_solve(const Arguments& arguments, Ranks* ranks) {
   const Problem problem = read_problem(arguments);
   check_outputs(problem, outputs_of(arguments));
+  // It stays until the solution is saved.
+  std::optional<InterruptGuard> guard(std::in_place, ranks != nullptr);
   const Solution solution = solve_in_view(problem, ranks);
   const Summary& summary = solution.summary();
 
@@ -62,6 +63,7 @@ ExitCode run_solve(const Arguments& arguments, Ranks* ranks) {
   } catch (const ResourceError&) {
     failure = std::current_exception();
   }
+  guard.reset();
   for (const std::string& note : summary.notes) tell("note: ", note);
   print(arguments.json ? json_summary(solution, arguments.profile) : text_summary(solution));
   if (arguments.profile && !arguments.json) print(profile_table(summary));
