@@ -9,6 +9,28 @@
 #include "solve/solution/moments.h"
 
 namespace jetspan::detail {
+namespace {
+
+/// A formula's bounds are met once one of its pulses is seen. So a step holds only one of a train, whose
+/// pulses are pi or more apart.
+constexpr double most_train_turn = 2;
+
+/// The operand that an operation may turn from a smooth wave into narrow pulses, or `no_node`. Jumps and
+/// kinks are switches, on which steps end.
+NodeId sharpened_by(const Graph& graph, const Node& node) {
+  const auto [a, b, unused] = node.operands;
+  switch (node.op) {
+    case Op::divide: return b;
+    case Op::power:
+      if (!graph.is_constant(b)) return graph.is_constant(a) ? b : a;
+      return graph[b].value < 0 || graph[b].value > 4 ? a : no_node;
+    case Op::negate:
+    case Op::sqrt: return no_node;
+    default: return operand_count(node.op) == 1 && !is_switch(node.op) ? a : no_node;
+  }
+}
+
+}  // namespace
 
 BriefData::BriefData(const Model& model, std::span<const double> parameters, double negligible)
     : model_(model),
@@ -34,7 +56,7 @@ void BriefData::add_place(const Locus* locus, std::span<const NodeId> roots) {
     return !uses.fields && !uses.normals && (uses.axes >> axis_ & 1U) != 0;
   };
   const auto is_uniform = [&](NodeId id) { return graph.uses(id).axes == Axes{1} << axis_; };
-  std::vector<NodeId> parts, phases, wholes;
+  std::vector<NodeId> parts, sharpened, wholes;
   for (const NodeId id : graph.reachable(roots)) {
     for (const NodeId operand : std::span(graph[id].operands).first(operand_count(graph[id].op)))
       if (is_given(operand) && (!is_given(id) || is_uniform(operand) != is_uniform(id)) &&
@@ -42,8 +64,16 @@ void BriefData::add_place(const Locus* locus, std::span<const NodeId> roots) {
         wholes.push_back(operand);
     if (!is_given(id)) continue;
     parts.push_back(id);
-    if (graph[id].op == Op::sin || graph[id].op == Op::cos) phases.push_back(graph[id].operands[0]);
+    if (const NodeId operand = sharpened_by(graph, graph[id]); operand != no_node)
+      sharpened.push_back(operand);
   }
+  const auto phases_in = [&](std::span<const NodeId> formulas) {
+    std::vector<NodeId> phases;
+    for (const NodeId id : graph.reachable(formulas))
+      if (is_given(id) && (graph[id].op == Op::sin || graph[id].op == Op::cos))
+        phases.push_back(graph[id].operands[0]);
+    return Phases{Formula(graph, phases), static_cast<int>(phases.size())};
+  };
   GivenFormulas formulas(graph, parts);
   if ((formulas.axes() >> axis_ & 1U) == 0) return;
   std::vector counts(model_.dimension(), policy.data.brief_points[model_.dimension() - 2]);
@@ -56,8 +86,8 @@ void BriefData::add_place(const Locus* locus, std::span<const NodeId> roots) {
     whole.where = no_node;
     points = locus_points(model_, whole, bounds, counts);
   }
-  places_.push_back({locus, std::move(formulas), Formula(graph, phases), static_cast<int>(phases.size()),
-                     std::move(points), Formula(graph, wholes), std::vector<double>(wholes.size())});
+  places_.push_back({locus, std::move(formulas), phases_in(parts), phases_in(sharpened), std::move(points),
+                     Formula(graph, wholes), std::vector<double>(wholes.size())});
 }
 
 Points BriefData::at_time(Points points, double time) const {
@@ -102,6 +132,7 @@ BriefData::Sight BriefData::look(double from, std::vector<double> times) {
   const double inset = 1e-9 * (times.back() - from), first = from + inset, last = times.back() -= inset;
   Sight sight;
   for (const Place& place : places_) {
+    if (turn(place, place.trains, first, last) > most_train_turn) return {.hides = true};
     Points rule{model_.dimension()};
     for (const double time : times) rule.append(at_time(place.points, time));
     if (search(place, rule, first, last).empty()) continue;
@@ -172,22 +203,26 @@ double BriefData::aliasing(double from, double to, std::span<const double> share
   return largest;
 }
 
-double BriefData::frequency(double from, double to) const {
+double BriefData::turn(const Place& place, const Phases& phases, double from, double to) const {
+  if (phases.count == 0) return 0;
   double angle = 0;
   std::array<std::vector<double>, 2> values;
-  for (const Place& place : places_) {
-    if (place.phase_count == 0) continue;
-    const std::array ends{at_time(place.points, from), at_time(place.points, to)};
-    for (Index i = 0; i < place.points.size(); ++i) {
-      for (const int end : {0, 1})
-        place.phases.run({.coordinates = ends[end][i], .parameters = parameters_}, values[end]);
-      for (int k = 0; k < place.phase_count; ++k)
-        if (const double turn =
-                std::abs(place.phases.output(values[1], k) - place.phases.output(values[0], k));
-            std::isfinite(turn))
-          angle = std::max(angle, turn);
-    }
+  const std::array ends{at_time(place.points, from), at_time(place.points, to)};
+  for (Index i = 0; i < place.points.size(); ++i) {
+    for (const int end : {0, 1})
+      phases.formula.run({.coordinates = ends[end][i], .parameters = parameters_}, values[end]);
+    for (int k = 0; k < phases.count; ++k)
+      if (const double change =
+              std::abs(phases.formula.output(values[1], k) - phases.formula.output(values[0], k));
+          std::isfinite(change))
+        angle = std::max(angle, change);
   }
+  return angle;
+}
+
+double BriefData::frequency(double from, double to) const {
+  double angle = 0;
+  for (const Place& place : places_) angle = std::max(angle, turn(place, place.phases, from, to));
   return angle / std::abs(to - from);
 }
 

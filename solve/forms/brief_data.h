@@ -15,7 +15,7 @@ class BriefData {
   BriefData(const Model& model, std::span<const double> parameters, double negligible);
 
   struct Sight {
-    bool hides = false;         ///< Something is seen at none of the times.
+    bool hides = false;         ///< Something may be seen at none of the times.
     std::vector<double> peaks;  ///< The times that see a narrow feature which is far weaker at the last.
   };
   /// `times` are those that the step from `from` sees. The last is its end.
@@ -29,12 +29,16 @@ class BriefData {
   double frequency(double from, double to) const;
 
  private:
+  struct Phases {
+    Formula formula;
+    int count = 0;
+  };
   /// The formulas that change with time, of the equations or of one condition.
   struct Place {
     const Locus* locus = nullptr;
     GivenFormulas formulas;
-    Formula phases;
-    int phase_count = 0;
+    /// Of its sines and cosines, and of those that some function may sharpen into a train of pulses.
+    Phases phases, trains;
     Points points;  ///< A coarse rule in space.
     /// The largest parts that read no unknown, and those that read only the time.
     Formula wholes;
@@ -42,6 +46,8 @@ class BriefData {
   };
 
   void add_place(const Locus* locus, std::span<const NodeId> roots);
+  /// The most that one of them changes, at a point of the place's rule.
+  double turn(const Place& place, const Phases& phases, double from, double to) const;
   Points at_time(Points points, double time) const;
   /// Each with the size of its part at the witness as its `largest`.
   std::vector<GivenFormulas::Finding> search(const Place& place, const Points& rule, double from, double to);

@@ -77,10 +77,20 @@ TEST_CASE("the short cut agrees with closed forms, and with plain steps") {
 }
 
 TEST_CASE("the short cut does not miss a pulse that one stage of a longer one has seen") {
-  const AutoRun run = solved("u_t = 0.05*laplace(u) + 100*exp(-((t - 0.613)/0.002)^2)", "'u_n = 0 on boundary', 'u = cos(pi*x) at t = 0'",
-                             "x = [0, 1]\ny = [0, 1]\nt = [0, 1]", 1e-4);
+  const AutoRun run =
+      solved("u_t = 0.05*laplace(u) + 100*exp(-((t - 0.613)/0.002)^2)",
+             "'u_n = 0 on boundary', 'u = cos(pi*x) at t = 0'", "x = [0, 1]\ny = [0, 1]\nt = [0, 1]", 1e-4);
   CHECK(took_short_cut(run));
   check_value(run, {0.5, 0.3, 0.9}, 0.2 * std::sqrt(pi), 1e-3);
+}
+
+TEST_CASE("every pulse of a train leaves its heat, in the short cut and in steps") {
+  const double heat = std::exp(std::lgamma(3207) - 2 * std::lgamma(1604) - 3206 * std::log(2));
+  for (const std::string diffusivity : {"0.05", "0.05*(1 + t)"})
+    check_value(
+        solved("u_t = " + diffusivity + "*laplace(u) + 50*sin(3*pi*t)^3206",
+               "'u_n = 0 on boundary', 'u = cos(pi*x) at t = 0'", "x = [0, 1]\ny = [0, 1]\nt = [0, 1]", 1e-3),
+        {0.5, 0.3, 1}, 50 * heat, 3e-3);
 }
 
 TEST_CASE("the short cut sees a brief signal") {
