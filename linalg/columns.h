@@ -25,8 +25,8 @@ class PackedTriangle {
 
   /// That starts at a multiple of the height.
   ConstMatrixView band(Index first) const {
-    return {&values_[first * (2 * size_ - first + height) / 2], std::min(height, size_ - first), size_ - first,
-            size_ - first};
+    return {&values_[first * (2 * size_ - first + height) / 2], std::min(height, size_ - first),
+            size_ - first, size_ - first};
   }
   Index size() const { return size_; }
   Index bytes() const { return std::ssize(values_) * Index{sizeof(double)}; }

@@ -57,7 +57,7 @@ class Front {
 
   // P S A11 = L U, with a scaling S and an order P of the rows. Without pivots, L = U'.
   PackedTriangle upper_, lower_;  ///< U, and the transpose of L.
-  Matrix right_, left_;   ///< inverse(L) P S A12, and the transpose of A21 inverse(U).
+  Matrix right_, left_;           ///< inverse(L) P S A12, and the transpose of A21 inverse(U).
   std::vector<Index> order_;
   std::vector<double> scales_;
 };

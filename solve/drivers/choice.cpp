@@ -23,7 +23,8 @@
 namespace jetspan::detail {
 namespace {
 
-/// Diffusion that depends on the unknowns may vanish. If it does at the start, or plain steps fail on it, it gets a viscosity.
+/// Diffusion that depends on the unknowns may vanish. If it does at the start, or plain steps fail on it, it
+/// gets a viscosity.
 Result through_time(Budget& budget, const Model& model, const Evolution& evolution,
                     const std::vector<double>& parameters) {
   const auto viscous = [&] {

@@ -30,7 +30,8 @@ double MarchErrors::summed(const WeakForm& form, const ErrorEstimate& estimate) 
   double largest = 0;
   for (int i = 0; i < std::ssize(sums_); ++i)
     if (const int unknown = form.unknowns()[i]; !form.waives(i) && estimate.norm(unknown) > 0)
-      largest = std::max(largest, sums_[i] * std::sqrt(estimate.moments()[unknown].weight) / estimate.norm(unknown));
+      largest = std::max(largest,
+                         sums_[i] * std::sqrt(estimate.moments()[unknown].weight) / estimate.norm(unknown));
   return largest;
 }
 

@@ -60,7 +60,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     Result result{.errors = record_->estimate().errors(),
                   .indicator = std::min(steering_.nominal(), errors_.largest_indicator),
                   .worst_point = errors_.worst_place,
-                  .residual = follower_ ? errors_.summed(engine_.form, record_->estimate()) : errors_.largest_indicator};
+                  .residual = follower_ ? errors_.summed(engine_.form, record_->estimate())
+                                        : errors_.largest_indicator};
     result.modes.push_back(mode_of(*record_));
     if (!result.worst_point.empty())
       result.worst_point.insert(result.worst_point.begin() + model_.time_axis.value_or(0),

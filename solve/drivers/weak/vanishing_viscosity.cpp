@@ -220,21 +220,24 @@ class ViscosityLimit {
 }  // namespace
 
 bool starts_dry(const Model& model, const Evolution& evolution, const std::vector<double>& parameters) {
-  const std::optional<Viscous> viscous =
-      !model.linear && can_follow_fronts(evolution) ? with_viscosity(model, policy.viscosity.first) : std::nullopt;
+  const std::optional<Viscous> viscous = !model.linear && can_follow_fronts(evolution)
+                                             ? with_viscosity(model, policy.viscosity.first)
+                                             : std::nullopt;
   if (!viscous) return false;
   const Tape tape(viscous->model.graph, viscous->diffusivities, Tape::Derivatives::none);
   Random random(1);
   const Points places = sample_interior(evolution.instant.domain, 64, Sampling::halton, random);
   Points points{2};
   for (const double place : places.coordinates)
-    points.push_back(model.time_axis == 0 ? std::array{evolution.first, place} : std::array{place, evolution.first});
+    points.push_back(model.time_axis == 0 ? std::array{evolution.first, place}
+                                          : std::array{place, evolution.first});
   std::vector<NodeId> starts;
   for (const Slot slot : tape.slots()) {
     if (slot.derivative.order() > 0 || evolution.orders[slot.unknown] == 0) return false;
     starts.push_back(evolution.instant.guesses[slot.unknown]);
   }
-  const Matrix jets = values_at(evolution.instant.graph, starts, places, instant_parameters(evolution, parameters));
+  const Matrix jets =
+      values_at(evolution.instant.graph, starts, places, instant_parameters(evolution, parameters));
   return std::ranges::count(tape.run(points, jets, parameters).values.values(), 0.0) > 1;
 }
 

@@ -139,7 +139,8 @@ std::vector<Plane> grading_planes(const MeshPatch& patch, std::span<const Edge> 
       if (!edge.brick.flat(axis)) continue;
       focus.size = std::min(focus.size, brick.width(axis));
       // The rule on a side does not follow an edge across it, where the side ceases to be a boundary.
-      if (const Plane plane{axis, edge.brick.lo[axis]}; brick.is_divided_by(plane, 0)) planes.push_back(plane);
+      if (const Plane plane{axis, edge.brick.lo[axis]}; brick.is_divided_by(plane, 0))
+        planes.push_back(plane);
     }
     add_planes_near(focus, brick, dimension, planes);
   }

@@ -51,8 +51,8 @@ ReducedMarch::ReducedMarch(Discretiser& discretiser, const Signals& signals, Vec
       (order_ == 1 ? policy.krylov.diffusive_shift : policy.krylov.wave_shift) / duration(), frequency_ / 2);
 }
 
-// Steps between two knots do not look at the data again. A feature that both the stages and the places between
-// them see is too wide for any shorter step to miss.
+// Steps between two knots do not look at the data again. A feature that both the stages and the places
+// between them see is too wide for any shorter step to miss.
 void ReducedMarch::find_knots(BriefData& brief) {
   const Evolution& evolution = signals_.evolution;
   const Radau radau(Radau::most_stages);
