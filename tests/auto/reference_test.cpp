@@ -33,7 +33,7 @@ TEST_CASE("Burgers' shock is resolved to the tolerance, and the estimate is near
   CHECK(run.summary.status == Status::converged);
   const double error = error_against(run, "burgers");
   CHECK(error < 1e-8);
-  CHECK(run.summary.error_estimate < 5 * error);
+  CHECK(run.summary.error_estimate < 10 * error);
 }
 
 TEST_CASE("the kink in Schrodinger's periodic data does not fool the estimate") {

@@ -292,7 +292,7 @@ class Adaptation final : public AdaptiveProblem {
     // Near a resonance, the distance may be the reference solution's rounding, which no refinement lowers.
     const double gain = resonates || error <= tolerance_ ? gain_of(*reference) : coarse_gain;
     const double hidden = resonates ? std::max(rounding, policy.weak.constant_rounding * gain) : 0;
-    is_unsettled_ = error - hidden <= tolerance_ && is_gain_unsettled(coarse_gain, gain);
+    is_unsettled_ = error - hidden <= tolerance_ && is_gain_unsettled(coarse_gain, gain, resonates);
     if (is_unsettled_) {
       if (!resonates || ++enrichments_ > policy.weak.most_enrichments)
         throw Unsuitable{"the operator is nearly singular"};

@@ -286,17 +286,18 @@ Matrix Track::stages_of(const Vector& columns) const {
   return stages;
 }
 
-// From rest, only the first change tells how large an unknown is. A flow that starts steady changes only by
-// what its pressure's diagonal leaks.
+// From rest, only the first change tells how large an unknown is. In equilibrium that is rounding, or what a
+// pressure's diagonal leaks.
 void Track::complete(Vector& scales, const Vector& change) const {
   if (std::ranges::count(scales, 0.0) == 0) return;
   const Sizes sizes = system_->sizes(change), held = system_->sizes(state_);
   const bool has_constraint = discretiser_.form.channels().primal < std::ssize(scales);
+  const double share = has_constraint ? policy.weak.faint_share : std::sqrt(policy.steps.rounding);
   for (std::size_t i = 0; i < scales.size(); ++i)
     if (scales[i] == 0)
-      scales[i] = std::max(
-          {std::hypot(sizes.variations[i], sizes.means[i]), policy.weak.faint_share * sizes.typical[i],
-           has_constraint ? policy.weak.faint_share * std::max(held.variations[i], held.typical[i]) : 0});
+      scales[i] = std::max({std::hypot(sizes.variations[i], sizes.means[i]),
+                            policy.weak.faint_share * sizes.typical[i],
+                            share * std::max(held.variations[i], held.typical[i])});
 }
 
 // The simplified Newton method: one Jacobian for all stages, with which their combinations decouple.

@@ -13,6 +13,8 @@ namespace {
 
 /// Over the domain's diagonal. A short Dirichlet part or a neck lets longer waves resonate than a box does.
 constexpr double least_surface_phase = 0.1;
+/// The rounding of high degrees may move a mode off its resonance, and leave it no larger a gain than this.
+constexpr double doubtful_gain = 1e9;
 
 }  // namespace
 
@@ -31,10 +33,11 @@ void refuse_singular(const System& system) {
   throw Unsuitable{"the operator is singular"};
 }
 
-bool is_gain_unsettled(double coarse, double fine) {
+bool is_gain_unsettled(double coarse, double fine, bool has_waves) {
   const auto [least, most] = std::minmax(coarse, fine);
   return fine > policy.weak.gain_change * coarse ||
-         (most > policy.weak.singular_gain && most > policy.weak.settled_gain * least);
+         (most > (has_waves ? doubtful_gain : policy.weak.singular_gain) &&
+          most > policy.weak.settled_gain * least);
 }
 
 double ResonanceTest::gain(const System& system, const Vector& x) {

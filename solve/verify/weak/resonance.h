@@ -15,7 +15,7 @@ bool has_waves(const System& system);
 
 /// From the gains on an answer's patches and on its reference's. A huge gain is real, as with a high
 /// contrast, only if both agree on it: otherwise rounding has set it.
-bool is_gain_unsettled(double coarse, double fine);
+bool is_gain_unsettled(double coarse, double fine, bool has_waves);
 
 /// Compares the systems of one problem on several meshes.
 class ResonanceTest {
