@@ -345,9 +345,7 @@ Matrix Element::aliasing(std::span<const double> state, std::span<const double> 
     Matrix values;
     const auto project = [&](const Samples& samples) {
       values = run(terms.values, terms, k, samples, lifted, parameters).values;
-      Matrix projection = weighted_product(values, samples.points.weights, *samples.values);
-      for (double& coefficient : projection.values()) coefficient /= part(k).volume;
-      return projection;
+      return part(k).projection(values, samples);
     };
     const Samples& samples = part(k).samples;
     const Matrix others = part(k).check ? project(*part(k).check) : Matrix();

@@ -120,6 +120,12 @@ Matrix weighted_product(ConstMatrixView left, std::span<const double> weights, C
   return result;
 }
 
+Matrix PartSpace::projection(const Matrix& values, const Samples& rule) const {
+  Matrix coefficients = weighted_product(values, rule.points.weights, *rule.values);
+  for (double& entry : coefficients.values()) entry /= volume;
+  return coefficients;
+}
+
 double PartSpace::thickness(const Vector3& normal) const {
   const double variance =
       dot(normal, {dot(spread[0], normal), dot(spread[1], normal), dot(spread[2], normal)});

@@ -35,6 +35,9 @@ struct PartSpace {
 
   /// The width of a slab that spreads as far along a direction.
   double thickness(const Vector3& normal) const;
+  /// The coefficients of functions x points, on the part's own rule or on another.
+  Matrix projection(const Matrix& values) const { return projection(values, samples); }
+  Matrix projection(const Matrix& values, const Samples& rule) const;
 };
 
 struct SkinSpace {

@@ -21,13 +21,6 @@ void for_runs(const std::vector<Index>& places, Index width, const Work& work) {
 
 ConstMatrixView as_row(const Vector& x) { return {x.data(), 1, std::ssize(x), std::ssize(x)}; }
 
-/// Of functions x points.
-Matrix projection_on(const PartSpace& part, const Matrix& values) {
-  Matrix coefficients = weighted_product(values, part.samples.points.weights, *part.samples.values);
-  for (double& entry : coefficients.values()) entry /= part.volume;
-  return coefficients;
-}
-
 /// A pass over less of a system than this takes no longer than it does to wake a thread that sleeps.
 constexpr double bytes_a_thread = 5e5;
 
@@ -211,7 +204,7 @@ Vector System::project_parts(const std::function<Matrix(int patch, int part)>& o
 
 Vector System::project(const std::function<Matrix(const Points&)>& values) const {
   return project_parts([&](int id, int k) {
-    return projection_on(space(id).parts[k], values(space(id).parts[k].samples.points));
+    return space(id).parts[k].projection(values(space(id).parts[k].samples.points));
   });
 }
 
@@ -227,10 +220,10 @@ Matrix System::coefficients_of(const Field& field, int patch, int part) const {
   const Box box = space(patch).partition->brick().box(points.dimension);
   const int found = field.locate(points[0]);
   const Patch* holder = found < 0 ? nullptr : &field.patches()[found];
-  return projection_on(own,
-                       holder != nullptr && holder->region.contains(box.lo) && holder->region.contains(box.hi)
-                           ? holder->basis->evaluate(holder->map, holder->weights, points, slots)
-                           : field.evaluate(points, slots));
+  return own.projection(holder != nullptr && holder->region.contains(box.lo) &&
+                                holder->region.contains(box.hi)
+                            ? holder->basis->evaluate(holder->map, holder->weights, points, slots)
+                            : field.evaluate(points, slots));
 }
 
 Matrix System::coefficients_of(ConstMatrixView rows, int patch, int part) const {

@@ -10,14 +10,12 @@ namespace jetspan::detail::weak {
 void Transfer::fill(Embedding& embedding) {
   const PatchSpace &coarse = *embedding.spaces[0], &fine = *embedding.spaces[1];
   for (int k = 0; k < std::ssize(fine.parts); ++k) {
-    const Samples& samples = fine.parts[k].samples;
     const int part = embedding.parts.emplace_back(
         coarse.partition == fine.partition
             ? k
             : std::max(0, coarse.partition->part_near(fine.partition->parts()[k].witness)));
-    Matrix& functions = embedding.functions.emplace_back(weighted_product(
-        coarse.parts[part].basis.at(samples.points), samples.points.weights, *samples.values));
-    for (double& entry : functions.values()) entry /= fine.parts[k].volume;
+    embedding.functions.push_back(
+        fine.parts[k].projection(coarse.parts[part].basis.at(fine.parts[k].samples.points)));
   }
 }
 
