@@ -323,6 +323,32 @@ TEST_CASE("a sphere has Stokes's drag, and a point charge its image") {
   CHECK(charge.value("u", {-2, 0, 0}) == near(1.0 / 6 - 1.0 / 9, 1e-5));
 }
 
+TEST_CASE("a point charge may lie in line with a dielectric ball") {
+  const Solution solution = solved(R"toml(
+    unknowns = "u"
+    equations = "-div(if(inside(bead), 4, 1)*grad(u)) = 4*pi*delta(x)*delta(y)*delta(z - 4)"
+    conditions = "u = 0 at infinity"
+    domain.shape = "everywhere"
+    shapes.bead = { type = "ball", center = [0, 0, 0], radius = 1 })toml",
+                                   1e-5);
+  CHECK(solution.value("u", {0, 0, 0}) == near(1.0 / 4, 1e-5));
+  CHECK(solution.value("u_z", {0, 0, 0}) == near(3.0 / 6 / 16, 1e-4));
+}
+
+TEST_CASE("a faint wave fills a whispering gallery") {
+  const Solution solution = solved(R"toml(
+    unknowns = "p"
+    complex = true
+    equations = "laplace(p) + 9.885^2*if(inside(rod), 4, 1)*p = -delta(x - 4)*delta(y)"
+    conditions = "outgoing p"
+    domain.shape = "everywhere"
+    shapes.rod = { type = "disk", center = [0, 0], radius = 1 })toml",
+                                   1e-3);
+  // By the series of Bessel functions.
+  CHECK(solution.value("re(p)", {0.9, 0}) == near(0.4383455, 1e-3));
+  CHECK(solution.value("im(p)", {0.9, 0}) == near(-0.0451495, 1e-2));
+}
+
 TEST_CASE("waves leave a body, with and without loss") {
   for (const std::string k : {"3", "3 + 0.5*i"})
     solved("define.k = '" + k + R"toml('

@@ -1,6 +1,6 @@
 #include "solve/adapt/trefftz/assessment.h"
 
-#include <numeric>
+#include <utility>
 
 #include "solve/adapt/estimate.h"
 #include "solve/forms/trefftz/policy.h"
@@ -45,35 +45,36 @@ Others add_indicators(Equations& equations, const MultipoleSum& solution, std::s
 
 /// Without the sample furthest from the mean, which may lie beside a spike and would then stand for too much
 /// of it.
-Moments moments_without_outlier(std::span<const double> values) {
-  const auto count = static_cast<double>(values.size());
-  const double mean = std::reduce(values.begin(), values.end()) / count;
-  std::vector<double> weights(values.size(), 1 / (count - 1));
-  weights[std::ranges::max_element(values, {}, [&](double value) { return std::abs(value - mean); }) -
-          values.begin()] = 0;
+Moments moments_without_outlier(std::span<const double> values, std::vector<double> weights) {
+  const double mean = moments_of(values, weights).mean;
+  const auto outlier =
+      std::ranges::max_element(values, {}, [&](double value) { return std::abs(value - mean); });
+  const double rest = 1 - std::exchange(weights[outlier - values.begin()], 0.0);
+  for (double& weight : weights) weight /= rest;
   return moments_of(values, weights);
 }
 
-double distance(const NestedFits& fits, int unknown) {
+double distance(const NestedFits& fits, int unknown, const Samples& samples) {
   const Matrix &fine = fits.fine.values, &coarse = fits.coarse.values;
-  double squares = 0;
-  for (Index i = 0; i < fine.cols(); ++i) squares += std::pow(fine(unknown, i) - coarse(unknown, i), 2);
-  return std::sqrt(squares / static_cast<double>(fine.cols()));
+  std::vector<double> change;
+  for (Index i = 0; i < fine.cols(); ++i) change.push_back(fine(unknown, i) - coarse(unknown, i));
+  return samples.root_mean_square(change.data());
 }
 
 }  // namespace
 
 Assessment assess(const Model& model, Equations& equations, const NestedFits& fits,
-                  std::span<const Batch> fresh, std::span<const Gauge> gauges, double volume,
+                  std::span<const Batch> fresh, std::span<const Gauge> gauges, const Samples& samples,
                   double tolerance) {
   const auto& [fine, coarse, aliased] = fits;
   Assessment found;
-  const auto [rough, corner] = add_indicators(equations, *fine.solution, fresh, volume, found);
+  const auto [rough, corner] = add_indicators(equations, *fine.solution, fresh, samples.volume, found);
   const int unknowns = model.unknown_count();
   std::vector<Moments> moments;
   double largest = 0;
   for (int k = 0; k < unknowns; ++k) {
-    moments.push_back(moments_without_outlier({fine.values.row(k), fine.values.row(k) + fine.values.cols()}));
+    moments.push_back(moments_without_outlier({fine.values.row(k), fine.values.row(k) + fine.values.cols()},
+                                              samples.shares));
     largest = std::max(largest, moments[k].deviation() / equations.scale(k));
   }
 
@@ -81,7 +82,7 @@ Assessment assess(const Model& model, Equations& equations, const NestedFits& fi
   std::vector<double> locals, others;
   for (int k = 0; k < unknowns; ++k) {
     const double scale = equations.scale(k), gain = fine.gains[k] / scale,
-                 growth = fine.gains[k] / coarse.gains[k], change = distance(fits, k);
+                 growth = fine.gains[k] / coarse.gains[k], change = distance(fits, k, samples);
     locals.push_back(policy.local_safety * scale *
                      std::sqrt(equations.operator_of(0).shift(k) > 0 ? rough : found.squares.local));
     const double amplified = policy.gain_safety * scale * std::max(0.0, gain - policy.free_gain) *

@@ -30,9 +30,8 @@ struct Assessment {
   double estimate() const { return std::ranges::max(errors); }
 };
 
-/// `volume` is the domain's.
 Assessment assess(const Model& model, Equations& equations, const NestedFits& fits,
-                  std::span<const Batch> fresh, std::span<const Gauge> gauges, double volume,
+                  std::span<const Batch> fresh, std::span<const Gauge> gauges, const Samples& samples,
                   double tolerance);
 
 }  // namespace jetspan::detail::trefftz

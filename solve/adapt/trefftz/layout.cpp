@@ -59,27 +59,29 @@ int Layout::Progress::take(const Squares& now, double need, int most) {
 
 Layout::Layout(const Skeleton& skeleton, Equations& equations, double digits)
     : skeleton_(skeleton), equations_(equations), dimension_(skeleton.frame().dimension), digits_(digits) {
-  const double unit = skeleton.frame().unit;
+  std::vector<std::vector<Indicator>> boundaries;
   for (int part = 0; part < skeleton.parts()->count(); ++part) {
-    std::vector<Indicator> boundary;
-    Brick bounds{{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    std::vector<Indicator>& boundary = boundaries.emplace_back();
     for (const Panel& panel : skeleton.first_panels())
-      for (const BoundaryPoint& probe : panel.probes) {
-        if (!probe.touches(part)) continue;
-        boundary.push_back({part, probe.point, probe.outward(part)});
-        for (const int k : all_axes)
-          std::tie(bounds.lo[k], bounds.hi[k]) =
-              std::pair(std::min(bounds.lo[k], probe.point[k]), std::max(bounds.hi[k], probe.point[k]));
-      }
+      for (const BoundaryPoint& probe : panel.probes)
+        if (probe.touches(part)) boundary.push_back({part, probe.point, probe.outward(part)});
     if (boundary.empty()) throw Declined{"it has no body and no second material"};
-    double radius = 0;
-    for (const Indicator& own : boundary) radius = std::max(radius, length(own.point - bounds.center()));
+    const Vector3 middle = skeleton.bounds_of(part).center();
+    double& radius = radii_.emplace_back();
+    for (const Indicator& own : boundary) radius = std::max(radius, length(own.point - middle));
+  }
+  for (int part = 0; part < std::ssize(boundaries); ++part) {
+    const std::vector<Indicator>& boundary = boundaries[part];
+    const double radius = radii_[part];
     if (part != skeleton.open_part()) {
-      int order = rounded_up(policy.first_degree[dimension_ - 2] * digits +
-                             equations.operator_of(part).wavenumber() * radius / unit);
+      int order =
+          rounded_up(policy.first_degree[dimension_ - 2] * digits +
+                     std::max(equations.operator_of(part).wavenumber() * radius / skeleton.frame().unit,
+                              wave_order(part, radius)));
       for (const Polynomial& unknown : equations.particular(part).polynomials)
         order = std::max(order, degree(unknown));
-      add({part, bounds.center(), radius, order, true}, policy.regular_rate[dimension_ - 2]);
+      add({part, skeleton.bounds_of(part).center(), radius, order, true},
+          policy.regular_rate[dimension_ - 2]);
     }
     for (const Vertex& vertex : skeleton.vertices())
       if (vertex.part == part) add_tip(vertex, boundary, radius);
@@ -93,6 +95,17 @@ int Layout::least_order(int part) const {
   int order = 1;
   for (int k = 0; k < system.size(); ++k) order = std::max(order, 1 - 2 * system.shift(k));
   return order;
+}
+
+// A slow material traps waves that the one around it cannot carry, as in a whispering gallery. The faintest
+// data may resonate with them, and the gain shows that only if both sides hold them.
+double Layout::wave_order(int part, double radius) const {
+  double order = 0;
+  for (int other = 0; other < std::ssize(radii_); ++other)
+    if (const Operator& system = equations_.operator_of(other); system.oscillates())
+      order =
+          std::max(order, system.wavenumber() * (other == part ? radius : std::min(radius, radii_[other])));
+  return order / skeleton_.frame().unit;
 }
 
 void Layout::add(const Center& center, double rate) {
@@ -167,10 +180,8 @@ void Layout::add_balls(int part, std::span<const Indicator> boundary, double lar
                   : length(offset) < policy.cover[dimension_ - 2] * radius && dot(offset, own.outward) > 0);
     };
     if (std::ranges::any_of(centers_, covers) || skeleton_.is_in(part, point)) continue;
-    const double waves = equations_.operator_of(part).wavenumber() * radius / skeleton_.frame().unit;
     add({part, point, radius,
-         rounded_up(policy.first_order[dimension_ - 2] * digits_ +
-                    (equations_.operator_of(part).oscillates() ? waves : 0))},
+         rounded_up(policy.first_order[dimension_ - 2] * digits_ + wave_order(part, radius))},
         policy.ball_rate[dimension_ - 2]);
   }
 }

@@ -71,11 +71,14 @@ class Layout {
   void add_behind_worst(std::span<const Indicator* const> owned, std::span<const Indicator> all);
   bool close_in(std::span<const Indicator* const> owned, std::span<const Indicator> all);
   int least_order(int part) const;
+  /// The order of the waves that may run round a circle of a part, or along its rim in another part.
+  double wave_order(int part, double radius) const;
 
   const Skeleton& skeleton_;
   Equations& equations_;
   int dimension_;
   double digits_;
+  std::vector<double> radii_;  ///< By part: of a ball that holds its boundary.
   std::vector<Center> centers_;
   std::deque<Progress> progress_;  ///< By centre. They stay in place as centres are added.
   std::vector<Tip> tips_;

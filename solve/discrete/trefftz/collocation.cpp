@@ -3,7 +3,6 @@
 #include <numbers>
 #include <utility>
 
-#include "core/random.h"
 #include "solve/forms/trefftz/policy.h"
 
 namespace jetspan::detail::trefftz {
@@ -13,25 +12,6 @@ int function_count(Equations& equations, const Center& center) {
   for (Catalog& catalog : equations.catalogs(center.part, center.is_regular))
     count += catalog.count(center.order);
   return count;
-}
-
-Samples samples_of(const Skeleton& skeleton) {
-  const int dimension = skeleton.frame().dimension, wanted = policy.samples[dimension - 2];
-  const Brick& bounds = skeleton.arrangement().bounds();
-  Samples samples{std::vector(skeleton.parts()->count(), Points{dimension})};
-  int tries = 0;
-  for (int found = 0; found < wanted;) {
-    if (++tries > wanted / policy.least_volume) throw Declined{"the domain is too thin"};
-    Vector3 point{};
-    for (int axis = 0; axis < dimension; ++axis)
-      point[axis] = bounds.lo[axis] + bounds.width(axis) * halton(tries, axis);
-    const int part = skeleton.parts()->of_zone(skeleton.arrangement().zone_at(point));
-    if (part < 0) continue;
-    samples.points[part].push_back(std::span(point).first(dimension));
-    ++found;
-  }
-  samples.volume = bounds.measure() * wanted / tries;
-  return samples;
 }
 
 Collocation::Collocation(Skeleton& skeleton, Equations& equations)

@@ -31,14 +31,6 @@ struct PointSets {
   std::vector<Batch> fitted, fresh;  ///< To solve with, and to measure the residual on.
 };
 
-/// Points spread evenly over the domain.
-struct Samples {
-  std::vector<Points> points;  ///< By part.
-  double volume = 0;
-};
-/// Throws Declined.
-Samples samples_of(const Skeleton& skeleton);
-
 /// Chooses points on the skeleton that resolve the functions of some centres.
 class Collocation {
  public:

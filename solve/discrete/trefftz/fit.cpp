@@ -1,6 +1,5 @@
 #include "solve/discrete/trefftz/fit.h"
 
-#include <numeric>
 #include <utility>
 
 #include "core/parallel.h"
@@ -298,7 +297,7 @@ std::vector<SquaredResidual> squared_residuals(const Frame& frame, Equations& eq
 }
 
 NestedFits fit(Budget& budget, const Skeleton& skeleton, Equations& equations,
-               std::span<const Center> centers, const PointSets& points, std::span<const Points> samples,
+               std::span<const Center> centers, const PointSets& points, const Samples& samples,
                std::span<const int> free_levels, bool& is_tame) {
   const Frame& frame = skeleton.frame();
   const int unknowns = equations.unknown_count();
@@ -318,13 +317,13 @@ NestedFits fit(Budget& budget, const Skeleton& skeleton, Equations& equations,
   std::optional<PhaseTimer> timer(std::in_place, budget.monitor, "multipoles");
   Matrix rows = assemble_conditions(frame, equations, particular, points.fitted, columns,
                                     std::ssize(free_levels), threads);
-  Matrix at_samples = assemble_values(samples, unknowns, columns, threads);
+  Matrix at_samples = assemble_values(samples.points, unknowns, columns, threads);
   const Index count = at_samples.cols() / unknowns;
   for (Index g = 0; g < std::ssize(free_levels); ++g)
     for (Index j = 0; j < n; ++j) {
       const double* values = at_samples.row(j) + free_levels[g] * count;
-      rows(j, rows.cols() - 1 - g) = std::reduce(values, values + count) /
-                                     (static_cast<double>(count) * equations.scale(free_levels[g]));
+      rows(j, rows.cols() - 1 - g) =
+          dot(values, samples.shares.data(), count) / equations.scale(free_levels[g]);
     }
   std::vector<double> scales(n);
   for (Index j = 0; j < n; ++j) {
@@ -340,21 +339,22 @@ NestedFits fit(Budget& budget, const Skeleton& skeleton, Equations& equations,
 
   Matrix given(unknowns, count);
   Index first = 0;
-  for (int part = 0; part < std::ssize(samples); first += samples[part++].size())
-    add_multiple(1, particular.jets(part, samples[part], value_slots(unknowns)),
-                 given.view().block(0, first, unknowns, samples[part].size()));
+  for (int part = 0; part < std::ssize(samples.points); first += samples.points[part++].size())
+    add_multiple(1, particular.jets(part, samples.points[part], value_slots(unknowns)),
+                 given.view().block(0, first, unknowns, samples.points[part].size()));
   // Row j now holds the values of the function whose residual is column j of Q.
   solve_transposed(triangle.view().block(0, 0, n, n), at_samples);
   std::vector<double> weights;
   const auto leading = [&](Index size) {
     Fit result{.values = given, .gains = std::vector<double>(unknowns)};
     weights.resize(size);
+    std::vector<double> squares(at_samples.cols());
     for (Index j = 0; j < size; ++j) {
       add_multiple(weights[j] = triangle(j, n), at_samples.row(j), at_samples.cols(), result.values.row(0));
-      for (int k = 0; k < unknowns; ++k)
-        result.gains[k] += dot(at_samples.row(j) + k * count, at_samples.row(j) + k * count, count);
+      for (Index i = 0; i < at_samples.cols(); ++i) squares[i] += at_samples(j, i) * at_samples(j, i);
     }
-    for (double& gain : result.gains) gain = std::sqrt(gain / static_cast<double>(count));
+    for (int k = 0; k < unknowns; ++k)
+      result.gains[k] = std::sqrt(dot(&squares[k * count], samples.shares.data(), count));
     for (Index j = size; j <= n; ++j) result.residual = std::hypot(result.residual, triangle(j, n));
     back_substitute(triangle.view().block(0, 0, size, size), weights.data());
     for (Index j = 0; j < size; ++j) weights[j] *= scales[j];
@@ -378,8 +378,7 @@ NestedFits fit(Budget& budget, const Skeleton& skeleton, Equations& equations,
   solve_transposed(triangle.view().block(0, 0, n, n), column_of(weights));
   std::vector<double> step(at_samples.cols());
   for (Index j = 0; j < n; ++j) add_multiple(weights[j], at_samples.row(j), at_samples.cols(), step.data());
-  for (int k = 0; k < unknowns; ++k)
-    fits.aliased[k] = std::sqrt(dot(&step[k * count], &step[k * count], count) / static_cast<double>(count));
+  for (int k = 0; k < unknowns; ++k) fits.aliased[k] = samples.root_mean_square(&step[k * count]);
   return fits;
 }
 

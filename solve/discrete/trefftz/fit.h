@@ -10,6 +10,7 @@
 
 #include "solve/basis/trefftz/multipole_sum.h"
 #include "solve/discrete/trefftz/collocation.h"
+#include "solve/discrete/trefftz/samples.h"
 #include "solve/solution/budget.h"
 
 namespace jetspan::detail::trefftz {
@@ -31,10 +32,10 @@ struct NestedFits {
   std::vector<double> aliased;
 };
 
-/// `samples` are points inside each part. The multipoles of the unknowns in `free_levels` get a mean of zero
-/// over them. `is_tame` tells whether the normal equations are worth a try, and is cleared once they are not.
+/// The multipoles of the unknowns in `free_levels` get a mean of zero over the samples. `is_tame` tells
+/// whether the normal equations are worth a try, and is cleared once they are not.
 NestedFits fit(Budget& budget, const Skeleton& skeleton, Equations& equations,
-               std::span<const Center> centers, const PointSets& points, std::span<const Points> samples,
+               std::span<const Center> centers, const PointSets& points, const Samples& samples,
                std::span<const int> free_levels, bool& is_tame);
 
 /// |r|^2 at a point, with a derivative taken over the depth there, and its term in what is minimised.

@@ -101,11 +101,11 @@ class Solver {
 
     std::vector<int> free_levels;
     for (const Gauge& gauge : gauges_) free_levels.push_back(gauge.unknown);
-    round.fits = fit(budget_, skeleton_, equations_, layout_.centers(), points, samples_.points, free_levels,
-                     is_tame_);
+    round.fits =
+        fit(budget_, skeleton_, equations_, layout_.centers(), points, samples_, free_levels, is_tame_);
     round.fresh = std::move(points.fresh);
     const PhaseTimer timer(budget_.monitor, "estimate");
-    round.found = assess(model_, equations_, round.fits, round.fresh, gauges_, samples_.volume, tolerance_);
+    round.found = assess(model_, equations_, round.fits, round.fresh, gauges_, samples_, tolerance_);
 
     return std::nullopt;
   }

@@ -57,6 +57,8 @@ struct Policy {
   /// Inside the domain, which must fill this share of its bounds.
   Pair<int> samples{64, 128};
   double least_volume = 0.01;
+  /// Each part has at least one in so many of them.
+  int part_share = 6;
   /// Over the frame's unit. Whatever decays is at rounding there.
   double far_radius = 1e15;
   /// With this share of the squared residual out there, it is the value at infinity that cannot be met.

@@ -25,13 +25,24 @@ bool switches(const Graph& graph, NodeId root) {
 
 /// The model's breaks, less those that only a point source makes.
 std::vector<Break> changes_of(const Model& model) {
-  const auto has_switch = [&](NodeId root) { return switches(model.graph, root); };
-  const bool may_change =
-      std::ranges::any_of(
-          model.conditions,
-          [&](const Condition& own) { return has_switch(own.residual) || has_switch(own.locus.where); }) ||
-      std::ranges::any_of(model.equations, has_switch, &Equation::residual);
-  return may_change || model.point_loads().empty() ? model.breaks : std::vector<Break>();
+  if (model.point_loads().empty()) return model.breaks;
+  Graph graph = model.graph;
+  std::vector<NodeId> roots;
+  for (const Equation& equation : model.equations) roots.push_back(equation.residual);
+  for (const Condition& own : model.conditions) roots.insert(roots.end(), {own.residual, own.locus.where});
+  std::erase(roots, no_node);
+  Axes switching = 0;  // The axes of the planes on which a formula switches.
+  for (const NodeId id : graph.reachable(roots)) {
+    const Node node = graph[id];
+    if (node.op == Op::lookup) return model.breaks;
+    if (!is_switch(node.op)) continue;
+    const auto [a, b, unused] = node.operands;
+    for (const NodeId function : level_functions(graph, b == no_node ? a : graph.make(Op::subtract, a, b)))
+      if (const Axes axes = graph.uses(function).axes; axis_count(axes) == 1) switching |= axes;
+  }
+  std::vector<Break> changes = model.breaks;
+  std::erase_if(changes, [&](const Break& plane) { return (switching & only_axis(plane.axis)) == 0; });
+  return changes;
 }
 
 }  // namespace
@@ -83,6 +94,14 @@ std::array<int, 2> Skeleton::zones_at(const Spot& spot) const {
 bool Skeleton::is_in(int part, const Vector3& point) const {
   if (part == open_part_ && !arrangement_->bounds().contains(point)) return true;
   return parts_->of_zone(arrangement_->zone_at(point)) == part;
+}
+
+Brick Skeleton::bounds_of(int part) const {
+  Brick bounds = Brick::nothing();
+  for (const Panel& panel : panels_)
+    for (const BoundaryPoint& probe : panel.probes)
+      if (probe.touches(part)) bounds.enclose(probe.point);
+  return bounds;
 }
 
 // Zones of one material that meet are one part.

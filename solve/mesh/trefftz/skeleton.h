@@ -56,6 +56,8 @@ class Skeleton {
   /// The part that reaches to infinity, or -1.
   int open_part() const { return open_part_; }
   bool is_in(int part, const Vector3& point) const;
+  /// Of the points that probe a part's boundary.
+  Brick bounds_of(int part) const;
   const Contact& contact(int index) const { return contacts_[index]; }
   const std::vector<Vertex>& vertices() const { return vertices_; }
   const std::vector<Panel>& first_panels() const { return panels_; }
