@@ -14,8 +14,15 @@ Laws::Laws(const Model& model) {
   if (model.flux_form && model.curved_flux_jump)
     for (const std::vector<NodeId>& flux : model.flux_form->fluxes)
       roots.insert(roots.end(), flux.begin(), flux.end());
+  // The derivative of a ramp holds its rate or its slope inside the tests. Only its coefficient shows the
+  // pulse.
+  Graph whole = model.graph;
+  for (const NodeId root : std::vector(roots))
+    for (const Slot slot : whole.slots({&root, 1}))
+      if (slot.derivative.order() > 0 || slot.unknown >= model.unknown_count())
+        roots.push_back(whole.partial(root, whole.field(slot)));
   for (int k = 0; k < model.unknown_count(); ++k) {
-    Graph graph = model.graph;
+    Graph graph = whole;
     // Whatever reads a slope is no given formula.
     const NodeId other = graph.field({k, MultiIndex().plus(0)});
     std::unordered_map<NodeId, NodeId> images{{graph.field({k}), graph.coordinate(0)}};

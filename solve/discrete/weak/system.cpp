@@ -342,6 +342,11 @@ Sizes System::sizes(const Vector& x) const {
   for (int i = 0; i < count; ++i) magnitudes[i] = std::max(magnitudes[i], result.typical[i]);
   for (int i = 0; i < count; ++i)
     result.typical[i] = std::max({result.typical[i], std::abs(result.means[i]), balance(i, 0)});
+  // In a fluid at rest, only the pressure has a size.
+  for (int i = 0; i < form().channels().primal; ++i)
+    for (int j = form().channels().primal; j < count && gains_(i, i) > 0; ++j)
+      result.typical[i] = std::max(result.typical[i],
+                                   policy.weak.resting_share * gains_(i, j) * magnitudes[j] / gains_(i, i));
   return result;
 }
 

@@ -52,6 +52,9 @@ struct WeakPolicy {
   /// An unknown that varies by less than this share of its typical size is measured by that size in
   /// iterations.
   double faint = 1e-9;
+  /// A flow's typical size is at least this share of what its pressure could drive. With much more, a faint
+  /// flow beside a hydrostatic pressure would be taken for rest.
+  double resting_share = 1e-6;
   /// If refinement cannot reach this accuracy, the operator is singular to rounding.
   double probe_accuracy = 1e-3;
   /// A part is a film if its interfaces have this share of a patch's section, and it is thinner than that

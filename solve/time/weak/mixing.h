@@ -17,6 +17,8 @@ class Mixing {
 
   /// Takes the correction at the present iterate, and returns what to subtract from it.
   Matrix step(const Matrix& correction);
+  /// The next correction is not compared with the last.
+  void forget() { last_ = {}; }
 
  private:
   /// Subtracting `step` from an iterate's successor lowers its correction by `correction`.

@@ -332,9 +332,12 @@ bool Track::iterate(double from, double to, Vector scales, Accuracy accuracy) {
                       .solve(columns, std::max(least, wanted(size + largest_row(changes_, weights))));
     if (!(unfinished_ <= 10 * std::max(least, accuracy.needed))) return false;
     const Matrix change = stages_of(columns);
+    const double now = largest_row(change, all_weights);
+    // A first correction of a constraint's multiplier leaves an error of its own, however good the rest was.
+    // Mixing would take back part of the multiplier with it.
+    if (step == 1 && now > policy.steps.divergence * last) mixing.forget();
     add_multiple(-1, is_exact_ ? change : mixing.step(change), changes_);
     find_rates(length);
-    const double now = largest_row(change, all_weights);
     if (is_exact_ && std::isfinite(now)) return true;
 
     const double rate = step > 0 ? now / last : std::max(std::sqrt(contraction_) / 2, policy.steps.forcing);
@@ -354,7 +357,6 @@ bool Track::iterate(double from, double to, Vector scales, Accuracy accuracy) {
     if (will_do &&
         (at_rounding || gain < accuracy.gain || left <= wanted(largest_row(changes_, all_weights))))
       return true;
-    // A first correction of a constraint's multiplier leaves an error of its own, however good the rest was.
     if (step > 0 && !contracts &&
         (step > 1 || !(now < policy.steps.setback * std::max(last, accuracy.needed))))
       break;
@@ -425,11 +427,15 @@ bool Track::skips_a_law() const {
   return system_->share().any(system_->threads(), [&](int id) {
     for (int k = 0; k < std::ssize(system_->space(id).parts); ++k) {
       const Matrix at_end = system_->values(end_, id, k);
-      Matrix all(at_end.rows(), at_end.cols() * std::ssize(states));
-      for (Index i = 0; i < std::ssize(states); ++i)
-        add_multiple(1, system_->values(states[i], id, k),
-                     all.view().block(0, i * at_end.cols(), at_end.rows(), at_end.cols()));
-      if (laws.hide(all, last_length_ == 0 ? 0 : at_end.cols()) && !laws.hide(at_end)) return true;
+      const auto hides_in = [&](std::span<const Vector> some) {
+        Matrix all(at_end.rows(), at_end.cols() * std::ssize(some));
+        for (Index i = 0; i < std::ssize(some); ++i)
+          add_multiple(1, system_->values(some[i], id, k),
+                       all.view().block(0, i * at_end.cols(), at_end.rows(), at_end.cols()));
+        return laws.hide(all, last_length_ == 0 ? 0 : at_end.cols());
+      };
+      // What a step of no length would miss too calls for no shorter one.
+      if (hides_in(states) && !laws.hide(at_end) && !hides_in(std::array{end_, end_})) return true;
     }
     return false;
   });
