@@ -215,7 +215,9 @@ std::optional<Viscous> with_viscosity(const Model& model, double strength) {
         if (form.is_multiplier[k] || model.orders[k][time] != 1 || graph.is_zero(capacity)) continue;
         const NodeId slope = graph.field({k, MultiIndex().plus(axis)});
         const auto diffusivity_of = [&](NodeId of) {
-          return graph.make(Op::negate, graph.make(Op::divide, graph.partial(of, slope), capacity));
+          // On the axis of a cylinder or a ball, the capacity vanishes with the flux.
+          const NodeId divisor = graph.make(Op::add, capacity, graph.constant(1e-100));
+          return graph.make(Op::negate, graph.make(Op::divide, graph.partial(of, slope), divisor));
         };
         const NodeId diffusivity = diffusivity_of(safe);
         if (graph.is_zero(diffusivity) ? model.orders[k][axis] > 1 : !graph.uses(diffusivity).fields)
