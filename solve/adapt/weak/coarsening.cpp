@@ -1,108 +1,154 @@
 #include "solve/adapt/weak/coarsening.h"
 
+#include <bit>
+
 #include "solve/adapt/weak/plan.h"
 #include "solve/forms/policy.h"
 
 namespace jetspan::detail::weak {
 namespace {
 
+/// A joined patch may have so many degrees more than the usual one.
+constexpr int more_degrees = 2;
+/// An error that rose over the last half of a step is taken to go on rising for so many more.
+constexpr double half_steps_ahead = 4;
+
 /// Of a step on a patch, which is mostly that of multiplying by its matrices.
-double cost_of(int dimension, int degree) {
-  return std::pow(static_cast<double>(Polynomials::count(dimension, degree) + 8), policy.steps.cost_power);
+double step_cost(const Brick& brick, int degree) {
+  return std::pow(static_cast<double>(Polynomials::count(std::popcount(brick.free_axes()), degree) + 8),
+                  policy.steps.cost_power);
 }
 
-struct Merge {
-  std::array<int, 2> patches{};
-  PlannedPatch merged;
-  double aspect = 0;
+/// Patches that take the place of some, and what a step on them costs.
+struct Cover {
+  std::vector<PlannedPatch> patches;
+  double cost = 0;
+
+  void add(const Cover& other) {
+    patches.insert(patches.end(), other.patches.begin(), other.patches.end());
+    cost += other.cost;
+  }
 };
 
-std::optional<Merge> merge_of(const MeshFace& face, const PatchMesh& mesh, const Indicators& indicators,
-                              int dimension, int usual_degree, double allowed) {
-  const auto [lower, upper] = face.patches;
-  const Brick &below = mesh[lower].brick(), &above = mesh[upper].brick();
-  const Plane plane{face.axis, below.hi[face.axis]};
-  if (above.lo[face.axis] != plane.position || below.section(plane) != above.section(plane))
-    return std::nullopt;
-  Merge merge{face.patches, {{below.lo, above.hi}}};
-  const double width = merge.merged.brick.width(face.axis);
-  merge.aspect = width / merge.merged.brick.width(merge.merged.brick.widest_axis());
+/// A group of patches is one new patch, or two groups on either side of a plane. The best choice for each
+/// group is found once. Joining pairs as they come would leave patches that match no neighbour.
+class Coarsener {
+ public:
+  Coarsener(const PatchMesh& mesh, const Indicators& indicators, JointFit& fit, const CoarseningAim& aim)
+      : mesh_(mesh), indicators_(indicators), fit_(fit), aim_(aim) {}
 
-  // Stretching a patch multiplies its coefficients of degree n along the axis by the n-th power of the
-  // stretch.
-  const double both = cost_of(dimension, mesh[lower].degree) + cost_of(dimension, mesh[upper].degree);
-  for (int degree = std::max(mesh[lower].degree, mesh[upper].degree); cost_of(dimension, degree) < both;
-       ++degree) {
-    double error = 0;
-    for (const int id : face.patches) {
-      PatchIndicator stretched = indicators.patches[id];
-      const double stretch = std::min(width / mesh[id].brick().width(face.axis), policy.steps.most_stretch);
-      const double along = std::sqrt(stretched.blame[face.axis]) * std::pow(stretch, degree + 1);
-      stretched.wave_degrees[face.axis] *= width / mesh[id].brick().width(face.axis);
-      error += wave_degree(stretched) > degree
-                   ? INFINITY
-                   : stretched.local * std::pow(stretched.decay, degree - mesh[id].degree) * (1 + along);
-    }
-    merge.merged.degree = degree;
-    if (error < allowed) return merge;
-    if (degree > usual_degree + 1) break;
+  Cover alone(int id, int least_degree) const {
+    const MeshPatch& patch = mesh_[id];
+    const PatchIndicator& indicator = indicators_.patches[id];
+    const bool spares = patch.degree > std::max(least_degree, wave_degree(indicator)) &&
+                        indicator.local < aim_.allowed * std::min(indicator.decay, policy.weak.rough_at_edge);
+    return spares ? fresh({patch.brick(), patch.degree - 1, patch.partition}, {&id, 1})
+                  : Cover{{{patch.brick(), patch.degree, patch.partition}},
+                          step_cost(patch.brick(), patch.degree)};
   }
-  return std::nullopt;
-}
+
+  const Cover& best(std::span<const int> group) {
+    Brick hull = Brick::nothing();
+    for (const int id : group) hull.enclose(mesh_[id].brick());
+    if (const auto found = known_.find(hull); found != known_.end()) return found->second;
+    Cover cheapest{.cost = INFINITY};
+    for (const int axis : all_axes) {
+      const std::optional<double> position = parting(group, hull, axis);
+      if (!position) continue;
+      std::array<std::vector<int>, 2> sides;
+      for (const int id : group) sides[mesh_[id].brick().lo[axis] < *position ? 0 : 1].push_back(id);
+      Cover both = best(sides[0]);
+      both.add(best(sides[1]));
+      if (both.cost < cheapest.cost) cheapest = std::move(both);
+    }
+    if (cheapest.patches.empty()) {
+      cheapest.cost = 0;
+      for (const int id : group) cheapest.add(alone(id, aim_.usual_degree));
+    }
+    if (cheapest.patches.size() == 2) cheapest = joined(group, hull, std::move(cheapest));
+    return known_[hull] = std::move(cheapest);
+  }
+
+ private:
+  Cover fresh(const PlannedPatch& patch, std::span<const int> group) const {
+    const bool is_whole = std::ranges::all_of(group, [&](int id) { return mesh_[id].partition->is_whole(); });
+    const double setting_up = is_whole ? policy.steps.whole_setting_up : policy.steps.cut_setting_up;
+    return {{patch}, step_cost(patch.brick, patch.degree) * (1 + setting_up / aim_.steps_left)};
+  }
+
+  /// The plane across an axis, nearest to the middle, that passes between the patches.
+  std::optional<double> parting(std::span<const int> group, const Brick& hull, int axis) const {
+    std::vector<Interval> ranges;
+    for (const int id : group) ranges.push_back(mesh_[id].brick().range(axis));
+    std::ranges::sort(ranges, {}, &Interval::lo);
+    const auto offset = [&](double position) { return std::abs(position - hull.center()[axis]); };
+    std::optional<double> nearest;
+    for (double reached = ranges[0].hi; const Interval& range : ranges) {
+      if (range.lo >= reached && !hull.flat(axis) && (!nearest || offset(range.lo) < offset(*nearest)))
+        nearest = range.lo;
+      reached = std::max(reached, range.hi);
+    }
+    return nearest;
+  }
+
+  /// One patch for the group, if that holds the solution for less than the pair does.
+  Cover joined(std::span<const int> group, const Brick& hull, Cover pair) {
+    double local = 0;
+    PatchIndicator waves;
+    for (const int id : group) {
+      const PatchIndicator& own = indicators_.patches[id];
+      local = std::hypot(local, own.local);
+      for (const int axis : all_axes)
+        if (!hull.flat(axis))
+          waves.wave_degrees[axis] =
+              std::max(waves.wave_degrees[axis],
+                       own.wave_degrees[axis] * hull.width(axis) / mesh_[id].brick().width(axis));
+    }
+    const int lowest = std::max(aim_.usual_degree, wave_degree(waves));
+    int highest =
+        std::max({aim_.usual_degree + more_degrees, pair.patches[0].degree, pair.patches[1].degree});
+    while (highest >= lowest && fresh({hull, highest}, group).cost >= pair.cost) --highest;
+    if (highest < lowest || 2 * local > aim_.allowed) return pair;
+    const Matrix misses = fit_.misses(group, hull, highest);
+    for (int degree = lowest; degree <= highest; ++degree) {
+      // What is coming nearer would soon need the patches again.
+      const double earlier = misses(0, degree), now = misses(1, degree);
+      const double ahead = now > earlier ? now * std::pow(now / earlier, half_steps_ahead) : earlier;
+      if (std::hypot(local, aim_.emphasis(hull) * ahead) < aim_.allowed) return fresh({hull, degree}, group);
+    }
+    return pair;
+  }
+
+  const PatchMesh& mesh_;
+  const Indicators& indicators_;
+  JointFit& fit_;
+  const CoarseningAim& aim_;
+  std::map<Brick, Cover> known_;  ///< By the group's hull.
+};
 
 }  // namespace
 
-std::optional<std::vector<PlannedPatch>> plan_coarsening(const Arrangement& arrangement,
-                                                         const PatchMesh& mesh, const Indicators& indicators,
-                                                         const PatchMesh& first, int usual_degree,
-                                                         double allowed, double steps_left) {
-  const int dimension = arrangement.dimension();
-  const auto root_of = [&](const Brick& brick) {
-    return std::ranges::find_if(first, [&](const MeshPatch& root) {
-      return root.brick().contains(brick.lo) && root.brick().contains(brick.hi);
-    });
-  };
-  std::vector<Merge> merges;
-  for (const MeshFace& face : find_faces(arrangement, mesh))
-    if (const auto merge = merge_of(face, mesh, indicators, dimension, usual_degree, allowed);
-        merge && root_of(merge->merged.brick) != first.end())
-      merges.push_back(*merge);
-  // Thin patches are joined across first, so that none grows longer than it must.
-  std::ranges::stable_sort(merges, {}, [&](const Merge& merge) {
-    const Brick& brick = merge.merged.brick;
-    return std::pair(merge.aspect, brick.measure());
-  });
-
-  std::vector<PlannedPatch> plan;
-  std::vector<bool> is_taken(mesh.size());
-  double setting_up = 0;
-  const auto replace = [&](int id, int degree) {
-    setting_up += cost_of(dimension, degree) * (mesh[id].partition->is_whole() ? policy.steps.whole_setting_up
-                                                                               : policy.steps.cut_setting_up);
-  };
-  for (const auto& [patches, merged, aspect] : merges) {
-    if (is_taken[patches[0]] || is_taken[patches[1]]) continue;
-    is_taken[patches[0]] = is_taken[patches[1]] = true;
-    plan.push_back(merged);
-    replace(patches[0], merged.degree);
-  }
-  double before = 0, after = 0;
+std::optional<std::vector<PlannedPatch>> plan_coarsening(const PatchMesh& mesh, const PatchMesh& first,
+                                                         const Indicators& indicators, JointFit& fit,
+                                                         const CoarseningAim& aim) {
+  std::vector<std::vector<int>> groups(first.size());
+  double before = 0;
   for (int id = 0; id < std::ssize(mesh); ++id) {
-    before += cost_of(dimension, mesh[id].degree);
-    if (is_taken[id]) continue;
-    const PatchIndicator& indicator = indicators.patches[id];
-    const auto root = root_of(mesh[id].brick());
-    const int least = std::max(
-        wave_degree(indicator),
-        root != first.end() && root->brick() == mesh[id].brick() ? policy.weak.lowest_degree : usual_degree);
-    const bool spares = mesh[id].degree > least &&
-                        indicator.local < allowed * std::min(indicator.decay, policy.weak.rough_at_edge);
-    plan.push_back({mesh[id].brick(), mesh[id].degree - (spares ? 1 : 0), mesh[id].partition});
-    if (spares) replace(id, plan.back().degree);
+    const Brick& brick = mesh[id].brick();
+    const auto root = std::ranges::find_if(first, [&](const MeshPatch& own) {
+      return own.brick().contains(brick.lo) && own.brick().contains(brick.hi);
+    });
+    groups.at(root - first.begin()).push_back(id);
+    before += step_cost(brick, mesh[id].degree);
   }
-  for (const PlannedPatch& patch : plan) after += cost_of(dimension, patch.degree);
-  const bool pays = before - after > std::max(policy.steps.least_saving * before, setting_up / steps_left);
-  return pays ? std::optional(std::move(plan)) : std::nullopt;
+  Coarsener coarsener(mesh, indicators, fit, aim);
+  Cover all;
+  for (const std::vector<int>& group : groups)
+    if (!group.empty())
+      all.add(group.size() == 1 ? coarsener.alone(group[0], policy.weak.lowest_degree)
+                                : coarsener.best(group));
+  return all.cost < (1 - policy.steps.least_saving) * before ? std::optional(std::move(all.patches))
+                                                             : std::nullopt;
 }
 
 }  // namespace jetspan::detail::weak

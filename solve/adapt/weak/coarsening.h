@@ -1,17 +1,25 @@
 #pragma once
 
 #include "solve/adapt/weak/indicators.h"
+#include "solve/adapt/weak/joint_fit.h"
 #include "solve/mesh/weak/first_mesh.h"
 
 namespace jetspan::detail::weak {
 
-/// Joins pairs of patches that make a box within one of the `first` patches, and lowers degrees, wherever a
-/// patch is predicted to keep its local error below `allowed`. Patches that are not among the first keep at
-/// least `usual_degree`, so that they merge instead. Nothing if that saves little, or so many steps would not
-/// repay the new patches.
-std::optional<std::vector<PlannedPatch>> plan_coarsening(const Arrangement& arrangement,
-                                                         const PatchMesh& mesh, const Indicators& indicators,
-                                                         const PatchMesh& first, int usual_degree,
-                                                         double allowed, double steps_left);
+struct CoarseningAim {
+  int usual_degree =
+      0;  ///< Patches that are not among the first keep at least this, so that they merge instead.
+  double allowed = 0;  ///< For the local error of each.
+  double steps_left = 0;
+  /// The factor by which the indicators count the error on a brick.
+  std::function<double(const Brick&)> emphasis;
+};
+
+/// The cheapest mesh that joins patches within each of the `first` ones, and lowers degrees. Nothing if that
+/// saves little, or the steps that are left would not repay the new patches. The states of `fit` are those in
+/// the middle of the last step and at its end.
+std::optional<std::vector<PlannedPatch>> plan_coarsening(const PatchMesh& mesh, const PatchMesh& first,
+                                                         const Indicators& indicators, JointFit& fit,
+                                                         const CoarseningAim& aim);
 
 }  // namespace jetspan::detail::weak

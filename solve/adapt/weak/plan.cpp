@@ -167,7 +167,7 @@ class Planner {
     Edge focus{brick};
     bool is_graded = patch.partition->is_whole() && !planes.empty();
     for (const Plane& plane : planes) {
-      const double lean = indicator.lean[plane.axis];
+      const double lean = lean_of(indicator, plane.axis);
       is_graded = is_graded && std::abs(lean) > policy.weak.strong_lean;
       focus.brick = focus.brick.section({plane.axis, (lean > 0 ? brick.hi : brick.lo)[plane.axis]});
     }
@@ -226,12 +226,16 @@ class Planner {
   bool changed = false;
 
  private:
+  double lean_of(const PatchIndicator& indicator, int axis) const {
+    return limits_.grades || indicator.must_split ? indicator.lean[axis] : 0;
+  }
+
   std::vector<Plane> planes_for(const Brick& brick, const PatchIndicator& indicator,
                                 double least_blame) const {
     std::vector<Plane> planes;
     for (int axis = 0; axis < 3; ++axis) {
       if (indicator.blame[axis] < least_blame || brick.flat(axis)) continue;
-      const double lean = indicator.decay > limits_.rough ? indicator.lean[axis] : 0;
+      const double lean = indicator.decay > limits_.rough ? lean_of(indicator, axis) : 0;
       const double share = std::abs(lean) <= policy.weak.strong_lean ? 0.5
                            : lean > 0                                ? 1 - policy.weak.grading
                                                                      : policy.weak.grading;

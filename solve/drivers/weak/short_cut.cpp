@@ -45,6 +45,10 @@ class ShortCut final : private AdaptiveProblem {
       if (best_.modes.empty() && !answer_.system) throw;
       if (best_.modes.empty()) best_ = result_of(answer_, answer_.system->field(answer_.modes).patches());
       stop = interrupted.out_of_memory ? Stop::memory : Stop::time;
+    } catch (const Unsuitable&) {
+      // Steps go on from here, and may end with less than this has.
+      if (best_.modes.empty()) throw;
+      stop = Stop::no_gain;
     }
     if (stop) best_.failure = explain(budget_, model_, best_, target(), *stop);
     return std::move(best_);

@@ -81,8 +81,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   bool resumes() const override { return false; }
   double first_aim() const override { return policy.steps.first_aim; }
   double loosest_target() const override {
-    return evolution_.follows_fronts() ? evolution_.front_target
-                                       : policy.steps.loosest_target[dimension_ - 1];
+    if (evolution_.follows_fronts()) return evolution_.front_target;
+    return is_blurred_ ? policy.steps.blurred_target : policy.steps.loosest_target[dimension_ - 1];
   }
 
   bool has_ended() const { return runs_ > 1 || clock_.has_ended(); }
@@ -142,7 +142,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     }
     record_.emplace(model_, budget_.options.tolerance);
     const bool is_linear = engine_.form.is_linear();
-    usual_degree_ = marching_degree(dimension_, target, is_linear || engine_.form.has_drift());
+    usual_degree_ =
+        marching_degree(dimension_, target, !is_blurred_ && (is_linear || engine_.form.has_drift()));
     engine_.mesh.patches = first_mesh_;
     for (MeshPatch& patch : engine_.mesh.patches) patch.degree = usual_degree_;
     const double for_digits = policy.steps.least_stages - policy.steps.stages_a_digit * std::log10(target);
@@ -292,6 +293,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
           std::max(limits.highest_degree,
                    std::min(usual_degree_ + policy.steps.plane_degrees_above, policy.steps.plane_limit));
     limits.cost_power = policy.steps.cost_power * dimension_ + 1;
+    limits.grades = dimension_ == 1 || clock_.is_at_switch();
     const double total = step_.in_space.total(), aim = policy.steps.refinement_aim * target();
     const auto plan = plan_refinement(engine_.mesh, step_.in_space,
                                       std::clamp(aim, total / limits.most_gain, total / 2), aim, limits);
@@ -364,6 +366,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
                 more_degrees());
     unfinished_ = std::hypot(unfinished_, reference_->unfinished() * std::sqrt(length / clock_.duration()));
     tangents_->accept(clock_.time(), clock_.end());
+    const Vector middle = answer_->stage(answer_->radau().stages() / 2);
     answer_->accept();
     if (!follower_) reference_->accept();
     const double most_growth = is_cautious_ ? policy.steps.cautious_growth
@@ -395,7 +398,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     steering_.note({clock_.progress(), distance_, safety(), std::ranges::min(step_.factors) == 1,
                     runs_ <= 2 && !follower_ && used > 0.5 + 0.4 * clock_.progress()});
     if (runs_ == 1 && used < policy.steps.spare_time) abandon_if_short();
-    if (!clock_.has_ended()) coarsen(length);
+    if (!clock_.has_ended()) coarsen(length, middle);
   }
 
   /// Once early errors have grown past the tolerance, only a new start helps.
@@ -429,7 +432,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     blow_up_.note(clock_.time(), peaks_, true, record_->estimate().outgrown());
   }
 
-  void coarsen(double length) {
+  void coarsen(double length, const Vector& middle) {
     const double allowed =
         policy.steps.merge_share * target() / std::sqrt(static_cast<double>(answer_mesh_.size()));
     if (follower_) {
@@ -441,10 +444,17 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     // What is allowed only for a short while would soon have to be refined again.
     for (std::size_t id = 0; id < step_.factors.size(); ++id)
       step_.in_space.patches[id].local *= std::min(1 / step_.factors[id], 2.0);
-    if (const auto plan =
-            plan_coarsening(*engine_.arrangement, answer_mesh_, step_.in_space, first_mesh_, usual_degree_,
-                            allowed, (1 - clock_.progress()) * clock_.duration() / length))
-      engine_.mesh.patches = engine_.realised(*plan);
+    std::optional<PhaseTimer> timer(std::in_place, budget_.monitor, "coarsening");
+    Vector scales = step_.in_space.scales;
+    for (std::size_t i = 0; i < scales.size(); ++i) scales[i] *= scales_.is_constraint()[i] ? 0 : 1;
+    // A standing wave may be passing through zero at the end of the step.
+    JointFit fit(answer_->system(), {middle, answer_->state()}, std::move(scales));
+    const auto plan =
+        plan_coarsening(answer_mesh_, first_mesh_, step_.in_space, fit,
+                        {usual_degree_, allowed, (1 - clock_.progress()) * clock_.duration() / length,
+                         [&](const Brick& brick) { return step_.emphasis(brick); }});
+    timer.reset();
+    if (plan) engine_.mesh.patches = engine_.realised(*plan);
   }
 
   bool is_degenerate() const { return !answer_->is_elliptic() || !reference_->is_elliptic(); }
@@ -477,6 +487,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   int dimension_;
   /// Further than the L2 norm asks. That is cheap on a line, unless they are shocks.
   bool resolves_layers_ = dimension_ == 1 && !has_inviscid_unknown(model_);
+  bool is_blurred_ = dimension_ > 1 &&
+                     has_inviscid_unknown(model_) && budget_.options.tolerance >= policy.steps.blurred_target;
   Span span_;
   HiddenData hidden_starts_;
   BriefData brief_;

@@ -98,9 +98,10 @@ class ViscosityLimit {
 
   std::optional<Result> run(IfSmooth if_smooth) {
     std::string cause = "less of it would take too long";
+    const bool is_coarse = !follows_fronts_ && tolerance_ > policy.viscosity.coarse_tolerance;
     try {
-      for (double strength = policy.viscosity.first; best_.estimate() > tolerance_;
-           strength /= changes_.ratio()) {
+      for (double strength = policy.viscosity.first * (is_coarse ? changes_.ratio() : 1);
+           best_.estimate() > tolerance_; strength /= changes_.ratio()) {
         const std::optional<Viscous> viscous = with_viscosity(model_, strength);
         std::optional<Evolution> evolution = viscous ? evolution_of(viscous->model) : std::nullopt;
         if (!viscous || !evolution) return std::nullopt;

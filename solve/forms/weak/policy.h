@@ -153,6 +153,8 @@ struct WeakPolicy {
     double reach;
     double smooth_split;  ///< A split of a patch with a `fast_decay` costs so many times more, for its faces.
     int lowest_degree = 3;  ///< That refinement leaves a patch with.
+    /// Towards the end that a patch's error leans to. What moves would leave slivers behind, and gets halves.
+    bool grades = true;
   };
   /// In one, two and three dimensions. Degrees and splits both cost more with each, and splits more so.
   Limits by_dimension[3] = {{1.2, 24, 0.6, 20, 2, 1e4, 8, 4, 4, 3, 0, 0.6, 0.6, 0.25, 1, 1},

@@ -75,17 +75,15 @@ struct StepPolicy {
   // The mesh.
 
   /// Refinement aims at this share of the target, so that the mesh serves for some steps.
-  double refinement_aim = 0.3;
-  /// Two patches merge if that is predicted to leave them below this share of what each may miss.
-  double merge_share = 0.3;
+  double refinement_aim = 0.4;
+  /// Patches merge if that leaves them below this share of what each may miss.
+  double merge_share = 0.7;
   /// A coarser mesh needs new factors, and is taken if it saves this share of the work.
   double least_saving = 0.12;
   /// Setting up a whole patch, and a cut one, costs as much as so many steps on it.
   double whole_setting_up = 2, cut_setting_up = 10;
   /// A step on a patch costs about this power of its number of functions.
   double cost_power = 1.2;
-  /// A thin patch that joins a wide one is predicted to be stretched by no more than this.
-  double most_stretch = 4;
   /// Once an indicator is seen to be rounding, so are those up to so many times as large.
   double noise_margin = 4;
   /// A step is tried at most so many times.
@@ -115,6 +113,9 @@ struct StepPolicy {
   /// Above this the coefficients of so low a degree say little. In a plane the degree is higher, and they
   /// would fall so slowly that the reference gained nothing.
   double loosest_target[3] = {1e-2, 5e-3, 1e-2};
+  /// Near a shock they say little at any degree. A march that blurs it takes targets up to this instead, at a
+  /// degree that does not keep waves in phase.
+  double blurred_target = 2e-2;
   /// The error at the start should be below this share of the tolerance, and may rise evenly to all of it.
   /// While it is not, each step divides the target by the second number, up to the third in all.
   double early_share = 0.3, tightening = 1.5, most_tightening = 6;
@@ -153,6 +154,8 @@ struct ViscosityPolicy {
   /// The first viscosity, over the squared width by the span, and the factor by which it falls. The error of
   /// a shock then halves each time.
   double first = 4e-3, ratio = 4;
+  /// On a fixed mesh, where each one is far dearer than the last, a tolerance above this starts one earlier.
+  double coarse_tolerance = 0.05;
   /// Each solve is accurate to this share of the last change, to no less than the second share of the
   /// tolerance, and at least to the third number.
   double change_share = 0.05, share = 0.5, loosest = 3e-3;

@@ -150,8 +150,9 @@ TimeFunctions ReducedMarch::converge(KrylovSpace& space, System& system, double 
   double last_change = INFINITY, shift = shift_, highest = shift_;
   for (Index size = role == Role::reference ? last_size_ : last_size_ / 2;; size = 0) {
     const auto more = static_cast<Index>(policy.krylov.growth * static_cast<double>(space.size()));
-    size = std::max(size, space.size() + std::max(policy.krylov.least_block * space.seeds(), more));
-    if (size > policy.krylov.most_vectors) throw Unsuitable{"the solution has too many modes"};
+    const Index least = space.size() + policy.krylov.least_block * space.seeds();
+    size = std::max({size, least, space.size() + more});
+    if (space.size() > policy.krylov.most_vectors) throw Unsuitable{"the solution has too many modes"};
     factorise(system, shift);
     space.grow(size, shift_);
     const SmallSystem small = space.projected();

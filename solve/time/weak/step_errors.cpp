@@ -9,6 +9,11 @@ Vector parameters_at_end(const Track& track, const StepClock& clock) {
   return track.parameters_at(std::lerp(clock.time(), clock.end(), 1 - 1e-9));
 }
 
+double StepErrors::emphasis(const Brick& brick) const {
+  if (!march_.resolves_layers) return 1;
+  return std::min(policy.steps.most_emphasis, std::sqrt(march_.span.bounds.width(0) / brick.width(0)));
+}
+
 Indicators StepErrors::indicators_of(const System& system, const Vector& x,
                                      const std::optional<Vector>& parameters,
                                      const std::vector<bool>& ignored) {
@@ -18,10 +23,7 @@ Indicators StepErrors::indicators_of(const System& system, const Vector& x,
                         march_.evolution.follows_fronts() ? march_.clock.duration() : march_.clock.age());
   weights_ = factors;
   for (int id = 0; id < system.patch_count(); ++id) {
-    if (march_.resolves_layers)
-      weights_[id] *=
-          std::min(policy.steps.most_emphasis,
-                   std::sqrt(march_.span.bounds.width(0) / system.space(id).partition->brick().width(0)));
+    weights_[id] *= emphasis(system.space(id).partition->brick());
     found.patches[id].local *= weights_[id];
     found.patches[id].wave_degrees = march_.stability.wave_degrees[id];
   }

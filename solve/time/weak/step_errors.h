@@ -30,6 +30,8 @@ class StepErrors {
   void assess(const Track& track, double target, bool looks_ahead);
   /// The mesh must hold the start of the step too.
   void include_past(const Track& track);
+  /// The factor by which the error on a brick counts more, for being in a thin layer.
+  double emphasis(const Brick& brick) const;
 
   Indicators in_space;
   TimeIndicator in_time;
