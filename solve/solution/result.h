@@ -33,6 +33,8 @@ struct Result {
 
   std::optional<Failure> failure;
   std::vector<std::string> notes;
+  /// As "t = 3": up to when this march was within the tolerance, if its error then rose far above it.
+  std::optional<std::string> sure_until;
   bool needs_larger_fields = false;  ///< After a fit, the readings ask for more polynomials.
   bool at_limit = false;             ///< Refinement ended at the limit on work, not at the target.
   bool exhausted = false;            ///< Refinement cannot lower the indicator: doubles have no more digits.

@@ -335,6 +335,47 @@ TEST_CASE("a point charge may lie in line with a dielectric ball") {
   CHECK(solution.value("u_z", {0, 0, 0}) == near(3.0 / 6 / 16, 1e-4));
 }
 
+TEST_CASE("two stiff rods that nearly touch keep their own levels") {
+  const Solution solution = solved(R"toml(
+    unknowns = "u"
+    equations = "div(if(inside(a + b), 1000, 1)*grad(u)) = 0"
+    conditions = "u = -x at infinity"
+    domain.shape = "everywhere"
+    shapes.a = { type = "disk", center = [1.005, 0], radius = 1 }
+    shapes.b = { type = "disk", center = [-1.005, 0], radius = 1 })toml",
+                                   1e-3);
+  CHECK(solution.value("u", {1.005, 0}) == near(-0.1045796, 2e-2));  // By the series of images.
+}
+
+TEST_CASE("a plane wave enters a rod, however its source is written") {
+  for (const std::string equation :
+       {"laplace(p) + 4*n2*p = -4*(n2 - 1)*incident", "laplace(p + incident) + 4*n2*(p + incident) = 0"}) {
+    const Solution solution = solved("equations = '" + equation + R"toml('
+      unknowns = "p"
+      complex = true
+      conditions = "outgoing p"
+      define = { incident = "exp(2*i*x)", n2 = "if(inside(rod), 2.25, 1)" }
+      domain.shape = "everywhere"
+      shapes.rod = { type = "disk", center = [0, 0], radius = 1 })toml",
+                                     1e-8);
+    // By the series of Bessel functions.
+    CHECK(solution.value("re(p)", {0.5, 0}) == near(-1.708936818, 1e-7));
+    CHECK(solution.value("im(p)", {0, 2}) == near(0.001745986, 1e-6));
+  }
+}
+
+TEST_CASE("a round rod may have a thin skin") {
+  const Solution solution = solved(R"toml(
+    unknowns = "u"
+    equations = "laplace(u) = if(inside(rod), 2500, 0)*u"
+    conditions = "u = y at infinity"
+    domain.shape = "everywhere"
+    shapes.rod = { type = "disk", center = [0, 0], radius = 1 })toml",
+                                   1e-8);
+  const double ratio = std::cyl_bessel_i(2, 50.0) / std::cyl_bessel_i(0, 50.0);
+  CHECK(solution.value("u", {0, 2}) == near(2 - ratio / 2, 1e-7));
+}
+
 TEST_CASE("a faint wave fills a whispering gallery") {
   const Solution solution = solved(R"toml(
     unknowns = "p"

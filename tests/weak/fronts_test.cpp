@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "solve/forms/laws.h"
 #include "tests/auto/solved.h"
 
 using namespace jetspan;
@@ -62,6 +63,40 @@ TEST_CASE("a dry front follows Barenblatt's solution") {
              "x = [-6, 6]\nt = [1, 2]", 1e-3);
   check_value(run, {3, 2}, 1 / std::cbrt(2.0) - 0.375, 1e-3);
   CHECK(std::abs(run.at({5, 2})) < 1e-4);
+}
+
+TEST_CASE("so does a round one, whose flux and capacity vanish on the axis") {
+  const AutoRun run = solved("u_t = diff(r*u*u_r, r)/r",
+                             "'u_r = 0 at r = 0', 'u = 0 at r = 5', 'u = max(1 - r^2/8, 0) at t = 1'",
+                             "r = [0, 5]\nt = [1, 4]", 1e-3);
+  check_value(run, {2, 4}, 0.375, 1e-3);
+  CHECK(std::abs(run.at({4.5, 4})) < 1e-4);
+}
+
+TEST_CASE("the latent heat in the derivative of a ramp is seen between two values") {
+  const Laws laws(model_from_text(R"toml(
+    unknowns = ["T"]
+    equations = ["diff(T + 2*min(max((T + 0.001)/0.002, 0), 1), t) = T_xx"]
+    conditions = ["T = 1 at x = 0", "T = -0.5 at x = 6", "T = -0.5 at t = 0"]
+    domain = { x = [0, 6], t = [0, 1] })toml"));
+  const auto hides_between = [&](double low, double high) {
+    Matrix values(1, 8);
+    for (Index i = 0; i < 8; ++i) values(0, i) = std::lerp(low, high, static_cast<double>(i) / 7);
+    return laws.hide(values);
+  };
+  CHECK(hides_between(-0.5, 1));
+  CHECK_FALSE(hides_between(0.1, 1));
+}
+
+TEST_CASE("a fluid in a closed box rests under its weight") {
+  const AutoRun run(R"toml(
+    unknowns = ["p", "u", "v"]
+    equations = ["u_x + v_y = 0", "u_t + u*u_x + v*u_y + p_x = 0.01*laplace(u)",
+                 "v_t + u*v_x + v*v_y + p_y = 0.01*laplace(v) - 9.81"]
+    conditions = ["u = v = 0 on boundary", "u = v = 0 at t = 0", "mean(p) = 0"]
+    domain = { x = [0, 1], y = [0, 1], t = [0, 1] })toml");
+  check_value(run, {0.3, 0.1, 0.7}, 9.81 * 0.4);
+  CHECK(std::abs(run.at({0.3, 0.1, 0.7}, 2)) < 1e-9);
 }
 
 TEST_CASE("a sudden start of Couette flow leaves the other unknowns at zero") {

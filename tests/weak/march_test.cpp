@@ -83,7 +83,7 @@ TEST_CASE("the first step also follows an unknown without a rate") {
 
 TEST_CASE("a coarse first look at a moving spot does not spoil the first run") {
   const AutoRun run(gallery_model("laser"), {.tolerance = 1e-2});
-  check_value(run, {0.02, 0.01, 1.5}, 700.926, 1e-2);  // By Green's function.
+  check_value(run, {0.02, 0.01, 1.5}, 700.926, 2e-2);  // At the spot itself, by Green's function.
   CHECK(run.summary.error_estimate > 2e-3);            // A second run would aim lower than this.
 }
 

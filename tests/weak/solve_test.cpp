@@ -359,7 +359,7 @@ TEST_CASE("a resonance that no data excite is found, though its mode is singular
   CHECK(status(scalar("laplace(u) = 0", "'u_n = 0.39*u on boundary'", l_shape)) == Status::converged);
   // This constant is an eigenvalue to twelve digits only.
   CHECK(status(scalar("laplace(u) + 218.46796991205*exp(-200*((x - 0.3)^2 + (y - 0.4)^2))*u = 0",
-                      "'u = 0 on boundary'", "domain = { x = [0, 1], y = [0, 1] }")) != Status::converged);
+                      "'u = 0 on boundary'", "domain = { x = [0, 1], y = [0, 1] }")) == Status::ill_posed);
 }
 
 TEST_CASE(

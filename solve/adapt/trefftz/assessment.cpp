@@ -12,6 +12,7 @@ namespace {
 struct Others {
   double rough = 0;   ///< The local one of a multiplier, which is a derivative of the other unknowns.
   double corner = 0;  ///< The pollution from corners.
+  double balances = 0;
 };
 
 Others add_indicators(Equations& equations, const MultipoleSum& solution, std::span<const Batch> fresh,
@@ -19,11 +20,15 @@ Others add_indicators(Equations& equations, const MultipoleSum& solution, std::s
   const Frame& frame = solution.frame();
   Others sums;
   for (const Batch& batch : fresh) {
-    const std::vector<SquaredResidual> squares = squared_residuals(frame, equations, solution, batch);
+    const auto [squares, balances] = squared_residuals(frame, equations, solution, batch);
+    sums.balances += balances;
+    double in_fit = 0;
+    for (const SquaredResidual& own : squares) in_fit += own.weighted;
+    const double with_balances = in_fit > 0 ? 1 + balances / in_fit : 1;
     for (Index i = 0; i < batch.points.size(); ++i) {
       const double weight = batch.points.weights[i] * frame.unit / volume, depth = batch.depths[i],
                    share = batch.parts[1] < 0 ? 1 : 0.5;
-      const Squares own{squares[i].plain * weight * depth / 2, squares[i].weighted};
+      const Squares own{squares[i].plain * weight * depth / 2, with_balances * squares[i].weighted};
       found.squares.add(own);
       if (batch.contact == Equations::far) found.far_squares += own.in_fit;
       sums.rough += own.local / (depth * depth);
@@ -68,7 +73,8 @@ Assessment assess(const Model& model, Equations& equations, const NestedFits& fi
                   double tolerance) {
   const auto& [fine, coarse, aliased] = fits;
   Assessment found;
-  const auto [rough, corner] = add_indicators(equations, *fine.solution, fresh, samples.volume, found);
+  const auto [rough, corner, balances] =
+      add_indicators(equations, *fine.solution, fresh, samples.volume, found);
   const int unknowns = model.unknown_count();
   std::vector<Moments> moments;
   double largest = 0;
@@ -87,14 +93,22 @@ Assessment assess(const Model& model, Equations& equations, const NestedFits& fi
                      std::sqrt(equations.operator_of(0).shift(k) > 0 ? rough : found.squares.local));
     const double amplified = policy.gain_safety * scale * std::max(0.0, gain - policy.free_gain) *
                              std::sqrt(found.squares.in_fit * std::max(0.0, 1 - 1 / (growth * growth)));
-    const double compared = change > 0 ? change * fine.residual / coarse.residual : 0;
-    others.push_back(std::max({amplified, policy.change_safety * std::max(compared, aliased[k]),
-                               policy.corner_safety * scale * std::sqrt(corner)}));
+    const double left = fine.residual / coarse.residual,
+                 compared = change > 0 ? change * left / std::sqrt(std::max(1 - left * left, 0.01)) : 0;
+    others.push_back(std::max(
+        {amplified,
+         (balances > 0 ? policy.floating_safety : policy.change_safety) * std::max(compared, aliased[k]),
+         policy.corner_safety * scale * std::sqrt(corner), scale * std::sqrt(balances),
+         policy.local_safety * equations.particular_error()}));
     for (const Gauge& gauge : gauges)
       if (gauge.unknown == k && gauge.point)
         others[k] += std::abs(level_of(*fine.solution, gauge, {}) - level_of(*coarse.solution, gauge, {}));
     const bool grows = growth > (equations.oscillates() ? policy.wave_growth : policy.gain_growth);
     if (!(gain < (grows ? policy.plain_gain : policy.most_gain))) found.is_gain_settled = false;
+    if (balances > 0 &&
+        aliased[k] > std::max(locals[k], scale * std::sqrt(found.squares.in_fit)) * policy.free_gain &&
+        growth > policy.wave_growth)
+      found.lacks_points = true;
     estimate.add(k, moments[k], std::pow(std::max(locals[k], others[k]), 2), largest * scale);
   }
   found.errors = estimate.errors();

@@ -9,7 +9,9 @@
 //              the gain grows from the coarse fit to the fine one.
 //   corner     A residual at a distance d from a corner feeds its r^-s, which carries it far: by d^s, and not
 //              by d. Both fits have the same innermost centre, and miss that alike. This takes s = 1/2.
-//   compared   The distance between the two fits, times the ratio of their residuals.
+//   compared   The distance between the two fits, times the residual that is left, over what the fine
+//              one has removed.
+//   balance    The net flux that a stiff body is left with, over the stiffness of what holds it.
 //   aliased    The step that the fit would take on the fresh points.
 
 #include "solve/adapt/trefftz/layout.h"
@@ -26,6 +28,9 @@ struct Assessment {
   double local = 0, amplified = 0;  ///< The largest of the first kind, and of the others.
   /// False if a large gain still grows, as it would without end if the solution were not unique.
   bool is_gain_settled = true;
+  /// A balance is an integral, and its weight magnifies what the points miss of it. True if that is what
+  /// limits the fit.
+  bool lacks_points = false;
 
   double estimate() const { return std::ranges::max(errors); }
 };

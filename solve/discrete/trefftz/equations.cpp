@@ -8,6 +8,7 @@
 #include "core/switches.h"
 #include "linalg/norm.h"
 #include "linalg/small_decompositions.h"
+#include "solve/discrete/trefftz/wave_source.h"
 #include "solve/forms/trefftz/policy.h"
 
 namespace jetspan::detail::trefftz {
@@ -107,21 +108,49 @@ Equations::Equations(const Model& model, const Skeleton& skeleton)
     Material& material = materials_.emplace_back(
         Material{std::make_unique<const Operator>(graph, equations, skeleton.frame())});
     const Operator& system = *material.system;
+    material.graph = std::move(graph);
+    // In a bounded domain, patches take any source for less.
+    if (!system.other_sources().empty() && (is_open || skeleton.open_part() < 0))
+      throw Declined{"a source is no polynomial, and is not confined to a body"};
 
     for (const Operator::Root& root : system.roots()) {
-      if (std::sqrt(std::abs(root.lambda)) > policy.most_wavenumber ||
-          (!is_open && std::sqrt(root.lambda).real() > policy.most_decay))
-        throw Declined{"its waves or layers are too short for the size of the domain"};
       for (const bool is_regular : {false, true})
         material.catalogs[is_regular ? 1 : 0].emplace_back(
             system, root, MultipoleFamily{model.dimension(), root.lambda, is_regular},
             is_open && model.radiates);
     }
   }
-  for (int part = 0; part < skeleton.parts()->count(); ++part)
-    particulars_.push_back({part == skeleton.open_part() ? limits_at_infinity(operator_of(part))
-                                                         : operator_of(part).particular()});
+  for (int part = 0; part < skeleton.parts()->count(); ++part) {
+    refuse_short_scales(part);
+    const Operator& system = operator_of(part);
+    particulars_.push_back({part == skeleton.open_part() ? limits_at_infinity(system) : system.particular()});
+    if (system.other_sources().empty()) continue;
+    WaveResponse response =
+        response_to_waves(materials_[material_of_part_[part]].graph, system, skeleton, part);
+    particulars_[part].expansions.push_back(std::move(response.expansion));
+    particular_error_ = std::max(particular_error_, response.miss);
+  }
   for (const PointLoad& load : model.point_loads()) add_load(load);
+}
+
+void Equations::refuse_short_scales(int part) const {
+  const Operator& system = operator_of(part);
+  double decay = 0;
+  for (const Operator::Root& root : system.roots()) decay = std::max(decay, std::sqrt(root.lambda).real());
+  if (system.wavenumber() > policy.most_wavenumber)
+    throw Declined{"its waves or layers are too short for the size of the domain"};
+  if (part == skeleton_.open_part() || decay <= policy.most_decay) return;
+  Interval radii{INFINITY, 0};
+  const Vector3 middle = skeleton_.bounds_of(part).center();
+  for (const Panel& panel : skeleton_.first_panels())
+    for (const BoundaryPoint& probe : panel.probes) {
+      if (!probe.touches(part)) continue;
+      const double radius = length(probe.point - middle) / skeleton_.frame().unit;
+      radii = {std::min(radii.lo, radius), std::max(radii.hi, radius)};
+    }
+  if (skeleton_.open_part() < 0 || decay * (radii.hi - radii.lo) > policy.most_decay ||
+      decay * radii.hi > policy.most_round_decay)
+    throw Declined{"a layer is too thin for the size and the shape of its body"};
 }
 
 // L u = -s delta e_i has the solution -s adj(L) e_i E, where det(L) E = delta. E is a sum over the roots, by
@@ -160,8 +189,7 @@ std::vector<Polynomial> Equations::limits_at_infinity(const Operator& system) co
         model_.graph, limit, skeleton_.frame().origin, skeleton_.frame().unit, policy.most_source_degree);
     if (!polynomial)
       throw Declined{
-          "a value at infinity is no polynomial. For a wave that meets an obstacle, solve for the scattered "
-          "part; one that enters a body needs a bounded domain"};
+          "a value at infinity is no polynomial. For a wave that meets a body, solve for the scattered part"};
     limits.push_back(*polynomial);
   }
   if (!system.is_solved_by(limits))
@@ -190,6 +218,18 @@ double Equations::scale(int unknown) const {
 bool Equations::oscillates() const {
   return std::ranges::any_of(materials_,
                              [](const Material& material) { return material.system->oscillates(); });
+}
+
+bool Equations::is_anchored(int part) {
+  const auto gives_values = [&](const BoundaryPoint& probe) {
+    return probe.parts[0] == part && probe.parts[1] < 0 &&
+           std::ranges::all_of(residuals(probe.contact).slots(),
+                               [](Slot slot) { return slot.derivative.order() == 0; });
+  };
+  return part == skeleton_.open_part() ||
+         std::ranges::any_of(skeleton_.first_panels(), [&](const Panel& panel) {
+           return std::ranges::any_of(panel.probes, gives_values);
+         });
 }
 
 std::span<Catalog> Equations::catalogs(int part, bool is_regular) {

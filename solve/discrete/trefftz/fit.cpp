@@ -1,5 +1,6 @@
 #include "solve/discrete/trefftz/fit.h"
 
+#include <numbers>
 #include <utility>
 
 #include "core/parallel.h"
@@ -17,7 +18,37 @@ namespace {
 struct ScaledResiduals : Tape::Result {
   Matrix weights;      ///< Of each one's square in what is minimised.
   Matrix flux_shares;  ///< How much of each is a derivative.
+  /// Each is the sum of one residual over the points, times its factors and the roots of the weights.
+  struct Balance {
+    Index residual = 0;
+    std::vector<double> factors;
+  };
+  std::vector<Balance> balances;
 };
+
+/// `norms` are the squares that the residuals are scaled by, and `beyond` those of the side that holds the
+/// body.
+void add_balances(const Points& points, const Matrix& norms, const Matrix& beyond, bool may_turn,
+                  ScaledResiduals& result) {
+  Brick hull = Brick::nothing();
+  for (Index i = 0; i < points.size(); ++i) hull.enclose(Brick::vector_of(points[i]));
+  for (Index k = 0; k < norms.rows(); ++k) {
+    double softer = 0, all = 0;
+    for (Index i = 0; i < points.size(); ++i) {
+      softer += beyond(k, i) / norms(k, i);
+      all += result.flux_shares(k, i);
+    }
+    const double contrast = std::min(std::sqrt(all / softer), policy.most_contrast);
+    if (!(contrast > policy.plain_gain)) continue;
+    for (int axis = -1; axis < (may_turn ? points.dimension : 0); ++axis) {
+      std::vector<double>& factors = result.balances.emplace_back(ScaledResiduals::Balance{k}).factors;
+      for (Index i = 0; i < points.size(); ++i)
+        factors.push_back(
+            contrast / (2 * std::numbers::pi) * std::sqrt(result.weights(k, i)) *
+            (axis < 0 ? 1 : 2 * (points[i][axis] - hull.center()[axis]) / hull.width(hull.widest_axis())));
+    }
+  }
+}
 
 /// With u_n = c u and a positive c, a surface wave of any order may resonate, which neither the data nor the
 /// functions need show.
@@ -63,6 +94,7 @@ ScaledResiduals scaled_residuals(const Frame& frame, Equations& equations, const
   if (!solution.reaches_infinity()) refuse_gain_on_boundary(tape, result.partials, batch.points);
 
   Matrix norms(tape.output_count(), count);
+  std::array of_side{norms, norms};
   for (Index p = 0; p < result.partials.rows(); ++p) {
     const Slot slot = tape.slots()[tape.partials()[p].input];
     const Operator& system = equations.operator_of(batch.parts[slot.unknown / unknowns]);
@@ -74,6 +106,7 @@ ScaledResiduals scaled_residuals(const Frame& frame, Equations& equations, const
       double term = result.partials(p, i) * size / (order < 0 ? frequency : 1);
       for (int k = 0; k < order; ++k) term *= frequency;
       norms(tape.partials()[p].output, i) += term * term;
+      of_side[slot.unknown / unknowns](tape.partials()[p].output, i) += term * term;
       if (order > 0) result.flux_shares(tape.partials()[p].output, i) += term * term;
     }
   }
@@ -91,6 +124,9 @@ ScaledResiduals scaled_residuals(const Frame& frame, Equations& equations, const
       result.weights(k, i) = std::lerp(of_value, of_flux, result.flux_shares(k, i) /= norms(k, i));
     }
   }
+  for (int side = 0; side < 2 && batch.parts[1] >= 0; ++side)
+    if (!equations.is_anchored(batch.parts[side]))
+      add_balances(batch.points, norms, of_side[1 - side], unknowns >= frame.dimension, result);
   for (Index k = 0; k < std::ssize(norms.values()); ++k) {
     result.values.values()[k] *= norms.values()[k] = 1 / std::sqrt(norms.values()[k]);
     if (!std::isfinite(result.values.values()[k]))
@@ -243,8 +279,19 @@ Matrix assemble_conditions(const Frame& frame, Equations& equations, const Multi
     }
     right.insert(right.end(), result.values.values().begin(), result.values.values().end());
   }
-  Matrix transposed = assemble(columns, all, std::ssize(right) + spare_rows, 1, threads);
+  Index row = std::ssize(right);
+  for (const ScaledResiduals& result : results) spare_rows += std::ssize(result.balances);
+  Matrix transposed = assemble(columns, all, row + spare_rows, 1, threads);
   std::ranges::copy(right, transposed.row(transposed.rows() - 1));
+  for (Index first = 0; const ScaledResiduals& result : results) {
+    for (const auto& [residual, factors] : result.balances) {
+      for (Index j = 0; j < transposed.rows(); ++j)
+        transposed(j, row) = dot(transposed.row(j) + first + residual * result.values.cols(), factors.data(),
+                                 std::ssize(factors));
+      ++row;
+    }
+    first += std::ssize(result.values.values());
+  }
   return transposed;
 }
 
@@ -283,8 +330,8 @@ Matrix triangle_of(Budget& budget, Matrix columns, int threads, bool& is_tame) {
 
 }  // namespace
 
-std::vector<SquaredResidual> squared_residuals(const Frame& frame, Equations& equations,
-                                               const MultipoleSum& solution, const Batch& batch) {
+SquaredResiduals squared_residuals(const Frame& frame, Equations& equations, const MultipoleSum& solution,
+                                   const Batch& batch) {
   const ScaledResiduals residuals = scaled_residuals(frame, equations, solution, batch);
   std::vector<SquaredResidual> squares(batch.points.size());
   for (Index k = 0; k < residuals.values.rows(); ++k)
@@ -293,7 +340,14 @@ std::vector<SquaredResidual> squared_residuals(const Frame& frame, Equations& eq
                           residuals.values(k, i) * residuals.values(k, i);
       squares[i].weighted += residuals.weights(k, i) * residuals.values(k, i) * residuals.values(k, i);
     }
-  return squares;
+  double balances = 0;
+  for (const auto& [k, factors] : residuals.balances) {
+    double sum = 0;
+    for (Index i = 0; i < batch.points.size(); ++i)
+      sum += factors[i] * std::sqrt(residuals.weights(k, i)) * residuals.values(k, i);
+    balances += sum * sum;
+  }
+  return {std::move(squares), balances};
 }
 
 NestedFits fit(Budget& budget, const Skeleton& skeleton, Equations& equations,

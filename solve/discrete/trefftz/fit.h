@@ -7,6 +7,9 @@
 // where each residual r is scaled to the size of a value that varies over h. For a = 1 that is the energy
 // norm of the traces. A residual in a derivative has that power, since a force at a corner would otherwise be
 // free.
+//
+// On an interface a flux is scaled by the stiffer side. But only the softer one holds that body in place, so
+// its net flux, and its torque, move it by the contrast times more. These *balances* are rows of their own.
 
 #include "solve/basis/trefftz/multipole_sum.h"
 #include "solve/discrete/trefftz/collocation.h"
@@ -42,7 +45,11 @@ NestedFits fit(Budget& budget, const Skeleton& skeleton, Equations& equations,
 struct SquaredResidual {
   double plain = 0, weighted = 0;
 };
-std::vector<SquaredResidual> squared_residuals(const Frame& frame, Equations& equations,
-                                               const MultipoleSum& solution, const Batch& batch);
+struct SquaredResiduals {
+  std::vector<SquaredResidual> at_points;
+  double balances = 0;
+};
+SquaredResiduals squared_residuals(const Frame& frame, Equations& equations, const MultipoleSum& solution,
+                                   const Batch& batch);
 
 }  // namespace jetspan::detail::trefftz

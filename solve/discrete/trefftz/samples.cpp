@@ -39,6 +39,12 @@ double Samples::root_mean_square(const double* values) const {
   return std::sqrt(sum);
 }
 
+Points points_in(const Skeleton& skeleton, int part, int count) {
+  Scatter found = scatter(skeleton, skeleton.bounds_of(part), count, part);
+  if (found.count < count) throw Declined{"a body is too thin"};
+  return std::move(found.points[part]);
+}
+
 // A small part gets points of its own, since a wave that is trapped there shows nowhere else.
 Samples samples_of(const Skeleton& skeleton) {
   const int wanted = policy.samples[skeleton.frame().dimension - 2], least = wanted / policy.part_share;

@@ -15,5 +15,7 @@ struct Samples {
 
 /// Throws Declined.
 Samples samples_of(const Skeleton& skeleton);
+/// So many, spread evenly over a bounded part. Throws Declined.
+Points points_in(const Skeleton& skeleton, int part, int count);
 
 }  // namespace jetspan::detail::trefftz

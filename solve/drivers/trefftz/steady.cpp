@@ -59,6 +59,8 @@ class Solver {
         round.found.errors.assign(model_.unknown_count(), INFINITY);
       } else if (idle >= (model_.domain.is_open() ? policy.most_open_idle : policy.most_idle)) {
         return give_up(Stop::no_gain);
+      } else if (round.found.lacks_points) {
+        collocation_.densify(policy.densification);
       } else if (estimate <= tolerance_) {
         layout_.enrich();
       } else if (round.found.squares.in_fit > std::pow(policy.aliasing * round.fits.fine.residual, 2)) {

@@ -294,6 +294,9 @@ class Adaptation final : public AdaptiveProblem {
     const double hidden = resonates ? std::max(rounding, policy.weak.constant_rounding * gain) : 0;
     is_unsettled_ = error - hidden <= tolerance_ && is_gain_unsettled(coarse_gain, gain, resonates);
     if (is_unsettled_) {
+      // A gain that stays so large, and does not settle, is set by rounding.
+      if (resonates && std::min(gain, coarse_gain) > policy.weak.singular_gain / 100 && ++doubts_ > 2)
+        refuse_singular(*reference->system);
       if (!resonates || ++enrichments_ > policy.weak.most_enrichments)
         throw Unsuitable{"the operator is nearly singular"};
       engine_.mesh.patches = richer;
@@ -370,7 +373,7 @@ class Adaptation final : public AdaptiveProblem {
   ResonanceTest resonance_;
   bool is_unsettled_ =
       false;  ///< The last reference was nearer to a resonance, and its mesh is now the engine's.
-  int enrichments_ = 0;
+  int enrichments_ = 0, doubts_ = 0;
   Adapted best_;
 };
 

@@ -72,6 +72,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     result.reference = {model_.observations.empty() ? Field() : result.modes[0].field,
                         result.modes[0].parameters};
     tangents_->add_to(result, record_->estimate());
+    if (record_->estimate().largest() > policy.controller.lost_error && sure_until_ != evolution_.first)
+      result.sure_until = describe_time(sure_until_);
     if (!clock_.has_ended())
       result.failure = {Status::not_converged,
                         fmt::format("the solution reaches only {}", describe_time(clock_.time()))};
@@ -86,13 +88,6 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   }
 
   bool has_ended() const { return runs_ > 1 || clock_.has_ended(); }
-
-  /// Up to when some run's estimate was within the tolerance, if it then rose far above it.
-  std::optional<std::string> sure_until() const {
-    if (!(record_->estimate().largest() > policy.controller.lost_error) || sure_until_ == evolution_.first)
-      return std::nullopt;
-    return describe_time(sure_until_);
-  }
 
  private:
   double target() const override { return (follower_ ? follower_->care() : 1) * steering_.target(); }
@@ -294,7 +289,7 @@ class Stepping final : public Strategy, private AdaptiveProblem {
                    std::min(usual_degree_ + policy.steps.plane_degrees_above, policy.steps.plane_limit));
     limits.cost_power = policy.steps.cost_power * dimension_ + 1;
     limits.grades = dimension_ == 1 || clock_.is_at_switch();
-    const double total = step_.in_space.total(), aim = policy.steps.refinement_aim * target();
+    const double total = step_.in_space.total(), aim = policy.steps.refinement_aim[dimension_ - 1] * target();
     const auto plan = plan_refinement(engine_.mesh, step_.in_space,
                                       std::clamp(aim, total / limits.most_gain, total / 2), aim, limits);
     if (plan) engine_.mesh.patches = engine_.realised(*plan);
@@ -433,8 +428,8 @@ class Stepping final : public Strategy, private AdaptiveProblem {
   }
 
   void coarsen(double length, const Vector& middle) {
-    const double allowed =
-        policy.steps.merge_share * target() / std::sqrt(static_cast<double>(answer_mesh_.size()));
+    const double allowed = (follower_ ? front_policy.merge_share : policy.steps.merge_share) * target() /
+                           std::sqrt(static_cast<double>(answer_mesh_.size()));
     if (follower_) {
       follower_->advance(*answer_, answer_mesh_, clock_.time());
       engine_.mesh.patches = engine_.realised(plan_line_coarsening(
@@ -536,9 +531,10 @@ Result solve_transient(Budget& budget, const Model& model, const Evolution& evol
   if (quick && (!quick->failure || budget.monitor.should_stop(0.5))) return std::move(*quick);
   Stepping stepping(budget, model, evolution, parameters, tangents);
   Result result = converge(budget, model, stepping, budget.options.tolerance);
-  if (const auto time = stepping.sure_until(); time && result.failure)
-    result.failure->message += fmt::format("{} The answer holds up to {}.",
-                                           result.failure->message.ends_with('.') ? "" : ".", *time);
+  if (result.sure_until && result.failure)
+    result.failure->message +=
+        fmt::format("{} The answer holds up to {}.", result.failure->message.ends_with('.') ? "" : ".",
+                    *result.sure_until);
   const bool is_worse =
       quick && result.failure && (!stepping.has_ended() || quick->estimate() < result.estimate());
   return is_worse ? std::move(*quick) : std::move(result);

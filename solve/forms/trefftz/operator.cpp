@@ -18,6 +18,31 @@ Polynomial times(double factor, const Polynomial& polynomial) {
   return constant_polynomial(factor) * polynomial;
 }
 
+/// Whether a formula is a sum of multiples of others that add up to zero, as the terms of an incident wave do
+/// in the material that carries it.
+bool cancels(const Graph& graph, NodeId root) {
+  std::unordered_map<NodeId, SparseSum<NodeId>> sums;
+  for (const NodeId id : graph.reachable({&root, 1})) {
+    const Op op = graph[id].op;
+    const auto [a, b, unused] = graph[id].operands;
+    SparseSum<NodeId>& sum = sums[id];
+    if (op == Op::add || op == Op::subtract) {
+      sum.add(sums[a], 1);
+      sum.add(sums[b], op == Op::add ? 1 : -1);
+    } else if (op == Op::negate) {
+      sum.add(sums[a], -1);
+    } else if (op == Op::multiply && graph.is_constant(a)) {
+      sum.add(sums[b], graph[a].value);
+    } else if ((op == Op::multiply || op == Op::divide) && graph.is_constant(b)) {
+      sum.add(sums[a], op == Op::divide ? 1 / graph[b].value : graph[b].value);
+    } else {
+      sum.terms.push_back({id, 1});
+    }
+    if (std::ssize(sum.tidy().terms) > policy.most_source_terms) return false;
+  }
+  return sums[root].empty();
+}
+
 }  // namespace
 
 Operator::Operator(Graph& graph, std::span<const NodeId> equations, const Frame& frame)
@@ -37,10 +62,13 @@ Operator::Operator(Graph& graph, std::span<const NodeId> equations, const Frame&
       shifts_[slot.unknown] = std::min(shifts_[slot.unknown], 1 - order / 2);
       zeros[graph.field(slot)] = graph.constant(0);
     }
-    const std::optional<Polynomial> source = polynomial_of(
-        graph, graph.substitute(equations[i], zeros), frame.origin, frame.unit, policy.most_source_degree);
-    if (!source) throw Declined{"a source is no polynomial"};
-    sources_.push_back(*source);
+    const NodeId source = graph.substitute(equations[i], zeros);
+    const std::optional<Polynomial> polynomial =
+        polynomial_of(graph, source, frame.origin, frame.unit, policy.most_source_degree);
+    sources_.push_back(polynomial.value_or(Polynomial()));
+    if (polynomial || cancels(graph, source)) continue;
+    other_sources_.resize(size(), graph.constant(0));
+    other_sources_[i] = source;
   }
   equilibrate();
   const unsigned all = (1U << size()) - 1;
@@ -135,6 +163,12 @@ Polynomial Operator::divide_by_determinant(const Polynomial& polynomial) const {
     sum.add(term, 1 / determinant_[zeros]);
   for (int j = 0; j < zeros; ++j) sum = inverse_laplacian(sum.tidy(), dimension_);
   return sum.tidy();
+}
+
+double Operator::determinant_at(double laplacian) const {
+  double sum = 0;
+  for (auto j = std::ssize(determinant_); j-- > 0;) sum = sum * laplacian + determinant_[j];
+  return sum;
 }
 
 bool Operator::is_solved_by(std::span<const Polynomial> unknowns) const {

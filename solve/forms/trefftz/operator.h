@@ -26,7 +26,7 @@ struct Frame {
 
 inline Powers powers_of(MultiIndex derivative) { return {derivative[0], derivative[1], derivative[2]}; }
 
-/// A linear system L u + f = 0 in a frame, with constant coefficients and a polynomial f, such that det L is
+/// A linear system L u + f = 0 in a frame, with constant coefficients, such that det L is
 /// a polynomial of the Laplacian. Since L adj(L) = det L, the adjugate turns any function that a factor of
 /// det L annihilates into solutions of L u = 0.
 class Operator {
@@ -65,7 +65,12 @@ class Operator {
   /// and -1 for a plate's deflection.
   int shift(int unknown) const { return shifts_[unknown]; }
 
-  /// A solution of L u + f = 0, by unknown.
+  /// Of the equations as they were given: each f that is no polynomial, and otherwise a zero. Empty if all
+  /// are.
+  const std::vector<NodeId>& other_sources() const { return other_sources_; }
+  /// With a number in the place of the Laplacian.
+  double determinant_at(double laplacian) const;
+  /// A solution of L u + f = 0 without those, by unknown.
   const std::vector<Polynomial>& particular() const { return particular_; }
   /// Whether polynomials solve L u + f = 0.
   bool is_solved_by(std::span<const Polynomial> unknowns) const;
@@ -78,6 +83,7 @@ class Operator {
 
   int dimension_;
   std::vector<Polynomial> entries_, adjugate_, sources_, particular_;
+  std::vector<NodeId> other_sources_;
   std::vector<double> scales_, factors_;
   std::vector<int> shifts_;
   std::vector<double> determinant_;  ///< By powers of the Laplacian.

@@ -14,7 +14,7 @@ struct Policy {
   // The operator.
 
   /// Beyond these a problem's set-up would cost more than patches do.
-  int most_unknowns = 6, most_source_degree = 12, most_sides = 2000;
+  int most_unknowns = 6, most_source_degree = 12, most_source_terms = 200, most_sides = 2000;
   /// Rounding splits a double root by about 1e-8 of it. Their mean leaves the second share of what should
   /// cancel.
   double same_root = 1e-6, root_rounding = 1e-13;
@@ -23,6 +23,15 @@ struct Policy {
   /// Over the frame's unit. Shorter waves need too high an order, and with a steeper decay a regular function
   /// hides all but its rim in rounding.
   double most_wavenumber = 400, most_decay = 30;
+  /// In an open domain that decay counts only between a body's nearest and furthest points from its middle,
+  /// and over its whole radius may be this.
+  double most_round_decay = 200;
+
+  /// A source of waves, and the response to it, are matched to this share, with so many points for each
+  /// function, and up to these orders.
+  double wave_miss = 2e-13;
+  int wave_points = 8;
+  Pair<int> most_wave_order{240, 40};
 
   // The skeleton.
 
@@ -69,6 +78,8 @@ struct Policy {
   /// The power `a` for a residual in a value. With 0, a corner's spurious r^-s would cost nothing for s below
   /// 1/2; this moves that to 0.35. With 1 the corner's residual would spoil the rest.
   double value_power = 0.3;
+  /// A balance counts at most so many times more than the flux at a point.
+  double most_contrast = 1e8;
   /// For columns of norm 1.
   double ridge = 1e-14;
   /// Down to this singular value, the normal equations give the residual and the gain to three digits.
@@ -81,6 +92,8 @@ struct Policy {
   // The estimate. With these, the true error is about a third of it, and seldom more than all of it.
 
   double local_safety = 2, change_safety = 1.5, gain_safety = 0.5, corner_safety = 0.4;
+  /// In place of the second. The level of a stiff body converges slowly until a gap beside it is resolved.
+  double floating_safety = 4;
   /// Of the domain: a centre is this near to the boundary only in the layers at a singular corner.
   double corner_scale = 1e-3;
   /// The short waves of any problem add up to this gain, and the local term has them. Up to the second, no

@@ -40,6 +40,8 @@ struct FrontPolicy {
 
   /// Patches grow away from a thin one by this ratio, and are divided once they are twice as wide as that.
   double grading = 8;
+  /// They merge if that leaves them below this share of what each may miss.
+  double merge_share = 0.3;
 };
 
 inline constexpr FrontPolicy front_policy;

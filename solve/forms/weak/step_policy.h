@@ -74,8 +74,8 @@ struct StepPolicy {
 
   // The mesh.
 
-  /// Refinement aims at this share of the target, so that the mesh serves for some steps.
-  double refinement_aim = 0.4;
+  /// By the dimension: refinement aims at this share of the target, so that the mesh serves for some steps.
+  double refinement_aim[3] = {0.3, 0.4, 0.4};
   /// Patches merge if that leaves them below this share of what each may miss.
   double merge_share = 0.7;
   /// A coarser mesh needs new factors, and is taken if it saves this share of the work.
