@@ -8,6 +8,7 @@
 #include "core/cut/volume.h"
 #include "core/problem/evolution.h"
 #include "jetspan/errors.h"
+#include "linalg/rows.h"
 
 namespace jetspan::detail {
 namespace {
@@ -43,10 +44,6 @@ Points batch_of(const Points& points, Index first) {
 Matrix jets(const Patch& patch, int piece, const Points& points, std::span<const Slot> slots) {
   return slots.empty() ? Matrix(0, points.size())
                        : patch.basis->evaluate_piece(piece, patch.map, patch.weights, points, slots);
-}
-
-std::span<const double> row_of(const Matrix& matrix, Index row) {
-  return {matrix.row(row), matrix.row(row) + matrix.cols()};
 }
 
 }  // namespace

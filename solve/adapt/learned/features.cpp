@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "linalg/ridge_qr.h"
+#include "linalg/rows.h"
 #include "solve/adapt/learned/terms.h"
 #include "solve/discrete/learned/fit.h"
 
@@ -31,10 +32,6 @@ struct Clue {
   std::function<std::vector<double>(const Points&)> values;
 };
 
-std::vector<double> row_of(const Matrix& matrix, Index row) {
-  return {matrix.row(row), matrix.row(row) + matrix.cols()};
-}
-
 /// The residuals of `subject`: for the equations and for the conditions, the one that `approximation` meets
 /// least.
 void add_residual_clues(const Collocation& collocation, std::span<const double> residuals,
@@ -52,8 +49,8 @@ void add_residual_clues(const Collocation& collocation, std::span<const double> 
         if (!(size > largest)) continue;
         largest = size;
         worst = {&sample, [&forms, &tape, &subject, output](const Points& points) {
-                   return row_of(tape.run(points, subject.evaluate(forms, points, tape.slots()), {}).values,
-                                 output);
+                   return copy_of_row(
+                       tape.run(points, subject.evaluate(forms, points, tape.slots()), {}).values, output);
                  }};
       }
     }
@@ -191,8 +188,8 @@ std::optional<Approximation> with_new_feature(Context& context, Approximation ap
 
   const Approximation zero{{approximation.units.dimension}};
   std::vector<Clue> clues{{check.samples().data(), [&](const Points& points) {
-                             return row_of(approximation.values(context.forms, points),
-                                           approximation.owners[0]);
+                             return copy_of_row(approximation.values(context.forms, points),
+                                                approximation.owners[0]);
                            }}};
   add_residual_clues(check, residuals, approximation, clues);
   add_residual_clues(check, residuals, zero, clues);

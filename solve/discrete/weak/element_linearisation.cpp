@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "linalg/product.h"
+#include "linalg/rows.h"
 #include "solve/discrete/weak/element.h"
 #include "solve/forms/policy.h"
 
@@ -14,10 +15,6 @@ using Skin = Partition::Skin;
 
 /// A sum below this share of its terms has cancelled, as the slopes in a flux and in its condition do.
 constexpr double cancelled = 1e-13;
-
-std::span<const double> row_of(const Matrix& matrix, Index row) {
-  return {matrix.row(row), matrix.row(row) + matrix.cols()};
-}
 
 /// By input channel, primal x points: the derivatives of `maps` times the results of `terms`, by one rate.
 std::map<int, Matrix> mapped_partials(const Matrix& maps, const Pointwise& terms, const Matrix& partials,

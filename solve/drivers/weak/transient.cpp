@@ -144,6 +144,9 @@ class Stepping final : public Strategy, private AdaptiveProblem {
     const double for_digits = policy.steps.least_stages - policy.steps.stages_a_digit * std::log10(target);
     int stages = std::min(Radau::most_stages - 1, static_cast<int>(std::lround(for_digits)));
     if (is_linear) stages = std::max(stages, policy.steps.linear_stages[dimension_ - 1]);
+    if (engine_.form.has_drift() &&
+        std::ranges::count(scales_.is_constraint(), true) > model_.auxiliary_count)
+      stages = std::max(stages, policy.steps.flow_stages);
     if (evolution_.follows_fronts()) follower_.emplace(evolution_, engine_.discretiser, first_mesh_);
     answer_ = std::make_shared<Track>(engine_.discretiser, evolution_, parameters_, stages);
     reference_ = follower_

@@ -12,6 +12,9 @@ struct StepPolicy {
   /// By the dimension, the least stages of a linear problem. No Newton iteration keeps its steps short, and
   /// fewer steps need fewer meshes. On a line a mesh costs little.
   int linear_stages[3] = {0, 7, 7};
+  /// Likewise of an incompressible flow. A fourth stage shares the third's substitutions, which cost the
+  /// most.
+  int flow_stages = 4;
   /// Factors serve while their shift is within this factor of a step's own.
   double shift_reach = 2.5;
   /// Of the conjugate residual method, which needs about three for a digit.

@@ -5,14 +5,13 @@
 
 #include "core/geometry/gauss.h"
 #include "linalg/product.h"
+#include "linalg/rows.h"
 #include "solve/forms/policy.h"
 #include "solve/time/weak/mixing.h"
 #include "solve/time/weak/shifted_solve.h"
 
 namespace jetspan::detail::weak {
 namespace {
-
-Vector row_of(const Matrix& matrix, Index row) { return {matrix.row(row), matrix.row(row) + matrix.cols()}; }
 
 double unit_of(double constant) { return constant == 0 ? 1 : std::abs(constant); }
 
@@ -81,8 +80,8 @@ void Track::take_state(std::shared_ptr<System> next) {
   rows = Transfer().project(*system_, rows, *next);
   last_polynomial_ = {};
   polynomial = copy_of(rows.view().block(0, 0, terms, rows.cols()));
-  state_ = row_of(rows, terms);
-  rate_ = row_of(rows, terms + 1);
+  state_ = copy_of_row(rows, terms);
+  rate_ = copy_of_row(rows, terms + 1);
   system_ = std::move(next);
   is_consistent_ = false;
 }
@@ -208,7 +207,7 @@ void Track::predict(const Matrix& guide, double share) {
     legendre_values(i == 0 ? -1 : 2 * share * radau_.nodes[i - 1] - 1,
                     std::span(shares.row(i), guide.rows()));
   const Matrix values = product(shares, guide);
-  Vector start = row_of(values, 0);
+  Vector start = copy_of_row(values, 0);
   for (int i = 0; i < discretiser_.form.channels().unknowns; ++i)
     for (int id = 0; id < system_->patch_count() && !has_rate(i); ++id)
       for (int k = 0; k < std::ssize(system_->space(id).parts); ++k)
@@ -318,7 +317,7 @@ bool Track::iterate(double from, double to, Vector scales, Accuracy accuracy) {
     Vector columns = system_->precondition(columns_of(residuals(times)));
     const Matrix rough = stages_of(columns);
     if (step == 0) {
-      complete(scales, row_of(rough, radau_.stages() - 1));
+      complete(scales, copy_of_row(rough, radau_.stages() - 1));
       weights = weights_for(scales, true);
       all_weights = weights_for(scales, false);
     }
@@ -482,7 +481,7 @@ double Track::lost(double from, const Vector& scales) const {
 
 void Track::accept() {
   state_ = end_;
-  rate_ = row_of(rates_[0], radau_.stages() - 1);
+  rate_ = copy_of_row(rates_[0], radau_.stages() - 1);
   last_polynomial_ = polynomial_;
   last_length_ = length_;
   tried_length_ = 0;
