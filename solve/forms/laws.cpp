@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/switches.h"
 #include "solve/forms/policy.h"
 
 namespace jetspan::detail {
@@ -17,10 +18,13 @@ Laws::Laws(const Model& model) {
   // The derivative of a ramp holds its rate or its slope inside the tests. Only its coefficient shows the
   // pulse.
   Graph whole = model.graph;
-  for (const NodeId root : std::vector(roots))
+  for (const NodeId root : std::vector(roots)) {
+    if (!reads(whole, root, [&](NodeId id) { return is_switch(whole[id].op) && whole.uses(id).fields; }))
+      continue;
     for (const Slot slot : whole.slots({&root, 1}))
       if (slot.derivative.order() > 0 || slot.unknown >= model.unknown_count())
         roots.push_back(whole.partial(root, whole.field(slot)));
+  }
   for (int k = 0; k < model.unknown_count(); ++k) {
     Graph graph = whole;
     // Whatever reads a slope is no given formula.
