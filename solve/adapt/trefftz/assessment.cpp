@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "linalg/rows.h"
 #include "solve/adapt/estimate.h"
 #include "solve/forms/trefftz/policy.h"
 
@@ -79,8 +80,7 @@ Assessment assess(const Model& model, Equations& equations, const NestedFits& fi
   std::vector<Moments> moments;
   double largest = 0;
   for (int k = 0; k < unknowns; ++k) {
-    moments.push_back(moments_without_outlier({fine.values.row(k), fine.values.row(k) + fine.values.cols()},
-                                              samples.shares));
+    moments.push_back(moments_without_outlier(row_of(fine.values, k), samples.shares));
     largest = std::max(largest, moments[k].deviation() / equations.scale(k));
   }
 

@@ -7,8 +7,8 @@
 namespace jetspan::detail::weak {
 
 struct CoarseningAim {
-  int usual_degree =
-      0;  ///< Patches that are not among the first keep at least this, so that they merge instead.
+  /// Patches that are not among the first keep at least this, so that they merge instead.
+  int usual_degree = 0;
   double allowed = 0;  ///< For the local error of each.
   double steps_left = 0;
   /// The factor by which the indicators count the error on a brick.

@@ -51,9 +51,7 @@ Matrix JointFit::misses(std::span<const int> patches, const Brick& whole, int hi
     Points rule{dimension};
     int degree = 0;  // That the points can tell from lower ones.
     for (const Sampled* part : parts) {
-      rule.coordinates.insert(rule.coordinates.end(), part->rule.coordinates.begin(),
-                              part->rule.coordinates.end());
-      rule.weights.insert(rule.weights.end(), part->rule.weights.begin(), part->rule.weights.end());
+      rule.append(part->rule);
       degree = std::max(degree, is_box ? highest : std::min(highest, part->degree + 1));
     }
     Matrix rest(parts[0]->values.rows(), rule.size()), functions;
